@@ -35,10 +35,13 @@ _PLAYWRIGHT_DISABLES = (
     "NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch,msForceBrowserSignIn,"
     "msEdgeUpdateLaunchServicesPreferredVersion"
 )
-# The address bar's pop-ups are web pages, and would cost each context two more processes.
-LAUNCH_ARGS = [
-    f"--disable-features={_PLAYWRIGHT_DISABLES},WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup"
-]
+_IRIS_DISABLES = (
+    # The address bar's pop-ups are web pages, and would cost each context two more processes.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "RenderDocument,"  # A new compositor for each page of one site.
+    "DeferRendererTasksAfterInput"  # Timers would wait for a frame after each click or key.
+)
+LAUNCH_ARGS = [f"--disable-features={_PLAYWRIGHT_DISABLES},{_IRIS_DISABLES}"]
 _CONNECT_TIMEOUT_MS = 15_000
 
 
