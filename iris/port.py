@@ -14,6 +14,8 @@ from iris.errors import IrisError
 
 T = TypeVar("T")
 Json = dict[str, Any]
+Reply = Callable[[], Awaitable[Json]]
+"""Waits for the answer to a command that was begun. It need not be called."""
 DialogAnswer = Callable[[str, str], str | None]
 """From a dialog's type and message to the text to accept it with, or None to dismiss it."""
 
@@ -42,6 +44,9 @@ class Channel(Protocol):
     closed: bool
 
     async def send(self, method: str, params: Json | None = None, *, timeout_ms: float) -> Json: ...
+
+    async def begin(self, method: str, params: Json | None = None, *, timeout_ms: float) -> Reply:
+        """Send now and wait later, so that several commands share one round trip."""
 
     async def post(self, method: str, params: Json) -> None:
         """Send without waiting for the answer. Commands still arrive in order."""
@@ -103,6 +108,9 @@ class Port(Protocol):
 
     async def pause(self, ms: float) -> None:
         """Let events arrive."""
+
+    async def next_event(self, ms: float) -> None:
+        """Like `pause`, but ends as soon as a channel's listener has heard something."""
 
     async def offload(self, work: Callable[[], T]) -> T:
         """Run blocking work without stalling an event loop."""

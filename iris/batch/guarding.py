@@ -10,14 +10,16 @@ from typing import Any
 
 from iris.batch.act import Act, Bound, NotYet, expect
 from iris.page.tab import DocumentGone, Tab
-from iris.port import Json, PortClosed, PortTimeout
+from iris.port import Json, Port, PortClosed, PortTimeout
 
 _guard_ids = itertools.count(1)
 _REALIGNMENTS = 3
+_REPORT_LAG_MS = 8
 
 
 @dataclass
 class Guard:
+    port: Port
     bound: Bound
     order: dict[str, Any]
     ready: dict[str, Any]
@@ -29,17 +31,30 @@ class Guard:
     def landed(self) -> bool:
         return bool(self.bound.tab.landed == self.order["id"])
 
+    async def _unasked_report(self) -> dict[str, Any] | None:
+        """It travels beside the answer to the input, and may be a moment behind."""
+        tab = self.bound.tab
+        end = tab.clock.now_ms() + _REPORT_LAG_MS
+        for _ in range(_REPORT_LAG_MS):  # Bounded, as the clock stands still while a person is asked.
+            if self.order["id"] in tab.reports or tab.loading.leaving or tab.clock.now_ms() >= end:
+                break
+            await self.port.next_event(end - tab.clock.now_ms())
+        return tab.reports.pop(self.order["id"], None)
+
     async def finish(self, call: str, **request: Any) -> dict[str, Any] | None:
         """Take the guard down and get its report; None if the document went away first."""
         tab, document = self.bound.tab, self.bound.frame.document
         self.taken_down = True
+        if self.ready.get("reports") and (report := await self._unasked_report()):
+            return report
         if tab.loading.leaving and self.landed:
             # The answer would not come before the next page. If none comes, this one must not stay guarded.
             params = {"expression": 'irisWorld.call("disarm")', "uniqueContextId": document.unique_id}
             await document.channel.post("Runtime.evaluate", params)
             return None
         try:
-            return dict(await tab.call(document, call, request))
+            report = dict(await tab.call(document, call, request))
+            return tab.reports.pop(self.order["id"], report)  # Its own report may have crossed the question.
         except DocumentGone:
             return None
         except PortClosed as error:
@@ -115,7 +130,7 @@ async def guarded(act: Act, bound: Bound, kind: str, call: str, **request: Any) 
     tab = bound.tab
     order = {"id": next(_guard_ids), "kind": kind, "ms": tab.patience_ms + 2_000 + request.get("length", 0) * 200}
     starts = tab.loading.starts
-    guard = Guard(bound, order, await prepare(bound, call, guard=order, **request))
+    guard = Guard(act.workspace.port, bound, order, await prepare(bound, call, guard=order, **request))
     others = [frame.document for frame in bound.survey.frames if frame is not bound.frame]
     hung = False
     try:

@@ -7,7 +7,7 @@ import contextlib
 import inspect
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from typing import Any, Protocol, TypeVar
 
 import greenlet
@@ -17,7 +17,6 @@ from iris.errors import UsageError
 from iris.port import run_sync
 
 T = TypeVar("T")
-_POST_TIMEOUT_MS = 30_000
 
 
 class Driver(Protocol):
@@ -29,7 +28,15 @@ class Driver(Protocol):
     async def result(self, value: Any) -> Any:
         """The outcome of a Playwright call that was just made."""
 
-    async def post(self, session: Any, method: str, params: dict[str, Any]) -> None: ...
+    async def begin(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+        """Make a Playwright call without waiting. The future's result is the call's, or the error that it raised."""
+
+    async def wait(self, future: asyncio.Future[T]) -> T: ...
+
+    async def next_event(self, ms: float) -> None:
+        """Wait for `wake`, or for the time to pass."""
+
+    def wake(self) -> None: ...
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None: ...
 
@@ -54,10 +61,48 @@ class _Shared(threading.local):
 _shared = _Shared()
 
 
-class SyncDriver:
+@contextlib.contextmanager
+def _resuming(caller: greenlet.greenlet) -> Iterator[Callable[..., None]]:
+    """A callback that switches to the caller, and does nothing once the caller has gone on, as after Ctrl-C."""
+    waiting = [caller]
+    try:
+        yield lambda *_: waiting[0].switch() if waiting else None
+    finally:
+        waiting.clear()
+
+
+class _Sleepers:
+    """Those who wait for an event."""
+
     def __init__(self) -> None:
+        self._sleepers: set[asyncio.Future[None]] = set()
+
+    @contextlib.contextmanager
+    def _alarm(self, loop: asyncio.AbstractEventLoop, ms: float) -> Iterator[asyncio.Future[None]]:
+        alarm = loop.create_future()
+        timer = loop.call_later(ms / 1000, self.wake)
+        self._sleepers.add(alarm)
+        try:
+            yield alarm
+        finally:
+            timer.cancel()
+            self._sleepers.discard(alarm)
+
+    def wake(self) -> None:
+        for alarm in self._sleepers:
+            if not alarm.done():
+                alarm.set_result(None)
+
+
+class SyncDriver(_Sleepers):
+    """The sync API has no call that does not wait. So one is left to wait in a greenlet, as its listeners are."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self._started = False
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._dispatcher: greenlet.greenlet | None = None
+        """The greenlet in which Playwright runs its loop."""
 
     async def start(self) -> Any:
         from playwright.sync_api import sync_playwright
@@ -103,26 +148,49 @@ class SyncDriver:
         self._loop = asyncio._get_running_loop()  # A sync call leaves its Playwright's loop marked as running.
         return value
 
-    async def post(self, session: Any, method: str, params: dict[str, Any]) -> None:
-        """The sync API has no call that does not wait, so one is left to wait in a greenlet, as its listeners do."""
+    def _live_loop(self) -> asyncio.AbstractEventLoop:
+        if self._loop is None or self._loop.is_closed() or (self._dispatcher is not None and self._dispatcher.dead):
+            raise Error("Connection closed")
+        return self._loop
 
-        def send() -> None:
-            # Whoever sends the next command hears of any trouble, also of a driver that died, which is untyped.
-            with contextlib.suppress(Exception):
-                session.send(method, params, timeout=_POST_TIMEOUT_MS)
+    async def begin(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+        loop = self._live_loop()
+        outcome = loop.create_future()
 
-        if self._loop is None or self._loop.is_closed():
-            return send()
-        caller, sender = greenlet.getcurrent(), greenlet.greenlet(send)
+        def work() -> None:
+            try:
+                outcome.set_result(call())
+            except Exception as error:
+                outcome.set_result(error)
 
-        def come_back() -> None:
-            sender.parent = greenlet.getcurrent()  # Playwright's dispatcher, which goes on when the sender ends.
-            caller.switch()
+        caller, worker = greenlet.getcurrent(), greenlet.greenlet(work)
 
-        returning = self._loop.call_soon(come_back)
-        sender.switch()
-        returning.cancel()  # In case the sender ended without waiting.
-        return None
+        def adopt() -> None:
+            worker.parent = self._dispatcher = greenlet.getcurrent()  # It goes on when the worker ends.
+
+        adoption = loop.call_soon(adopt)
+        with _resuming(caller) as resume:
+            loop.call_soon(resume)
+            worker.switch()
+        if worker.dead:
+            adoption.cancel()
+        return outcome
+
+    async def wait(self, future: asyncio.Future[T]) -> T:
+        with _resuming(greenlet.getcurrent()) as resume:
+            future.add_done_callback(resume)
+            while not future.done():
+                loop = self._live_loop()
+                assert self._dispatcher is not None
+                asyncio._set_running_loop(loop)
+                self._dispatcher.switch()
+        return future.result()
+
+    async def next_event(self, ms: float) -> None:
+        if self._dispatcher is None:
+            raise Error("No call has shown where Playwright's loop runs")
+        with self._alarm(self._live_loop(), ms) as alarm:
+            await self.wait(alarm)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         run_sync(work)  # Playwright runs each listener in a greenlet of its own.
@@ -148,10 +216,20 @@ class SyncDriver:
         return answer
 
 
-class AsyncDriver:
+def _kept(tasks: set[asyncio.Task[T]], work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """The loop itself holds a task only weakly."""
+    task = asyncio.ensure_future(work)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
+    return task
+
+
+class AsyncDriver(_Sleepers):
     def __init__(self) -> None:
+        super().__init__()
         self._playwright: Any = None
         self._tasks: set[asyncio.Task[None]] = set()
+        self._calls: set[asyncio.Task[Any]] = set()
 
     async def start(self) -> Any:
         from playwright.async_api import async_playwright
@@ -169,18 +247,26 @@ class AsyncDriver:
     async def result(self, value: Any) -> Any:
         return await value
 
-    async def post(self, session: Any, method: str, params: dict[str, Any]) -> None:
-        async def send() -> None:
-            with contextlib.suppress(Error):
-                await session.send(method, params, timeout=_POST_TIMEOUT_MS)
+    async def begin(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+        async def work() -> Any:
+            try:
+                return await call()
+            except Exception as error:
+                return error
 
-        self.spawn(send())
+        outcome = _kept(self._calls, work())
         await asyncio.sleep(0)  # so that it is written before the next command
+        return outcome
+
+    async def wait(self, future: asyncio.Future[T]) -> T:
+        return await future
+
+    async def next_event(self, ms: float) -> None:
+        with self._alarm(asyncio.get_running_loop(), ms) as alarm:
+            await alarm
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        _kept(self._tasks, work)
 
     def callback(self, work: Coroutine[Any, Any, None]) -> Any:
         return work

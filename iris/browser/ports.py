@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,10 +11,11 @@ from typing import Any, TypeVar
 from playwright.sync_api import Error, TimeoutError
 
 from iris.browser.drivers import Driver
-from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError
+from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
 
 T = TypeVar("T")
 _KEPT_DOWNLOADS = 20
+_POST_TIMEOUT_MS = 30_000
 
 
 @contextlib.contextmanager
@@ -41,27 +43,50 @@ class _Channel:
     def __init__(self, driver: Driver, session: Any, gone: Callable[[], PortClosed | None]) -> None:
         self._driver, self._session, self._gone = driver, session, gone
         self.closed = self.detached = False
+        self._handlers: dict[str, tuple[Callable[[Json], None], ...]] = {}
         session.on("close", lambda _: setattr(self, "closed", True))
 
     async def send(self, method: str, params: Json | None = None, *, timeout_ms: float) -> Json:
+        return await (await self.begin(method, params, timeout_ms=timeout_ms))()
+
+    async def begin(self, method: str, params: Json | None = None, *, timeout_ms: float) -> Reply:
         if closed := self._gone():
             raise closed
-        try:
-            with _translated(self._gone):
-                reply: Json = await self._driver.result(self._session.send(method, params, timeout=max(timeout_ms, 1)))
-        except PortClosed:
-            self.closed = True
-            raise
+        with _translated(self._gone):
+            outcome = await self._driver.begin(lambda: self._session.send(method, params, timeout=max(timeout_ms, 1)))
+
+        async def reply() -> Json:
+            try:
+                with _translated(self._gone):
+                    answer: Json | Exception = await self._driver.wait(outcome)
+                    if isinstance(answer, Exception):
+                        raise answer
+            except PortClosed:
+                self.closed = True
+                raise
+            return answer
+
         return reply
 
     async def post(self, method: str, params: Json) -> None:
-        await self._driver.post(self._session, method, params)
+        with contextlib.suppress(PortClosed):  # Whoever sends the next command hears of it.
+            await self.begin(method, params, timeout_ms=_POST_TIMEOUT_MS)
 
     def on(self, event: str, handler: Callable[[Json], None]) -> None:
-        self._session.on(event, handler)
+        if event not in self._handlers:
+
+            def hear(params: Json) -> None:
+                for each in self._handlers[event]:
+                    each(params)
+                self._driver.wake()
+
+            # Playwright works out a listener's signature at every event, unless it is given.
+            hear.__signature__ = inspect.signature(hear)  # type: ignore[attr-defined]
+            self._session.on(event, hear)
+        self._handlers[event] = (*self._handlers.get(event, ()), handler)
 
     def off(self, event: str, handler: Callable[[Json], None]) -> None:
-        self._session.remove_listener(event, handler)
+        self._handlers[event] = tuple(each for each in self._handlers[event] if each != handler)
 
     def serve(self, event: str, handler: Callable[[Json], Coroutine[Any, Any, None]]) -> None:
         self._session.on(event, lambda params: self._driver.spawn(handler(params)))
@@ -248,6 +273,12 @@ class PlaywrightPort:
 
     async def pause(self, ms: float) -> None:
         await self.driver.pause(ms, next((page for page in self._pages if not page.gone), self._pages[0]).page)
+
+    async def next_event(self, ms: float) -> None:
+        try:
+            await self.driver.next_event(ms)
+        except Error:
+            await self.pause(ms)
 
     async def offload(self, work: Callable[[], T]) -> T:
         return await self.driver.offload(work)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
 from pydantic import Field
@@ -33,6 +34,17 @@ class Extraction(Frozen):
     census: int = 0
     structure: str = ""
     fingerprint: str = ""
+
+    @classmethod
+    def parse_text(cls, text: str | bytes) -> Extraction:
+        # Nothing made here is garbage, and on a large page looking for some takes longer than parsing.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return cls.model_validate_json(text)
+        finally:
+            if collecting:
+                gc.enable()
 
     def to_map(self, **joined: Any) -> PageMap:
         """A PageMap of this document, with any fields that were joined from several."""

@@ -6,16 +6,17 @@ import contextlib
 from collections.abc import Iterator
 
 from iris.page.tab import Document, DocumentGone, Tab
-from iris.port import Json, ProtocolError
+from iris.port import Json, ProtocolError, Reply
 
 _FACTS = {
     **dict.fromkeys(("click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"), "pointer"),
     **dict.fromkeys(("keydown", "keypress"), "key"),
     **dict.fromkeys(("input", "beforeinput", "keyup"), "edit"),
 }
-# Each node costs a round trip. Past the first bound, links and buttons are weeded out in one.
+# Each node costs a command. Past the first bound, links and buttons are weeded out in one.
 _WEED_FROM = 12
 _MOST_NODES = 3_000
+_BATCH = 50
 _SEARCHES_KEPT = 8
 _HAND = "function (facts, ...nodes) { nodes.forEach((node, at) => irisWorld.hand(node, facts[at])); }"
 
@@ -31,31 +32,39 @@ async def _hand(tab: Tab, document: Document, found: set[tuple[int, str]]) -> bo
     facts: dict[int, list[str]] = {}
     for node, fact in sorted(found - document.handed)[:_MOST_NODES]:
         facts.setdefault(node, []).append(fact)
-    arguments, told = [], []
-    for node, its_facts in facts.items():
-        document.handed.update((node, fact) for fact in its_facts)
-        with contextlib.suppress(ProtocolError):  # It left the page meanwhile.
-            params = {"backendNodeId": node, "executionContextId": document.context_id, "objectGroup": "iris"}
-            remote = (await tab.send("DOM.resolveNode", params, document.channel))["object"]
-            if "objectId" in remote:
-                arguments.append({"objectId": remote["objectId"]})
-                told.append(its_facts)
+    arguments, told, root = [], [], ""
+    nodes = list(facts)
+    where = {"executionContextId": document.context_id, "objectGroup": "iris"}
+    for batch in (nodes[at : at + _BATCH] for at in range(0, len(nodes), _BATCH)):
+        replies = [await tab.begin("DOM.resolveNode", {"backendNodeId": n, **where}, document.channel) for n in batch]
+        root = await _root(tab, document)
+        for node, reply in zip(batch, replies, strict=True):
+            document.handed.update((node, fact) for fact in facts[node])
+            with contextlib.suppress(ProtocolError):  # It left the page meanwhile.
+                if object_id := (await reply())["object"].get("objectId"):
+                    arguments.append({"objectId": object_id})
+                    told.append(facts[node])
     if told:
-        call = {"objectId": await _root(tab, document), "functionDeclaration": _HAND}
-        await tab.send("Runtime.callFunctionOn", {**call, "arguments": [{"value": told}, *arguments]}, document.channel)
+        call = {"objectId": root, "functionDeclaration": _HAND, "arguments": [{"value": told}, *arguments]}
+        await document.channel.post("Runtime.callFunctionOn", call)
         await document.channel.post("Runtime.releaseObjectGroup", {"objectGroup": "iris"})
     return bool(told)
 
 
-async def find_listeners(tab: Tab, document: Document, kinds: tuple[str, ...]) -> None:
+async def ask_for_listeners(tab: Tab, document: Document) -> Reply | None:
     if document.page_object_id is None:
         if document.frame_id not in tab.page_contexts:
-            return  # A frame that may run no scripts.
+            return None  # A frame that may run no scripts.
         # Asked about an isolated world's object, Chromium 156 crashes at a later garbage collection.
         request = {"expression": "document", "uniqueContextId": tab.page_contexts[document.frame_id]}
         document.page_object_id = (await tab.send("Runtime.evaluate", request, document.channel))["result"]["objectId"]
     params = {"objectId": document.page_object_id, "depth": -1, "pierce": True}
-    listeners = (await tab.send("DOMDebugger.getEventListeners", params, document.channel))["listeners"]
+    return await tab.begin("DOMDebugger.getEventListeners", params, document.channel)
+
+
+async def hand_listeners(tab: Tab, document: Document, reply: Reply, kinds: tuple[str, ...]) -> bool:
+    """True if the world learnt of one."""
+    listeners = (await reply())["listeners"]
     found = {
         (listener["backendNodeId"], fact)
         for listener in listeners
@@ -68,18 +77,26 @@ async def find_listeners(tab: Tab, document: Document, kinds: tuple[str, ...]) -
         native = await tab.evaluate(document, expression, serializationOptions=options, objectGroup="iris")
         known = {node["value"]["backendNodeId"] for node in native["deepSerializedValue"]["value"]}
         document.handed.update(pair for pair in found if pair[0] in known)
-    await _hand(tab, document, found)
+    learnt = await _hand(tab, document, found)
+    document.listeners_settled = not learnt
+    return learnt
+
+
+async def begin_search(tab: Tab, document: Document) -> Reply:
+    """Have the debugger count the nodes of the document's session."""
+    document.search = search = await tab.begin("DOM.performSearch", {"query": ""}, document.channel)
+    document.searches += 1
+    if document.searches % _SEARCHES_KEPT == 0:  # Results keep their nodes alive until this, or the next navigation.
+        await document.channel.post("DOM.disable", {})
+        await document.channel.post("DOM.enable", {})
+    return search
 
 
 async def find_closed_roots(tab: Tab, documents: list[Document], census: int) -> bool:
     """For documents that share a session and have counted their own nodes. True if a new root was found."""
     first = documents[0]
-    search = await tab.send("DOM.performSearch", {"query": ""}, first.channel)
-    first.searches += 1
-    if first.searches % _SEARCHES_KEPT == 0:  # Results keep their nodes alive until this, or the next navigation.
-        await first.channel.post("DOM.disable", {})
-        await first.channel.post("DOM.enable", {})
-    surplus = search["resultCount"] - census
+    search, first.search = first.search or await begin_search(tab, first), None
+    surplus = (await search())["resultCount"] - census
     if surplus in (0, first.surplus):
         return False
     found = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from iris.errors import UsageError
 from iris.mapper.elements import Bounds, Line, MappedElement, quoted
@@ -90,16 +91,18 @@ class Surveyor:
         request |= {"nextRef": self.next_ref, "reset": document.unheard}
         # Until the answer is in, the document may have issued refs that the count here does not know.
         document.unheard = True
+        search = partial(discovery.begin_search, tab, document) if document.frame_id == tab.frame_id else None
         try:
-            text = await tab.call_text(document, "extract", request)
+            text = await tab.call_text(document, "extract", request, meanwhile=search)
         except PortTimeout:
             if tab.extracting is not document:  # It never began, so the page hangs. Otherwise it is only large.
                 raise
+            document.search = None
             text = await tab.call_text(document, "extract", request | {"reset": True}, extra_ms=_EXTRACTION_GRACE_MS)
         finally:
             tab.extracting = None
         document.unheard = False
-        raw = Extraction.model_validate_json(text)
+        raw = Extraction.parse_text(text)
         self.next_ref = raw.next_ref
         return raw
 
@@ -107,10 +110,16 @@ class Surveyor:
         self, tab: Tab, frame: Frame, focus: Focus, extracted: list[tuple[Frame, Extraction]]
     ) -> tuple[list[MappedElement], list[Line]]:
         document = frame.document
-        if focus.listeners:
-            await discovery.find_listeners(tab, document, focus.listeners)
+        listeners = await discovery.ask_for_listeners(tab, document) if focus.listeners else None
+        # Where the last look found none that were new, the answer is not waited for before extracting.
+        if listeners and not document.listeners_settled:
+            await discovery.hand_listeners(tab, document, listeners, focus.listeners)
+            listeners = None
         raw = await self._extract(tab, document, focus)
-        if any(child.id is None for child in raw.frames) and await discovery.find_frames(tab, document):
+        learnt = listeners is not None and await discovery.hand_listeners(tab, document, listeners, focus.listeners)
+        if any(child.id is None for child in raw.frames):
+            learnt |= await discovery.find_frames(tab, document)
+        if learnt:
             raw = await self._extract(tab, document, focus)
         frame.url, frame.size = raw.url, (raw.viewport.width, raw.viewport.height)
         frame.structure, frame.fingerprint = raw.structure, raw.fingerprint

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import json
 import os
-from collections.abc import Callable
+import zlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +16,7 @@ from iris.mapper.bundle import link
 from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.loading import Loading
-from iris.port import Channel, Json, PagePort, PortClosed, PortTimeout, ProtocolError
+from iris.port import Channel, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
 
 _BINDING = "irisTell"
 _LEAVE_TIMEOUT_MS = 1_000
@@ -42,9 +44,12 @@ class Document:
     """The document as the page's own world holds it."""
     handed: set[tuple[int, str]] = field(default_factory=set)
     """The (node, fact) pairs that the world has been told."""
+    listeners_settled: bool = False
     surplus: int = 0
     """Nodes that the debugger counts and the world does not, as last explained."""
     searches: int = 0
+    search: Reply | None = None
+    """The debugger's count of nodes, when it has been asked for ahead."""
     unheard: bool = False
 
 
@@ -60,6 +65,8 @@ class Tab:
         """Told of each message that a document sends by `tell`."""
         self.landed = 0
         """The last guard that saw its event arrive."""
+        self.reports: dict[int, Json] = {}
+        """The last report that a guard gave unasked, by the guard's id."""
         self.extracting: Document | None = None
         """A large document that has said it is being extracted."""
         self.popups = 0
@@ -143,6 +150,9 @@ class Tab:
             return
         message = json.loads(event["payload"])
         self.landed = message.get("landed", self.landed)
+        if "report" in message:
+            self.reports = {self.landed: message["report"]}
+            return
         for document in list(self.documents.values()):
             if document.channel is channel and document.context_id == event["executionContextId"]:
                 if "extracting" in message:
@@ -181,30 +191,51 @@ class Tab:
     async def send(
         self, method: str, params: Json | None = None, channel: Channel | None = None, *, extra_ms: float = 0
     ) -> Json:
+        return await (await self.begin(method, params, channel, extra_ms=extra_ms))()
+
+    async def begin(
+        self, method: str, params: Json | None = None, channel: Channel | None = None, *, extra_ms: float = 0
+    ) -> Reply:
         holds, held = self.clock.holds, self.clock.held
-        try:
-            return await (channel or self.channel).send(method, params, timeout_ms=self.patience_ms + extra_ms)
-        except PortTimeout:
-            # A page answers nothing while its navigation, or a request held for approval, is pending.
-            if held or self.clock.holds != holds or self.loading.leaving:
-                raise DocumentGone from None
-            raise
-        except PortClosed:
-            if channel not in (None, self.channel) and not self.page.gone:
-                raise DocumentGone from None
-            raise
+        reply = await (channel or self.channel).begin(method, params, timeout_ms=self.patience_ms + extra_ms)
+
+        async def explained() -> Json:
+            try:
+                return await reply()
+            except PortTimeout:
+                # A page answers nothing while its navigation, or a request held for approval, is pending.
+                if held or self.clock.holds != holds or self.loading.leaving:
+                    raise DocumentGone from None
+                raise
+            except PortClosed:
+                if channel not in (None, self.channel) and not self.page.gone:
+                    raise DocumentGone from None
+                raise
+
+        return explained
 
     @property
     def patience_ms(self) -> float:
         """How long a command may take. A short wait for targets must not make a busy machine look hung."""
         return max(self.timeout_ms, 2_000)
 
-    async def evaluate(self, document: Document, expression: str, *, extra_ms: float = 0, **options: Any) -> Json:
-        """The remote object that an expression gives in Iris's world."""
+    async def evaluate(
+        self,
+        document: Document,
+        expression: str,
+        *,
+        extra_ms: float = 0,
+        meanwhile: Callable[[], Awaitable[object]] | None = None,
+        **options: Any,
+    ) -> Json:
+        """The remote object that an expression gives in Iris's world. `meanwhile` may send commands behind it."""
         params = {"expression": expression, "uniqueContextId": document.unique_id, "awaitPromise": True, **options}
         for _ in range(2):
+            answer = await self.begin("Runtime.evaluate", dict(params), document.channel, extra_ms=extra_ms)
+            if meanwhile:
+                await meanwhile()
             try:
-                reply = await self.send("Runtime.evaluate", params, document.channel, extra_ms=extra_ms)
+                reply = await answer()
             except ProtocolError:
                 raise DocumentGone from None
             if "exceptionDetails" not in reply:
@@ -216,9 +247,10 @@ class Tab:
             params["expression"] = f"{_install()};{expression}"
         raise IrisError(f"Iris's script failed on this page: {description[:400]}", reason="script_error")
 
-    async def call_text(self, document: Document, name: str, argument: Any = None, *, extra_ms: float = 0) -> str:
+    async def call_text(self, document: Document, name: str, argument: Any = None, **options: Any) -> str | bytes:
         expression = f'irisWorld.call("{name}",{json.dumps(argument)})'
-        return str((await self.evaluate(document, expression, extra_ms=extra_ms))["value"])
+        text = str((await self.evaluate(document, expression, **options))["value"])
+        return zlib.decompress(b"".join(map(base64.b64decode, text.split("~")))) if text[0] == "~" else text
 
     async def call(self, document: Document, name: str, argument: Any = None, *, extra_ms: float = 0) -> Any:
         """Call a function of `js/src/index.js`."""

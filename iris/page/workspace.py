@@ -97,7 +97,7 @@ class Workspace:
                 raise gone
             if waited >= timeout_ms:
                 return False
-            await self.port.pause(50 if self.clock.held else min(_POLL_MS + waited / 20, 50))
+            await self.port.next_event(50 if self.clock.held else min(_POLL_MS + waited / 20, 50))
         return True
 
     async def arrive(self) -> Tab:

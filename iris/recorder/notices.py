@@ -53,6 +53,6 @@ async def read_notices(tab: Tab, *, plain: bool) -> tuple[str, list[Notice]] | N
     for document in list(tab.documents.values()):
         with contextlib.suppress(IrisError):
             request = {"nextRef": 0, "anonymous": True, "brief": not plain, "selectors": [ERROR_SELECTOR] * plain}
-            raw = Extraction.model_validate_json(await tab.call_text(document, "extract", request))
+            raw = Extraction.parse_text(await tab.call_text(document, "extract", request))
             found += notices_in(raw.elements, raw.lines)
     return top.unique_id, found

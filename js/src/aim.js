@@ -14,6 +14,7 @@ import { topModal } from "./walk.js";
 
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
+const NATIVE_BOX = "input[type=checkbox],input[type=radio]";
 const MOVES = /^(transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
 
 export function nextFrame() {
@@ -142,7 +143,7 @@ export function optionNamed(select, wanted) {
 
 /**
  * @param {{ref: string, structure?: string, guard?: Order, hover?: boolean, realign?: number, option?: string,
- *   unless?: boolean}} request `unless` is a checked state in which there is nothing to do.
+ *   unless?: boolean, single?: boolean}} request `unless` is a checked state in which there is nothing to do.
  */
 export async function aim(request) {
   const entry = recall(request);
@@ -159,10 +160,11 @@ export async function aim(request) {
   if (await isMoving(target)) return refuse("moving", "it keeps moving");
   const point = reveal(target, request.realign);
   if ("problem" in point) return point;
-  if (request.guard) arm(request.guard, entry, [target]);
+  const ending = request.single && target.matches(NATIVE_BOX) ? { type: "change", report: clickReport } : undefined;
+  if (request.guard) arm(request.guard, entry, [target], ending);
   const focus = deepFocus();
   // Taking the focus from a field, or giving it to a list, can move things before the button comes up.
-  return { ...point, blurs: target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus)) };
+  return { ...point, reports: ending !== undefined, blurs: target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus)) };
 }
 
 /** After a press that moved the target, as when a field's message appears above it: where to release. */
@@ -233,8 +235,12 @@ function needsClick(target, role) {
 export async function finish() {
   const watch = disarm();
   // After input, timers wait for the next frame. A native box has turned by now, so only a submission is worth that wait.
-  if (watch?.submitted || !watch?.targets[0]?.matches("input[type=checkbox],input[type=radio]")) await nextTask();
-  if (!watch) return {};
+  if (watch?.submitted || !watch?.targets[0]?.matches(NATIVE_BOX)) await nextTask();
+  return watch ? clickReport(watch) : {};
+}
+
+/** @param {import("./guard.js").Watch} watch */
+function clickReport(watch) {
   const [target] = watch.targets;
   const checked = watch.entry && target.isConnected ? checkedOf(watch.entry.element, watch.entry.role) : undefined;
   return { began: watch.began, clicks: watch.clicks, stopped: watch.stopped, checked,

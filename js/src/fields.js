@@ -59,7 +59,7 @@ function editable(element) {
   return isReadonly(field) ? refuse("readonly", "it is read-only") : field;
 }
 
-/** @param {Request & {length: number, lines: boolean}} request */
+/** @param {Request & {length: number, lines: boolean, whole: boolean}} request `whole` text ends in its only key. */
 export function beginText(request) {
   const taken = takeFocus(request, editable);
   if ("problem" in taken) return taken;
@@ -74,8 +74,9 @@ export function beginText(request) {
   const proxy = field instanceof HTMLTextAreaElement && (field.parentElement?.clientHeight ?? 9) <= 1 ||
     (field !== entry.element && field instanceof HTMLTextAreaElement && field.offsetWidth < 20);
   if (native && !proxy) field.select();
-  arm(request.guard, entry, boxes.length ? boxes : [field]);
-  return { ...point, selected: native && !proxy, boxes: boxes.length, keyed: listening.key.has(field),
+  const plain = request.whole && native && !proxy && !boxes.length && !isHeard(field);
+  arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport } : undefined);
+  return { ...point, reports: plain, selected: native && !proxy, boxes: boxes.length, keyed: listening.key.has(field),
     password: isPassword(field), empty: native && !proxy && !field.value };
 }
 
@@ -95,13 +96,23 @@ function contentOf(field) {
   return /** @type {HTMLElement} */ (field).innerText;
 }
 
+/**
+ * Whether a listener may rework the text a moment later. With none, there is nothing to wait for.
+ * @param {Element | null} field
+ */
+function isHeard(field) {
+  return listening.edit.has(document) || closest(field, (at) => listening.edit.has(at) || listening.key.has(at)) !== null;
+}
+
 /** Take the guard down and say what the field holds. */
 export async function endText(/** @type {{waitMs?: number}} */ { waitMs = 0 }) {
   const watch = disarm();
-  // A listener may rework the text a moment later. With none, there is nothing to wait for.
-  const heard = listening.edit.has(document) ||
-    closest(watch?.targets[0] ?? null, (at) => listening.edit.has(at) || listening.key.has(at));
-  if (heard || waitMs) await new Promise((resolve) => setTimeout(resolve, waitMs));
+  if (waitMs || isHeard(watch?.targets[0] ?? null)) await new Promise((resolve) => setTimeout(resolve, waitMs));
+  return textReport(watch);
+}
+
+/** @param {import("./guard.js").Watch | null} watch */
+function textReport(watch) {
   if (!watch?.entry) return { stopped: watch?.stopped };
   const { targets, stopped, began } = watch;
   const field = /** @type {HTMLInputElement} */ (targets[0].isConnected ? targets[0] : deepFocus() ?? targets[0]);

@@ -30,6 +30,7 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
  * @property {(() => boolean) | null} expects Whether a field holds the wanted value; the page is shown no other.
  * @property {boolean} announced
  * @property {boolean} submitted
+ * @property {{type: string, report: (watch: Watch) => object}} [ending] The event after which nothing is left to see.
  */
 
 /** @type {Watch | null} */
@@ -88,6 +89,8 @@ function onEvent(event) {
   if (performance.now() > current.until) return void disarm();
   const { type } = event;
   if (type === "formdata") current.submitted = true;
+  // Added now, so that it runs after every listener of the page.
+  if (type === current.ending?.type && current.began) addEventListener(type, conclude);
   if (EDITS.has(type)) {
     if (!current.expects || current.announced) return;
     if (!current.expects()) event.stopImmediatePropagation();
@@ -120,6 +123,18 @@ function onEvent(event) {
     : first && current.kind === "key") tell({ landed: current.id });
 }
 
+/**
+ * Report unasked, which saves a round trip. If the page stops the event short of here, Python asks.
+ * @param {Event} event
+ */
+function conclude(event) {
+  const current = watch;
+  if (!current?.ending || !event.isTrusted || current.stopped || current.submitted) return;
+  if (event.target !== current.targets[0]) return;
+  disarm();
+  tell({ landed: current.id, report: current.ending.report(current) });
+}
+
 /** Listen before the page's own scripts do, where the document is new. */
 export function listen() {
   for (const type of TYPES) addEventListener(type, onEvent, true);
@@ -134,12 +149,13 @@ export function stopListening() {
  * @param {{id: number, kind: Watch["kind"], ms: number}} order
  * @param {import("./refs.js").Entry | null} [entry]
  * @param {Element[]} [targets]
+ * @param {Watch["ending"]} [ending]
  */
-export function arm({ id, kind, ms }, entry = null, targets = []) {
+export function arm({ id, kind, ms }, entry = null, targets = [], ending = undefined) {
   disarm();
   listen(); // document.open() drops listeners
   watch = { id, kind, entry, targets, until: performance.now() + ms, focus: deepFocus(), began: false, clicks: 0,
-    stopped: "", expects: null, announced: false, submitted: false };
+    stopped: "", expects: null, announced: false, submitted: false, ending };
   for (let at = /** @type {Element | null} */ (targets[0] ?? null); at; at = parentOf(at)) {
     const root = at.parentNode;
     if (root instanceof ShadowRoot) guardedRoots.push(root);
@@ -155,6 +171,7 @@ export function armed() {
 export function disarm() {
   for (const root of guardedRoots) for (const type of TYPES) root.removeEventListener(type, onEvent, true);
   const last = watch;
+  if (last?.ending) removeEventListener(last.ending.type, conclude);
   [watch, guardedRoots] = [null, []];
   return last;
 }

@@ -8,6 +8,7 @@ import { beginChoice, beginKey, beginText, endChoice, endText, nextBox, readyFor
 import { fingerprint, nextChange, structure, unwatch } from "./fingerprint.js";
 import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
+import { pack } from "./pack.js";
 import { read, scroll } from "./read.js";
 import { paint, secretBoxes } from "./redact.js";
 import { entryOf, mappedEntry } from "./refs.js";
@@ -35,16 +36,6 @@ const CALLS = {
     unwatch();
   },
 };
-
-/**
- * One string crosses to Python far faster than a tree of objects.
- * @param {unknown} value
- */
-function pack(value) {
-  const text = JSON.stringify(value ?? null);
-  // Half a surrogate pair, from the page or from cutting its text, is not valid Unicode.
-  return /\\ud[89a-f]/.test(text) ? JSON.stringify(value, (_, part) => (typeof part === "string" ? part.toWellFormed() : part)) : text;
-}
 
 /**
  * @param {string} name

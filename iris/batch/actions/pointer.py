@@ -76,7 +76,7 @@ async def click_on(act: Act, bound: Bound, *, modifiers: int = 0, **request: Any
             await tab.send(MOUSE, mouse("mouseMoved", first["x"], first["y"]))
         bound = Bound(bound.survey, bound.element)
     acted_before = act.acted
-    async with guarded(act, bound, "pointer", "aim", **request) as guard:
+    async with guarded(act, bound, "pointer", "aim", single=times == 1, **request) as guard:
         if guard.ready.get("already"):
             guard.taken_down = True
             return guard.ready

@@ -66,7 +66,8 @@ async def _keys(tab: Tab, text: str) -> None:
 async def _enter(act: Act, bound: Bound, text: str, other_way: bool) -> dict[str, Any]:
     tab = bound.tab
     length = len(text.encode("utf-16-le", "replace")) // 2
-    async with guarded(act, bound, "text", "beginText", length=length, lines="\n" in text) as guard:
+    request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
+    async with guarded(act, bound, "text", "beginText", **request) as guard:
         field = guard.ready
         if field["password"]:
             act.secret = True
