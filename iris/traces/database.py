@@ -148,6 +148,7 @@ class Database:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA cache_size = -512")  # In KiB. Most pages are written once, and never read here.
         if version < schema.VERSION:
             connection.execute("BEGIN IMMEDIATE")
             for migration in schema.MIGRATIONS[self._version(connection) :]:
