@@ -38,6 +38,7 @@ _PLAYWRIGHT_DISABLES = (
 _IRIS_DISABLES = (
     # The address bar's pop-ups are web pages, and would cost each context two more processes.
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "SpareRendererForSitePerProcess,"  # One more, which most contexts never use.
     "RenderDocument,"  # A new compositor for each page of one site.
     "DeferRendererTasksAfterInput"  # Timers would wait for a frame after each click or key.
 )
