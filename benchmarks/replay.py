@@ -1,16 +1,20 @@
 """Replay against hand-written Playwright: `python benchmarks/replay.py [form] [django] [--rounds 9]`.
 
-Each side has a browser of its own, so that Playwright pays nothing for Iris's listeners. Every run is verified.
+Each side has a browser of its own, so that Playwright pays nothing for Iris's listeners. Playwright runs twice: as it
+launches Chromium by default, and with Iris's flags. Every run is verified.
 """
 
 import argparse
 import itertools
 import json
+from functools import partial
 from urllib.parse import parse_qsl
 
 from harness import interleave, open_gate, scratch_project
 
 import iris
+from iris.browser.chromium import find_chromium
+from iris.browser.opening import LAUNCH_ARGS
 from iris.lessons.browser_schema import BrowserLesson
 from tests.support.django_site import PASSWORD, USERNAME, django_admin
 from tests.support.site import Site
@@ -40,8 +44,8 @@ def form_lesson(count):
     return BrowserLesson(name="form", steps=[*steps, step("click", "button", "Submit")])
 
 
-def form(browser, page, rounds):
-    def by_hand():
+def form(browser, pages, rounds):
+    def by_hand(page):
         for n in range(FIELDS):
             page.get_by_role("textbox", name=f"Field {n}", exact=True).fill(f"value number {n}")
         for n in range(FIELDS):
@@ -56,9 +60,10 @@ def form(browser, page, rounds):
 
     with Site().running() as site:
         url, lesson = site.page(form_page(FIELDS)), form_lesson(FIELDS)
-        contenders = {"iris": lambda: browser.replay(lesson), "playwright": by_hand}
+        contenders = {"iris": lambda: browser.replay(lesson)}
+        contenders |= {side: partial(by_hand, page) for side, page in pages.items()}
         return interleave(
-            contenders, rounds, lambda name: (browser.navigate if name == "iris" else page.goto)(url), verify
+            contenders, rounds, lambda side: (browser.navigate if side == "iris" else pages[side].goto)(url), verify
         )
 
 
@@ -119,13 +124,13 @@ def django_by_hand(page, origin, name):
     page.get_by_text("Successfully deleted").wait_for()
 
 
-def django(browser, page, rounds, folder):
+def django(browser, pages, rounds, folder):
     names, current = (f"zed{n:04}" for n in itertools.count()), []
     lesson = BrowserLesson(name="django", start_url="/admin/", steps=DJANGO_JOB)
 
     def prepare(side):
         current[:] = [next(names)]
-        (browser.page if side == "iris" else page).context.clear_cookies()
+        (browser.page if side == "iris" else pages[side]).context.clear_cookies()
 
     def verify(_):
         granted = "select count(*) from auth_group_permissions p join auth_group g on g.id = group_id where g.name = ?"
@@ -141,7 +146,7 @@ def django(browser, page, rounds, folder):
     with django_admin(folder, users=120) as site:
         contenders = {
             "iris": lambda: browser.replay(lesson, {"name": current[0], "password": PASSWORD}, base_url=site.origin),
-            "playwright": lambda: django_by_hand(page, site.origin, current[0]),
+            **{side: lambda p=page: django_by_hand(p, site.origin, current[0]) for side, page in pages.items()},
         }
         return interleave(contenders, rounds, prepare, verify)
 
@@ -151,13 +156,15 @@ def main():
     parser.add_argument("jobs", nargs="*", default=["form", "django"])
     parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
-    with scratch_project() as folder, iris.launch() as browser, iris.launch() as other:
+    with scratch_project() as folder, iris.launch() as browser:
         open_gate(browser)
-        page = other.page.context.browser.new_page(viewport={"width": 1280, "height": 720})
+        launch = partial(browser.page.context.browser.browser_type.launch, executable_path=find_chromium())
+        pages = {"playwright": launch().new_page(), "same_flags": launch(args=LAUNCH_ARGS).new_page()}
         for job in args.jobs:
-            times = form(browser, page, args.rounds) if job == "form" else django(browser, page, args.rounds, folder)
+            times = form(browser, pages, args.rounds) if job == "form" else django(browser, pages, args.rounds, folder)
             figures = {f"{side}_ms": round(ms) for side, ms in times.items()}
-            print(json.dumps({"job": job, **figures, "times_faster": round(times["playwright"] / times["iris"], 2)}))
+            ratios = {f"times_as_fast_as_{side}": round(times[side] / times["iris"], 2) for side in pages}
+            print(json.dumps({"job": job, **figures, **ratios}))
 
 
 if __name__ == "__main__":

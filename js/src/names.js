@@ -41,6 +41,7 @@ const DEFAULT_CAPTIONS = new Map([["submit", "Submit"], ["reset", "Reset"]]);
 const MAX_DEPTH = 200;
 // Reading the style sheets costs about as much as this many pseudo-element look-ups.
 const LOOKUPS_BEFORE_INDEX = 400;
+const FIELDS_BEFORE_INDEX = 6;
 
 /**
  * Runs of ASCII white space become one space. No-break spaces stay, as in Chromium's tree.
@@ -64,11 +65,12 @@ export function labelsOf(element) {
   if (!LABELABLE.has(element.localName) && !element.localName.includes("-")) return [];
   const root = element.getRootNode();
   if (!(root instanceof Document || root instanceof ShadowRoot)) return [];
-  // `element.labels` walks the whole tree for each field, so a pass indexes the labels once.
-  if (!currentPass() && LABELABLE.has(element.localName)) {
+  // `element.labels` walks the whole tree for each field, so a pass that meets many indexes the labels once.
+  const state = caches();
+  if (LABELABLE.has(element.localName) && state.fields++ < FIELDS_BEFORE_INDEX) {
     return [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
   }
-  const { labels } = caches();
+  const { labels } = state;
   let index = labels.get(root);
   if (!index) {
     labels.set(root, (index = new Map()));
@@ -85,6 +87,7 @@ function emptyCaches() {
     pass: currentPass(),
     /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} */
     labels: new Map(),
+    fields: 0,
     lookups: 0,
     /** @type {Set<Element> | null} */
     decorated: null,
