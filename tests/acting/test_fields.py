@@ -213,3 +213,30 @@ def test_text_that_a_listener_cuts_a_moment_later_is_noticed(show):
     browser = show("<input aria-label=Field oninput='setTimeout(() => this.value = this.value.slice(0, 3))'>")
     with pytest.raises(iris.ReplayError, match="after typing it holds"):
         browser.type(FIELD, "123456")
+
+
+@pytest.mark.parametrize(
+    "script", ["", "for (const t of ['keyup', 'change']) addEventListener(t, e => e.stopPropagation(), true)"]
+)
+def test_guard_is_down_after_a_plain_field_or_box_even_if_the_page_stops_its_last_event(show, script):
+    controls = "<input id=f aria-label=Field><input id=c type=checkbox><input id=g><button id=b>B</button>"
+    browser = show(f"{controls}<script>{script}</script>")
+    browser.type(FIELD, "hello")
+    browser.page.locator("#g").press("x")
+    browser.form_input(Target("checkbox"), True)
+    browser.page.click("#b")
+    assert browser.page.evaluate("[f.value, g.value, c.checked, hits]") == ["hello", "x", True, ["c", "b"]]
+
+
+def test_text_that_a_listener_on_the_window_cuts_at_the_last_key_is_noticed(show):
+    browser = show("<input id=f aria-label=Field><script>addEventListener('keyup', () => f.value = '12')</script>")
+    with pytest.raises(iris.ReplayError, match='it holds "12"'):
+        browser.type(FIELD, "123456")
+
+
+def test_box_that_a_listener_on_the_window_turns_back_is_a_failure(show):
+    turn_back = "addEventListener('change', () => queueMicrotask(() => f.checked = false))"
+    browser = show(f"<input id=f type=checkbox aria-label=Field><script>{turn_back}</script>", timeout_ms=400)
+    with pytest.raises(iris.ReplayError, match="still unchecked"):
+        browser.form_input(Target("checkbox", "Field"), True)
+    assert browser.page.evaluate("hits") == ["f"]

@@ -181,3 +181,9 @@ def test_what_opens_a_menu_is_a_control_whatever_its_role(mapped):
         "<div style='cursor:pointer'><button>Star</button><a href=#>3</a></div>"
     )
     assert [element.name for element in page_map.elements if element.interactive] == ["Labels", "More", "Star", "3"]
+
+
+def test_long_map_keeps_every_character_also_in_a_frame_that_runs_no_scripts(mapped, site):
+    names = [f"Größe {n} 日本語 🙂 ~" for n in range(600)]
+    inner = site.page("".join(f"<p><button>{name}</button>" for name in names))
+    assert [element.name for element in mapped(f"<iframe sandbox src='{inner}'></iframe>").elements] == names
