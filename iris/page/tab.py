@@ -45,6 +45,7 @@ class Document:
     handed: set[tuple[int, str]] = field(default_factory=set)
     """The (node, fact) pairs that the world has been told."""
     listeners_settled: bool = False
+    """The last look found no new listener."""
     surplus: int = 0
     """Nodes that the debugger counts and the world does not, as last explained."""
     searches: int = 0
@@ -231,7 +232,7 @@ class Tab:
         """The remote object that an expression gives in Iris's world. `meanwhile` may send commands behind it."""
         params = {"expression": expression, "uniqueContextId": document.unique_id, "awaitPromise": True, **options}
         for _ in range(2):
-            answer = await self.begin("Runtime.evaluate", dict(params), document.channel, extra_ms=extra_ms)
+            answer = await self.begin("Runtime.evaluate", params, document.channel, extra_ms=extra_ms)
             if meanwhile:
                 await meanwhile()
             try:
