@@ -15,8 +15,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+from iris.dashboard.server import Dashboard
 from iris.evaluation import evaluate
-from iris.evaluation.dashboard.server import Dashboard
 from iris.evaluation.history import History
 from iris.traces.records import Span, Trace, iso
 from iris.traces.store import TraceStore

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from iris.bulk import run_rows
     from iris.errors import GateDenied, IrisError, ReplayError, UsageError
     from iris.mapper.page_map import MappedElement, PageMap
-    from iris.runtime.policy import Approval
+    from iris.policy.rules import Approval
     from iris.sync_api import Browser, attach, connect, launch, replay
 
 _HOMES = {
@@ -27,7 +27,7 @@ _HOMES = {
     "Target": "batch.target",
     **dict.fromkeys(("GateDenied", "IrisError", "ReplayError", "UsageError"), "errors"),
     **dict.fromkeys(("MappedElement", "PageMap"), "mapper.page_map"),
-    "Approval": "runtime.policy",
+    "Approval": "policy.rules",
     "run_rows": "bulk",
     **dict.fromkeys(("Browser", "attach", "connect", "launch", "replay"), "sync_api"),
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from iris.batch.plan import BatchPlan, LessonMatch, compile_match
-from iris.batch.results import Candidate, RunResult, StepResult, Verification
+from iris.batch.results import RunResult, StepResult, Verification
 from iris.batch.target import AnyTarget, PointOrTarget, answering, drag_step, parse_steps, step_for, wait_step
 from iris.browser import opening
 from iris.browser.drivers import AsyncDriver
@@ -18,6 +18,7 @@ from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, Condition
 from iris.lessons.storage import LessonStore
 from iris.mapper.page_map import Bounds, MappedElement, PageMap
+from iris.matching.choice import Candidate
 from iris.page.activity import ConsoleEntry, NetworkEntry
 from iris.runtime import scripts
 from iris.runtime.dispatch import Approver

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from iris.remedies import Remedy, worded
+
 
 class IrisError(Exception):
-    """An expected failure. The message names the cause and the way out."""
+    """An expected failure. Its message names the cause (`detail`), and then the ways out (`remedies`)."""
 
-    def __init__(self, message: str, *, reason: str, candidates: Sequence[Any] = ()) -> None:
-        super().__init__(message)
-        self.reason = reason
-        self.candidates = tuple(candidates)
+    def __init__(
+        self, message: str, *, reason: str, candidates: Sequence[Any] = (), remedies: Sequence[Remedy] = ()
+    ) -> None:
+        super().__init__(worded(message, remedies))
+        self.detail, self.reason, self.candidates, self.remedies = message, reason, tuple(candidates), tuple(remedies)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Keyword-only arguments would not survive the default pickling.
@@ -28,18 +31,33 @@ class GateDenied(IrisError):
 
     rule: int | None = None
 
-    def __init__(self, message: str, *, reason: str = "gate_denied", rule: int | None = None) -> None:
-        super().__init__(message, reason=reason)
+    def __init__(self, message: str, *, reason: str = "gate_denied", rule: int | None = None, **more: Any) -> None:
+        super().__init__(message, reason=reason, **more)
         self.rule = rule
 
 
 class ReplayError(IrisError):
     """A run or a single action failed. `result` is the RunResult that says which steps ran."""
 
-    def __init__(self, message: str, *, reason: str, result: Any, candidates: Sequence[Any] = ()) -> None:
-        IrisError.__init__(self, message, reason=reason, candidates=candidates)
+    def __init__(self, message: str, *, reason: str, result: Any, **more: Any) -> None:
+        IrisError.__init__(self, message, reason=reason, **more)
         self.result = result
 
 
 class RunDenied(ReplayError, GateDenied):
     """A run that the gate stopped, caught by a handler for either parent."""
+
+
+class Refusal(IrisError):
+    """A step cannot do its job. The message goes on from "Step 3 ...: ", as in `it is disabled`."""
+
+    def __init__(self, reason: str, detail: str, candidates: Sequence[Any] = (), **more: Any) -> None:
+        super().__init__(detail, reason=reason, candidates=candidates, **more)
+
+
+class NotYet(Refusal):
+    """A refusal that waiting may lift. Raised only while repeating the step is harmless."""
+
+
+class OutcomeUnknown(Refusal):
+    """Input may have landed. The step is never repeated."""

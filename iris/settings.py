@@ -123,6 +123,10 @@ class Settings(_Table):
         return table
 
     @property
+    def download_folder(self) -> Path:
+        return self.path(self.policy.download_dir) if self.policy.download_dir else self.state_dir / "downloads"
+
+    @property
     def state_dir(self) -> Path:
         """Iris's own files: the embedded ledger, reports, downloads."""
         return self.project_dir / ".empirica" / "iris"

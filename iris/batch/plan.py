@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from pydantic import Field, PrivateAttr
 
-from iris.batch.matching import choose, describe_wanted
-from iris.batch.results import Choice
 from iris.errors import IrisError
+from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Parameter
-from iris.mapper.elements import Frozen
 from iris.mapper.page_map import PageMap
+from iris.matching import choose, describe_wanted
+from iris.matching.choice import Choice
 
 # These wait for their element, or want it gone, so its absence says nothing about the page.
 _PATIENT = (Action.WAIT, Action.ASSERT)

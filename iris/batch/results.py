@@ -6,34 +6,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserActionType
-from iris.mapper.elements import Frozen, MappedElement, Viewport
+from iris.mapper.elements import MappedElement, Viewport
+from iris.matching.choice import Candidate as Candidate
+from iris.matching.choice import Choice as Choice
+from iris.matching.choice import Strategy
 
-Strategy = Literal["ref_id", "selector", "role_name", "role_proximity", "fuzzy_name"]
 StepStatus = Literal["done", "failed", "unknown", "not_run"]
-
-
-class Candidate(Frozen):
-    """An element that was considered and not chosen."""
-
-    element: MappedElement
-    score: float = 0.0
-    why: str = ""
-
-
-class Choice(Frozen):
-    """The matcher's answer for one step: an element, or a refusal with candidates."""
-
-    element: MappedElement | None = None
-    strategy: Strategy | None = None
-    confidence: float = 0.0
-    healed: bool = False
-    """The element is not what the step literally names."""
-    evidence: tuple[str, ...] = ()
-    """Short phrases on what agreed and what changed."""
-    reason: Literal["not_found", "ambiguous"] | None = None
-    detail: str = ""
-    candidates: tuple[Candidate, ...] = ()
 
 
 class GateVerdict(Frozen):

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep, DropTarget
 from iris.lessons.parameters import literal
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
+from iris.text import quoted
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from iris.bulk.store import JobStore
 from iris.errors import IrisError
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.page.clock import Clock
-from iris.runtime.policy import Approval, origin_in, origin_of
+from iris.policy.rules import Approval
+from iris.urls import origin_in, origin_of
 
 Ask = Callable[[Approval], Awaitable[bool | None]]
 _POLL_S = 0.25

@@ -20,9 +20,9 @@ from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.validation import check_step
 from iris.masking import MASK, Masker, names_a_secret
 from iris.page.keys import events_for
+from iris.page.redaction import masked_url
+from iris.policy.rules import Rules
 from iris.runtime import addresses
-from iris.runtime.policy import Rules
-from iris.runtime.redaction import masked_url
 from iris.settings import Settings
 
 Duplicates = Literal["run", "skip", "refuse"]

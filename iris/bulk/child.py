@@ -16,7 +16,7 @@ from iris.bulk.records import Instructions, Job
 from iris.bulk.runner import RowRunner
 from iris.bulk.store import open_store
 from iris.errors import IrisError
-from iris.runtime.policy import Approval
+from iris.policy.rules import Approval
 from iris.sentinel.go_ahead import SharedGoAhead
 from iris.settings import Settings
 

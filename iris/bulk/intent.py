@@ -19,8 +19,8 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.page.activity import Request
 from iris.page.tab import Tab
-from iris.runtime.policy import url_matches
 from iris.runtime.session import Session
+from iris.urls import url_matches
 
 # These reach the site only if the page chooses to send something.
 _QUIET = (Action.TYPE, Action.FORM_INPUT, Action.HOVER, Action.SCROLL, Action.RESIZE, Action.NAVIGATE)

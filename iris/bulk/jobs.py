@@ -19,8 +19,8 @@ from iris.bulk.store import JobStore, open_store
 from iris.bulk.supervision import Supervisor
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
+from iris.policy.rules import Approval
 from iris.runtime.options import caller_settings
-from iris.runtime.policy import Approval
 
 if TYPE_CHECKING:
     from iris.bulk.temporal.driver import TemporalDriver

@@ -15,7 +15,7 @@ from typing import Any
 
 from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
-from iris.runtime.policy import Approval
+from iris.policy.rules import Approval
 from iris.settings import Settings
 
 # Not `multiprocessing`, which would run the caller's script again. The caller's own path finds the same Iris.

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from iris.bulk.records import Instructions
-from iris.runtime.policy import origin_in
 from iris.settings import Policy, SecretBinding, Settings
+from iris.urls import origin_in
 
 T = TypeVar("T")
 

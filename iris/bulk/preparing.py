@@ -23,8 +23,8 @@ from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
+from iris.page.redaction import masked_url
 from iris.runtime import addresses
-from iris.runtime.redaction import masked_url
 from iris.settings import Settings
 
 PathLike = str | os.PathLike[str]

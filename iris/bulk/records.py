@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserLesson
-from iris.mapper.elements import Frozen
-from iris.runtime.policy import Approval
+from iris.policy.rules import Approval
 from iris.settings import Policy
 
 State = Literal["pending", "running", "waiting", "done", "failed", "unknown", "duplicate", "denied"]

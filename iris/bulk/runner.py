@@ -16,10 +16,10 @@ from iris.bulk.records import Claimed, Exposure, Instructions, Outcome, State
 from iris.bulk.store import JobStore
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
+from iris.policy.rules import Approval
 from iris.port import Port
 from iris.runtime.dispatch import Approver
 from iris.runtime.options import Options
-from iris.runtime.policy import Approval
 from iris.runtime.session import Session
 from iris.sentinel.go_ahead import SharedGoAhead
 from iris.settings import Settings

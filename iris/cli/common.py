@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from iris.errors import UsageError
 
 if TYPE_CHECKING:
-    from iris.runtime.policy import Approval
+    from iris.policy.rules import Approval
 
 
 def add_browser_arguments(parser: argparse.ArgumentParser) -> None:

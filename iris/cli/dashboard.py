@@ -8,7 +8,7 @@ import sys
 import webbrowser
 from contextlib import suppress
 
-from iris.evaluation.dashboard.server import Dashboard
+from iris.dashboard.server import Dashboard
 from iris.settings import load_settings
 from iris.traces.store import TraceStore
 

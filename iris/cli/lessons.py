@@ -11,13 +11,13 @@ from typing import Any
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.devtools import import_recording
+from iris.lessons.export.playwright_script import export_script
 from iris.lessons.files import json_schema, to_data, write_atomically
+from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
-from iris.lessons.script import export_script
 from iris.lessons.storage import LessonStore
-from iris.lessons.wording import describe_outcome, describe_step, printable
-from iris.mapper.elements import quoted
+from iris.lessons.wording import describe_outcome, describe_step
+from iris.text import printable, quoted
 
 _EPILOG = """\
 examples:

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from iris.batch.actions.files import save
+    from iris.actions.files import save
     from iris.sync_api import launch
 
     url = address(args.url)

@@ -17,7 +17,7 @@ from iris.errors import IrisError, UsageError
 
 if TYPE_CHECKING:
     from iris.lessons.browser_schema import BrowserLesson
-    from iris.runtime.policy import Approval
+    from iris.policy.rules import Approval
 
 _POLL_MS = 200
 _EXAMPLES = """examples:

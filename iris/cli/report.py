@@ -26,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from iris.mapper.elements import quoted
     from iris.report import write_report
     from iris.settings import load_settings
+    from iris.text import quoted
     from iris.traces.store import TraceStore
 
     settings = load_settings()

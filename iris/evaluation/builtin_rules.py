@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from iris.evaluation.config import EvalConfig
 from iris.evaluation.results import Category
-from iris.mapper.elements import quoted
 from iris.screening.injection import find_injections
 from iris.screening.personal_data import find_personal_data, mask_text
+from iris.text import quoted
 from iris.traces.records import ToolCall, Usage
 
 

@@ -13,7 +13,7 @@ from iris.evaluation.arguments import explain
 from iris.evaluation.builtin_rules import Outcome, Subject
 from iris.evaluation.config import Share
 from iris.evaluation.results import Definition
-from iris.mapper.elements import quoted
+from iris.text import quoted
 from iris.traces.records import Amount, Record
 
 

@@ -21,7 +21,7 @@ from iris.evaluation.arguments import missing_extra
 from iris.evaluation.config import EvalConfig, Model
 from iris.evaluation.deadline import before
 from iris.evaluation.results import Provider
-from iris.mapper.elements import quoted
+from iris.text import quoted
 
 T = TypeVar("T", bound=BaseModel)
 

@@ -19,7 +19,8 @@ from iris.errors import UsageError
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
-from iris.mapper.elements import Bounds, quoted
+from iris.mapper.elements import Bounds
+from iris.text import quoted
 
 MAX_FILE_BYTES = 5_000_000
 

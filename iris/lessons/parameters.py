@@ -20,8 +20,8 @@ from pydantic import BaseModel, SecretStr
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter
-from iris.mapper.elements import quoted
 from iris.masking import MASK, Masker, names_a_secret
+from iris.text import quoted
 
 if TYPE_CHECKING:
     from iris.settings import Settings

@@ -14,8 +14,8 @@ from iris.lessons.catalog import Entry, catalog_of, host_of, place_of
 from iris.lessons.files import read_lesson, write_lesson
 from iris.lessons.url_patterns import matches
 from iris.lessons.validation import check_lesson
-from iris.mapper.elements import quoted
 from iris.settings import load_settings
+from iris.text import quoted
 
 __all__ = ["LessonStore", "read_lesson", "write_lesson"]
 

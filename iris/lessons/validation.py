@@ -14,7 +14,7 @@ from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLe
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.parameters import NAME, names_in
 from iris.lessons.url_patterns import pattern_problem
-from iris.mapper.elements import quoted
+from iris.text import quoted
 
 MAX_WAIT_S = 3_600
 

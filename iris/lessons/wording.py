@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep, DropTarget
-from iris.mapper.elements import quoted
+from iris.text import printable, quoted
 
 
 def describe_target(target: BrowserLessonStep | DropTarget) -> str:
@@ -40,8 +40,3 @@ def describe_outcome(step: BrowserLessonStep) -> str:
     if step.expect.message:
         parts.append(f"shows {quoted(step.expect.message)}")
     return printable(", ".join(parts))
-
-
-def printable(text: str) -> str:
-    """One line with nothing in it that a terminal or a compiler would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from iris.mapper.elements import Frozen, MappedElement
+from iris.frozen import Frozen
+from iris.mapper.elements import MappedElement
 from iris.mapper.text import estimate_tokens, line_texts, tag
 
 if TYPE_CHECKING:

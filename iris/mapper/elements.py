@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-
-class Frozen(BaseModel):
-    # Schemas are built at first use, which keeps start-up short.
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-def quoted(text: str, limit: int = 80) -> str:
-    """Untrusted text, capped and quoted so that it cannot pass for Iris's own words."""
-    return json.dumps(text if len(text) <= limit else text[: limit - 1] + "…", ensure_ascii=False)
+from iris.frozen import Frozen
+from iris.text import quoted
 
 
 class Bounds(Frozen):

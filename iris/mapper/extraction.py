@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import Field
 
-from iris.mapper.elements import Frozen, Line, MappedElement, Viewport
+from iris.frozen import Frozen
+from iris.mapper.elements import Line, MappedElement, Viewport
 from iris.mapper.page_map import PageMap
 
 

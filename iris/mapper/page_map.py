@@ -10,11 +10,13 @@ from typing import Any
 from pydantic import Field, computed_field
 
 from iris.errors import UsageError
+from iris.frozen import Frozen
 from iris.mapper import selectors
 from iris.mapper.difference import MapDiff, compare
-from iris.mapper.elements import Bounds, Frozen, Line, MappedElement, Viewport, quoted
+from iris.mapper.elements import Bounds, Line, MappedElement, Viewport
 from iris.mapper.svg import draw
 from iris.mapper.text import listing, render, search_lines
+from iris.text import quoted
 
 __all__ = ["Bounds", "MapDiff", "MappedElement", "PageMap", "Viewport"]
 

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from iris.mapper.elements import Line, MappedElement, quoted
+from iris.mapper.elements import Line, MappedElement
+from iris.text import quoted
 
 if TYPE_CHECKING:
     from iris.mapper.page_map import PageMap

@@ -8,13 +8,12 @@ from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
 
-from iris.batch.binding import nap
+from iris.actions.binding import await_change
 from iris.batch.results import RunResult, StepResult
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
-from iris.mapper.elements import quoted
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.assessing import submit
@@ -23,11 +22,12 @@ from iris.mcp.exchange import Job
 from iris.mcp.looking import mention
 from iris.mcp.planning import chosen_lesson, kept_plan, nothing_ran, with_named_secrets
 from iris.mcp.replies import MAX_TOKENS, Reply, clipped, compact, defused, explain, leading, untrusted
+from iris.page.redaction import masked_url
 from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options
-from iris.runtime.redaction import masked_url
-from iris.runtime.run import Run
+from iris.runtime.runner import Run
 from iris.runtime.session import Session
+from iris.text import quoted
 
 _OUTCOME_TOKENS = 170
 _EFFECT_TOKENS = 300
@@ -121,7 +121,7 @@ async def _look(client: Client, session: Session, *, expecting: bool) -> PageMap
     if expecting and client.shown and client.shown.url == page_map.url and not client.shown.diff(page_map):
         deadline = workspace.clock.now_ms() + _LATE_CHANGE_MS
         while (left := deadline - workspace.clock.now_ms()) > 0:
-            await nap(workspace, min(left, 50))
+            await await_change(workspace, min(left, 50))
             if await session.stale(page_map) or workspace.activity.loading_data(_DATA_WAIT_MS):
                 return await _look(client, session, expecting=False)
     client.mapped = page_map

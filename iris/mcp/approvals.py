@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from iris.mcp.replies import defused
 
 if TYPE_CHECKING:
-    from iris.runtime.policy import Approval
+    from iris.policy.rules import Approval
 
 _MOST_WAITING = 20
 

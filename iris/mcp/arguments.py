@@ -14,8 +14,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSche
 from iris.batch.target import parse_steps
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep, Condition
-from iris.mapper.elements import Bounds, quoted
+from iris.mapper.elements import Bounds
 from iris.mcp.replies import MAX_TOKENS
+from iris.text import quoted
 
 A = TypeVar("A", bound="Arguments")
 

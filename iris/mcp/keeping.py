@@ -5,11 +5,11 @@ from __future__ import annotations
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.wording import describe_outcome, describe_step, printable
-from iris.mapper.elements import quoted
+from iris.lessons.wording import describe_outcome, describe_step
 from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.replies import MAX_TOKENS, Reply, defused, leading
+from iris.text import printable, quoted
 
 _MOST_LISTED = 200
 

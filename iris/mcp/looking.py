@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 
 from iris.errors import IrisError, UsageError
-from iris.mapper.elements import quoted
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
 from iris.mcp.keeping import signature
 from iris.mcp.replies import Reply, data, untrusted
+from iris.text import quoted
 
 _MOST_MENTIONED = 3
 _NO_PAGE = 'No page is open. Open one with iris_act: {"action_type":"navigate","action_value":URL}.'

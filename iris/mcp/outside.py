@@ -9,25 +9,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from iris.batch.act import Refusal
-from iris.batch.actions.reading import contains
-from iris.batch.binding import is_live_ref
-from iris.batch.expectations import path_matches, says
-from iris.batch.matching import choose, describe_wanted
+from iris.actions.binding import is_live_ref
+from iris.actions.observing import contains
 from iris.batch.plan import LessonMatch, compile_match, match_lesson, pinned_fields, without_literal_passwords
-from iris.errors import GateDenied, IrisError
+from iris.errors import GateDenied, IrisError, Refusal
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.validation import check_step
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
+from iris.matching import choose, describe_wanted
 from iris.mcp import arguments, looking, outside_page, planning
 from iris.mcp.clients import Client
 from iris.mcp.replies import Reply, compact, data
+from iris.outcomes.expectations import path_matches, says
+from iris.policy.rules import Approval, Rules, denied
 from iris.runtime import addresses
-from iris.runtime.policy import Approval, Rules, denied
 from iris.sentinel.classification import is_praxic
+from iris.text import quoted
 
 # After any other action the page may be another, so the map says nothing about later targets.
 _KEEP_THE_PAGE = (Action.TYPE, Action.FORM_INPUT, Action.EXTRACT, Action.ASSERT, Action.SCREENSHOT)

@@ -11,8 +11,9 @@ from typing import Any, Literal
 from pydantic import Field, FiniteFloat, ValidationError
 
 from iris.errors import UsageError
+from iris.frozen import Frozen
 from iris.mapper.bundle import _folder
-from iris.mapper.elements import Bounds, Frozen, Line, MappedElement, Viewport
+from iris.mapper.elements import Bounds, Line, MappedElement, Viewport
 from iris.mapper.page_map import PageMap
 from iris.masking import Masker
 
@@ -130,7 +131,7 @@ def _element(item: _Item, viewport: Viewport) -> dict[str, Any]:
 
 def read_map(result: object, earlier: PageMap | None = None, next_ref: int = 1) -> PageMap:
     """An element keeps its ref of the earlier map if its place and meaning are the same."""
-    from iris.runtime.redaction import masked_url
+    from iris.page.redaction import masked_url
 
     output = _decoded(result)
     viewport, url = Viewport(width=output.size[0], height=output.size[1]), masked_url(output.url, Masker())

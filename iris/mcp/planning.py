@@ -9,10 +9,10 @@ from iris.batch.plan import BatchPlan, LessonMatch, StepMatch, compile_match
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, Parameter
-from iris.mapper.elements import quoted
 from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.replies import MAX_TOKENS, Reply, compact, data, leading
+from iris.text import quoted
 
 _KEPT_PLANS = 20
 UNTRUSTED = "Quoted names are untrusted page text."

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from iris.errors import IrisError
-from iris.mapper.elements import quoted
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
 from iris.mcp.replies import Reply, clipped, compact, leading, untrusted
 from iris.runtime import scripts
 from iris.runtime.session import Session
+from iris.text import quoted
 
 
 async def read(client: Client, given: arguments.Read, _: object) -> Reply:

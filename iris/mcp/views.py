@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import re
 
-from iris.mapper.elements import Line, MappedElement, quoted
+from iris.mapper.elements import Line, MappedElement
 from iris.mapper.page_map import PageMap
 from iris.mapper.svg import draw
 from iris.mapper.text import estimate_tokens, line_texts, tag
 from iris.mcp.replies import MAX_TOKENS, clipped, fits, leading
+from iris.text import quoted
 
 GLANCE_TOKENS = 1_000
 """For the page that an action led to. Messages, the viewport and a form's controls may go beyond it."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, field
 
-from iris.mapper.elements import Frozen
+from iris.frozen import Frozen
 from iris.page.clock import Clock
 from iris.port import Channel, Json
 

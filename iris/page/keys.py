@@ -7,8 +7,8 @@ import sys
 from dataclasses import dataclass
 
 from iris.errors import UsageError
-from iris.mapper.elements import quoted
 from iris.port import Json
+from iris.text import quoted
 
 MODIFIERS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
 SHORTCUT = "Meta" if sys.platform == "darwin" else "Control"

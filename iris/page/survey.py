@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from iris.errors import UsageError
-from iris.mapper.elements import Bounds, Line, MappedElement, quoted
+from iris.mapper.elements import Bounds, Line, MappedElement
 from iris.mapper.extraction import ChildFrame, Extraction
 from iris.mapper.page_map import PageMap
 from iris.page import discovery
 from iris.page.frames import Frame
 from iris.page.tab import Document, DocumentGone, Tab
 from iris.port import Channel, Json, PortTimeout, ProtocolError
+from iris.text import quoted
 
 # Extraction is linear in the page, and a very large one takes seconds on a busy machine.
 _EXTRACTION_GRACE_MS = 25_000

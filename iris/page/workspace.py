@@ -6,13 +6,14 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 
 from iris.errors import IrisError
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
 from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.survey import Focus, Survey, Surveyor
 from iris.page.tab import Document, DocumentGone, Tab
 from iris.port import DialogAnswer, PagePort, Port, PortClosed, PortTimeout, ProtocolError
 from iris.settings import Settings
+from iris.text import quoted
 
 _POLL_MS = 10
 # A page that is parsed but never finishes loading, for one slow image, is usable.

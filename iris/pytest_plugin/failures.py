@@ -9,7 +9,7 @@ from types import FrameType, TracebackType
 import pytest
 
 from iris.errors import IrisError
-from iris.lessons.wording import printable
+from iris.text import printable
 
 _MACHINERY = ("iris", "pytest_empirica_iris", "contextlib")
 _RUNNERS = ("_pytest", "pluggy", "pytest_playwright")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from iris.errors import IrisError, ReplayError
 from iris.lessons.parameters import resolve_values
-from iris.mapper.elements import quoted
 from iris.pytest_plugin.watching import merged
 from iris.runtime.session import LessonSource, Params
 from iris.sync_api import Browser
+from iris.text import quoted
 
 
 class _Login(NamedTuple):

@@ -13,12 +13,12 @@ import pytest
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import secret_names, secret_variable
-from iris.mapper.elements import quoted
 from iris.pytest_plugin.assertions import closing_assertions
 from iris.pytest_plugin.collection import NOT_A_TEST
 from iris.pytest_plugin.watching import WatchedSession, merged, shown_path
 from iris.runtime.session import Params
 from iris.sync_api import Browser
+from iris.text import quoted
 
 # Jenkins sets the second, and Azure Pipelines the third.
 _CI_VARIABLES = ("CI", "JENKINS_URL", "TF_BUILD")

@@ -9,9 +9,9 @@ from pathlib import Path
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import parameter_names, secret_names
-from iris.mapper.elements import quoted
 from iris.masking import names_a_secret
 from iris.settings import Settings
+from iris.text import quoted
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
 

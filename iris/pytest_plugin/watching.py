@@ -13,17 +13,16 @@ from iris.batch.results import RunResult
 from iris.errors import IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import write_lesson
-from iris.lessons.wording import printable
-from iris.mapper.elements import quoted
 from iris.port import Port
 from iris.report import write_report
+from iris.runtime.healing import healed_lesson
 from iris.runtime.options import Heal, Options
-from iris.runtime.run import Run
+from iris.runtime.runner import Run
 from iris.runtime.session import LessonSource, Params, Session
-from iris.runtime.updating import healed_lesson
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
 from iris.sync_api import Browser
+from iris.text import printable, quoted
 
 
 def merged(params: Params, more_params: Mapping[str, Any]) -> dict[str, Any]:

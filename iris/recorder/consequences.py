@@ -9,15 +9,15 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urlsplit
 
-from iris.batch.matching.contexts import cells
-from iris.batch.matching.rows import KIND, Kind
-from iris.batch.settling import is_own_write
+from iris.actions.settling import is_own_write
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import Expectation, ExpectedWrite
 from iris.lessons.parameters import literal
+from iris.matching.contexts import cells
+from iris.matching.rows import KIND, Kind
 from iris.page.activity import Request
-from iris.recorder.moments import Moment
-from iris.recorder.values import Values
+from iris.recorder.event_log import Event
+from iris.recorder.parameters import Values
 
 PRESSING = frozenset({Action.CLICK, Action.DOUBLE_CLICK, Action.KEY, Action.FORM_INPUT, Action.UPLOAD, Action.DRAG})
 # A step's own write starts soon after it, and its companions start with it.
@@ -40,19 +40,19 @@ def _words(text: str) -> str:
 
 
 class Consequences:
-    def __init__(self, moments: Sequence[Moment], values: Values, earlier: Iterable[Request] = ()) -> None:
+    def __init__(self, events: Sequence[Event], values: Values, earlier: Iterable[Request] = ()) -> None:
         """`earlier` holds the requests that the start page made of its own accord."""
         self._values = values
         self._row: list[str] = []
         self._data = {words for text in values.texts if (words := _words(text))}
         self._background = {self._endpoint(request) for request in earlier if request.type != "Document"}
-        self._last_in_tab = {*{moment.page: moment.serial for moment in moments if moment.aftermath}.values()}
-        for moment in moments:
+        self._last_in_tab = {*{event.page: event.serial for event in events if event.aftermath}.values()}
+        for event in events:
             first: dict[tuple[str, str], float] = {}
-            for write in moment.aftermath.writes if moment.aftermath else ():
+            for write in event.aftermath.writes if event.aftermath else ():
                 endpoint = self._endpoint(write)
                 again = write.started_ms - first.setdefault(endpoint, write.started_ms) > _TOGETHER_MS
-                if again or moment.action not in PRESSING or write.started_ms - moment.at_ms > _SOON_MS:
+                if again or event.action not in PRESSING or write.started_ms - event.at_ms > _SOON_MS:
                     self._background.add(endpoint)
 
     def _endpoint(self, request: Request) -> tuple[str, str]:
@@ -70,28 +70,28 @@ class Consequences:
 
         return "/".join("*" if varies(unquote(segment)) else literal(segment) for segment in path.split("/")) or "/"
 
-    def note_row(self, moment: Moment) -> None:
+    def note_row(self, event: Event) -> None:
         """A parameter picked this step's row or link, so from here on all that is in it is data too."""
-        if moment.target is None:
+        if event.target is None:
             return
-        element = moment.target.element
+        element = event.target.element
         self._row += [cell for cell in cells(element.context) if KIND[cell] is Kind.IDENTITY and cell != element.name]
         self._data.update(filter(None, map(_words, self._row)))
         address = urlsplit(element.attributes.get("href", "")).path
         if "*" not in self._general(address):  # It leads to its item by a name that the page does not show.
             self._data.update(filter(None, [_words(unquote(address.rstrip("/").rpartition("/")[2]))]))
 
-    def of(self, moment: Moment) -> Expectation | None:
-        if moment.action not in PRESSING or moment.aftermath is None:
+    def of(self, event: Event) -> Expectation | None:
+        if event.action not in PRESSING or event.aftermath is None:
             return None
-        writes, url = self._writes(moment), self._url(moment)
-        message = self._message(moment, wrote=bool(writes), moved=bool(url))
+        writes, url = self._writes(event), self._url(event)
+        message = self._message(event, wrote=bool(writes), moved=bool(url))
         return Expectation(url=url, message=message, writes=writes) if url or message or writes else None
 
-    def _writes(self, moment: Moment) -> list[ExpectedWrite]:
-        sent = moment.aftermath.writes if moment.aftermath else []
-        home = (moment.target.element.frame if moment.target else "") or moment.url
-        own = [w for w in sent if w.status and (is_own_write(w, moment.url) or is_own_write(w, home))]
+    def _writes(self, event: Event) -> list[ExpectedWrite]:
+        sent = event.aftermath.writes if event.aftermath else []
+        home = (event.target.element.frame if event.target else "") or event.url
+        own = [w for w in sent if w.status and (is_own_write(w, event.url) or is_own_write(w, home))]
         kept = [write for write in own if write.type == "Document"][:1] or [
             write
             for write in own
@@ -103,12 +103,12 @@ class Consequences:
             for (method, path), status in list(together.items())[:_MOST_WRITES]
         ]
 
-    def _url(self, moment: Moment) -> str | None:
-        if not (moment.aftermath and moment.aftermath.navigation) or moment.aftermath.tabs:
+    def _url(self, event: Event) -> str | None:
+        if not (event.aftermath and event.aftermath.navigation) or event.aftermath.tabs:
             return None
-        if moment.page and moment.page.opener and moment.page.gone and moment.serial in self._last_in_tab:
+        if event.page and event.page.opener and event.page.gone and event.serial in self._last_in_tab:
             return None  # The pop-up closed, and the page that moved on may be its opener.
-        before, after = urlsplit(moment.url), urlsplit(moment.aftermath.navigation)
+        before, after = urlsplit(event.url), urlsplit(event.aftermath.navigation)
         if after.scheme not in ("http", "https"):
             return None
         # A fragment is an application's route, or else only a place on the page.
@@ -118,11 +118,11 @@ class Consequences:
             return route or None
         return self._general(after.path) + route
 
-    def _message(self, moment: Moment, *, wrote: bool, moved: bool) -> str | None:
-        marked = [notice for notice in moment.notices if notice.marked]
+    def _message(self, event: Event, *, wrote: bool, moved: bool) -> str | None:
+        marked = [notice for notice in event.notices if notice.marked]
         kinds = [[notice for notice in marked if notice.success and (wrote or not moved)]]
         if wrote and not moved:  # Nothing else tells this page from one that came back with errors.
-            kinds += [[notice for notice in marked if notice.failure], marked, moment.notices]
+            kinds += [[notice for notice in marked if notice.failure], marked, event.notices]
         notice = next((kind[-1] for kind in kinds if kind), None)
         text = notice.text if notice else ""
         for cell in self._row:

@@ -1,19 +1,19 @@
-"""Turn what `js/src/record.js` reports into moments: one for each thing that a person would say they did."""
+"""Turn what `js/src/record.js` reports into events: one for each thing that a person would say they did."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from iris.batch.matching.contexts import SEPARATOR
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.mapper.elements import MappedElement
 from iris.mapper.extraction import Extraction
 from iris.masking import Masker
+from iris.matching.contexts import SEPARATOR
 from iris.page.survey import Survey
 from iris.page.tab import Document, Tab
 from iris.port import Json
-from iris.recorder.moments import Log, Moment, Sighting
+from iris.recorder.event_log import Event, EventLog, Sighting
 from iris.recorder.notices import notices_in
 
 _LONGEST_TEXT = 100
@@ -66,8 +66,8 @@ def _scene(page: Json, document: Document, survey: Survey | None) -> _Scene:
 
 
 class Gestures:
-    def __init__(self, log: Log, masker: Masker, begin: Callable[[Moment], Moment]) -> None:
-        """`begin` adds a moment to the log, and makes it the cause of whatever follows."""
+    def __init__(self, log: EventLog, masker: Masker, begin: Callable[[Event], Event]) -> None:
+        """`begin` adds an event to the log, and makes it the cause of whatever follows."""
         self._log, self._masker, self._begin = log, masker, begin
 
     def take(self, tab: Tab, document: Document, message: Json, survey: Survey | None) -> None:
@@ -101,18 +101,18 @@ class Gestures:
         def sight(seen: MappedElement | None) -> Sighting | None:
             return log.sight(seen, scene.elements) if seen else None
 
-        def moment(action: Action, value: str | None, seen: Sighting | None) -> Moment:
-            return Moment(action, value, tab.page, tab.url, seen, node=node, document=top)
+        def event(action: Action, value: str | None, seen: Sighting | None) -> Event:
+            return Event(action, value, tab.page, tab.url, seen, node=node, document=top)
 
         hovers, scroller = aside[: message["hovers"]], aside[message["hovers"] :]
         for pixels in message["scrolls"]:
-            log.add(moment(Action.SCROLL, str(pixels), sight(scene.pick(scroller[0])) if scroller else None))
+            log.add(event(Action.SCROLL, str(pixels), sight(scene.pick(scroller[0])) if scroller else None))
         for hover in hovers:
             if (seen := sight(scene.pick(hover))) and seen.element != element:
-                log.add(moment(Action.HOVER, None, seen))
+                log.add(event(Action.HOVER, None, seen))
         log.see(top, scene.elements)
         action, value = _action(message, element)
-        step = moment(action, value, sight(element if kind != "key" or (element and element.interactive) else None))
+        step = event(action, value, sight(element if kind != "key" or (element and element.interactive) else None))
         step.notices_before = frozenset(notice.text for notice in notices)
         step.idle = kind == "press" and bool(message.get("right") or (element and not element.interactive))
         step.point = tuple(message["point"]) if message.get("point") else None
@@ -120,7 +120,7 @@ class Gestures:
         step.box, step.afresh = message.get("box", False), message.get("taken", False)
         self._begin(step)
 
-    def _amend(self, last: Moment, message: Json, scene: _Scene | None) -> None:
+    def _amend(self, last: Event, message: Json, scene: _Scene | None) -> None:
         kind = message["record"]
         if kind == "text" and last.action is Action.TYPE:
             last.value, last.secret = message["value"], last.secret or message["secret"]
@@ -166,53 +166,53 @@ def _drop_place(scene: _Scene, target: Json) -> MappedElement | None:
     return around[-1] if around else hit if 0 < len(hit.name) < _LONGEST_TEXT else None
 
 
-def tidied(moments: Sequence[Moment]) -> list[Moment]:
+def tidied(events: Sequence[Event]) -> list[Event]:
     """Without the gestures that changed nothing, or that the next step takes in. Iris's own steps all stay."""
-    kept: list[Moment] = []
-    for moment in _meant(moments):
-        while kept and kept[-1].node and not kept[-1].had_effect and _takes_in(moment, kept[-1]):
+    kept: list[Event] = []
+    for event in _meant(events):
+        while kept and kept[-1].node and not kept[-1].had_effect and _takes_in(event, kept[-1]):
             earlier = kept.pop()
-            if earlier.node == moment.node and earlier.target and moment.target:
-                target = replace(moment.target, since=min(earlier.target.since, moment.target.since))
-                moment = replace(moment, target=target, secret=moment.secret or earlier.secret)
+            if earlier.node == event.node and earlier.target and event.target:
+                target = replace(event.target, since=min(earlier.target.since, event.target.since))
+                event = replace(event, target=target, secret=event.secret or earlier.secret)
         last = kept[-1] if kept else None
-        if last and last.box and moment.box and last.node != moment.node:  # A code, with one box for each digit.
-            kept[-1] = replace(moment, value=f"{last.value}{moment.value}", target=last.target, secret=last.secret)
-        elif last and moment.action is Action.TYPE is last.action and _again(moment, last):
-            kept[-1] = replace(moment, target=last.target)  # Typing that set off a search or an autosave.
+        if last and last.box and event.box and last.node != event.node:  # A code, with one box for each digit.
+            kept[-1] = replace(event, value=f"{last.value}{event.value}", target=last.target, secret=last.secret)
+        elif last and event.action is Action.TYPE is last.action and _again(event, last):
+            kept[-1] = replace(event, target=last.target)  # Typing that set off a search or an autosave.
         else:
-            kept.append(moment)
+            kept.append(event)
     return kept
 
 
-def _meant(moments: Sequence[Moment]) -> Iterator[Moment]:
-    for moment in moments:
-        untyped = moment.action is Action.TYPE and moment.value is None
-        if not untyped and not (moment.idle and not moment.had_effect):
-            yield moment
+def _meant(events: Sequence[Event]) -> Iterator[Event]:
+    for event in events:
+        untyped = event.action is Action.TYPE and event.value is None
+        if not untyped and not (event.idle and not event.had_effect):
+            yield event
 
 
-def _again(moment: Moment, earlier: Moment) -> bool:
-    return moment.node is not None and moment.node == earlier.node and not moment.afresh
+def _again(event: Event, earlier: Event) -> bool:
+    return event.node is not None and event.node == earlier.node and not event.afresh
 
 
-def _takes_in(moment: Moment, earlier: Moment) -> bool:
+def _takes_in(event: Event, earlier: Event) -> bool:
     field = earlier.target.element if earlier.target else None
     if earlier.action is Action.KEY:
         # Every step with a target brings the focus there itself.
-        return earlier.value in _TABBING and moment.target is not None and not (field and field.expanded)
-    if field is None or moment.target is None:
+        return earlier.value in _TABBING and event.target is not None and not (field and field.expanded)
+    if field is None or event.target is None:
         return False
-    if earlier.action is Action.CLICK and moment.action is Action.TYPE and _is_surface(field, moment.target.element):
-        return earlier.document == moment.document and moment.target.since <= earlier.serial
-    same = earlier.node == moment.node if moment.node else moment.target.element.path == field.path
-    if not same or earlier.document != moment.document:
+    if earlier.action is Action.CLICK and event.action is Action.TYPE and _is_surface(field, event.target.element):
+        return earlier.document == event.document and event.target.since <= earlier.serial
+    same = earlier.node == event.node if event.node else event.target.element.path == field.path
+    if not same or earlier.document != event.document:
         return False
     if earlier.action in (Action.CLICK, Action.DOUBLE_CLICK) and field.role in _TEXT_FIELDS and not field.readonly:
-        return moment.action in (Action.TYPE, Action.DOUBLE_CLICK) or moment.action is earlier.action
+        return event.action in (Action.TYPE, Action.DOUBLE_CLICK) or event.action is earlier.action
     if earlier.action is Action.FORM_INPUT and field.checked is None:
-        return moment.action is Action.FORM_INPUT
-    return earlier.action is Action.CLICK and moment.action is Action.DOUBLE_CLICK
+        return event.action is Action.FORM_INPUT
+    return earlier.action is Action.CLICK and event.action is Action.DOUBLE_CLICK
 
 
 def _is_surface(clicked: MappedElement, field: MappedElement) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from iris.batch.act import Act
+from iris.actions.context import Act
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
@@ -10,8 +10,8 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.masking import Masker
 from iris.page.survey import Survey
 from iris.page.workspace import Workspace
+from iris.recorder.event_log import Event, EventLog
 from iris.recorder.lesson import lesson_from
-from iris.recorder.moments import Log, Moment
 from iris.recorder.notices import notices_in, read_notices
 
 MAX_STEPS = 500
@@ -20,18 +20,18 @@ MAX_STEPS = 500
 class StepNotes:
     """Writes each step that Iris has done into a log. It reads only the maps that the steps took anyway."""
 
-    def __init__(self, workspace: Workspace, log: Log) -> None:
+    def __init__(self, workspace: Workspace, log: EventLog) -> None:
         self._workspace, self._log = workspace, log
         self._page = workspace.page
 
     def before(self) -> None:
         self._page = self._workspace.page
 
-    def after(self, act: Act) -> Moment:
+    def after(self, act: Act) -> Event:
         log, step = self._log, act.step
         pieces = parameters.pieces(act.template.action_value or "")
         whole = len(pieces) == 2 and not (pieces[0][0] or pieces[1][0])
-        moment = Moment(
+        event = Event(
             step.action_type,
             step.action_value,
             self._page if act.cleared and step.action_type is not Action.TAB else self._workspace.page,
@@ -44,22 +44,22 @@ class StepNotes:
             aftermath=act.aftermath if act.cleared else None,
         )
         if step.action_type in (Action.DOWNLOAD, Action.SCREENSHOT) and "{{" not in (act.template.action_value or ""):
-            moment.value = act.template.action_value  # not yet resolved against this machine's folders
+            event.value = act.template.action_value  # not yet resolved against this machine's folders
         if isinstance(act.output, str):
-            moment.prompt, moment.output = (act.output, None) if step.action_type is Action.DIALOG else ("", act.output)
+            event.prompt, event.output = (act.output, None) if step.action_type is Action.DIALOG else ("", act.output)
         if bound := act.bound:
-            self._look(bound.survey, moment)
+            self._look(bound.survey, event)
             elements = bound.survey.page_map.elements
-            moment.target = log.sight(bound.element, elements)
-            moment.drop = log.sight(act.drop.element, act.drop.survey.page_map.elements) if act.drop else None
-        return log.add(moment)
+            event.target = log.sight(bound.element, elements)
+            event.drop = log.sight(act.drop.element, act.drop.survey.page_map.elements) if act.drop else None
+        return log.add(event)
 
-    def _look(self, survey: Survey, moment: Moment) -> None:
-        elements, moment.document = survey.page_map.elements, survey.frames[0].document.unique_id
+    def _look(self, survey: Survey, event: Event) -> None:
+        elements, event.document = survey.page_map.elements, survey.frames[0].document.unique_id
         notices = notices_in(elements)
-        moment.notices_before = frozenset(notice.text for notice in notices)
-        self._log.see(moment.document, elements)
-        self._log.hear(moment.page, moment.document, notices)
+        event.notices_before = frozenset(notice.text for notice in notices)
+        self._log.see(event.document, elements)
+        self._log.hear(event.page, event.document, notices)
 
 
 class History:
@@ -70,10 +70,10 @@ class History:
         self.clear()
 
     def __len__(self) -> int:
-        return len(self._log.moments)
+        return len(self._log.events)
 
     def clear(self) -> None:
-        self._log = Log(MAX_STEPS)
+        self._log = EventLog(MAX_STEPS)
         self._notes = StepNotes(self._workspace, self._log)
 
     async def _hear(self) -> None:
@@ -95,8 +95,8 @@ class History:
         """A lesson of the remembered steps, or of the `last` so many. The caller saves it."""
         if last is not None and last < 1:
             raise UsageError("`last` must be a number of steps, from 1.", reason="bad_argument")
-        moments = list(self._log.moments)[-(last or MAX_STEPS) :]
-        if not moments:
+        events = list(self._log.events)[-(last or MAX_STEPS) :]
+        if not events:
             raise UsageError("No step has been done yet, so there is nothing to save.", reason="nothing_recorded")
         await self._hear()
-        return lesson_from(name, moments, self._masker, start_url=moments[0].url, first_page=moments[0].page)
+        return lesson_from(name, events, self._masker, start_url=events[0].url, first_page=events[0].page)

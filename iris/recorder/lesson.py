@@ -16,8 +16,8 @@ from iris.page.activity import Request
 from iris.port import PagePort
 from iris.recorder import targets
 from iris.recorder.consequences import Consequences
-from iris.recorder.moments import Moment
-from iris.recorder.values import Values
+from iris.recorder.event_log import Event
+from iris.recorder.parameters import Values
 
 _PAGES = ("http", "https", "file")
 _LONGEST_PROMPT = 80
@@ -25,41 +25,41 @@ _LONGEST_PROMPT = 80
 
 def lesson_from(
     name: str,
-    moments: Sequence[Moment],
+    events: Sequence[Event],
     masker: Masker,
     *,
     start_url: str,
     first_page: PagePort | None,
     earlier: Iterable[Request] = (),
 ) -> BrowserLesson:
-    every, moments = moments, list(moments)
-    if moments and moments[0].action is Action.NAVIGATE and not _opens_dialog(moments):
-        start_url, first_page = moments[0].value or "", moments.pop(0).page
-    values = Values(moments, masker, start_url)
+    every, events = events, list(events)
+    if events and events[0].action is Action.NAVIGATE and not _opens_dialog(events):
+        start_url, first_page = events[0].value or "", events.pop(0).page
+    values = Values(events, masker, start_url)
     lesson = BrowserLesson(name=name)
     if urlsplit(start_url).scheme in _PAGES:
         lesson.start_url = values.url(start_url)
         lesson.domain, lesson.url_pattern = urlsplit(start_url).hostname, _pattern(lesson.start_url)
     consequences = Consequences(every, values, earlier)
-    for moment in _with_tab_changes(moments, first_page):
-        step = _step(moment, values)
+    for event in _with_tab_changes(events, first_page):
+        step = _step(event, values)
         step.order = len(lesson.steps)
         picked = bool(pinned_fields(step))
         if step.has_target:
             # Another value's row may come only with the search for it.
-            seen = moment.target if step.evidence and not picked else None
-            step.on_start_page = bool(seen and seen.since <= moments[0].serial)
+            seen = event.target if step.evidence and not picked else None
+            step.on_start_page = bool(seen and seen.since <= events[0].serial)
         if picked:
-            consequences.note_row(moment)
+            consequences.note_row(event)
         if step.action_type is not Action.DOWNLOAD:
-            step.expect = consequences.of(moment)
+            step.expect = consequences.of(event)
         lesson.steps.append(step)
     lesson.parameters = values.parameters
     return lesson
 
 
-def _opens_dialog(moments: Sequence[Moment]) -> bool:
-    return len(moments) > 1 and moments[1].action is Action.DIALOG
+def _opens_dialog(events: Sequence[Event]) -> bool:
+    return len(events) > 1 and events[1].action is Action.DIALOG
 
 
 def _pattern(start_url: str) -> str | None:
@@ -75,36 +75,36 @@ def _escape(text: str) -> str:
     return re.sub(r"[.^$*+?()\[\]{}|\\]", r"\\\g<0>", text)
 
 
-def _with_tab_changes(moments: Sequence[Moment], current: PagePort | None) -> Iterator[Moment]:
+def _with_tab_changes(events: Sequence[Event], current: PagePort | None) -> Iterator[Event]:
     """Playwright and people change tabs without a step."""
     opened = [current]
-    for at, moment in enumerate(moments):
-        page = moment.page
-        if page is not current and moment.action not in (Action.TAB, Action.DIALOG):
+    for at, event in enumerate(events):
+        page = event.page
+        if page is not current and event.action not in (Action.TAB, Action.DIALOG):
             # A pop-up that closes itself hands back to its opener.
-            closed = current and current.gone and all(later.page is not current for later in moments[at:])
+            closed = current and current.gone and all(later.page is not current for later in events[at:])
             if closed:
                 opened.remove(current)
             if page in opened:
                 if not (closed and current and current.opener is page):
-                    yield Moment(Action.TAB, str(opened.index(page) + 1))
+                    yield Event(Action.TAB, str(opened.index(page) + 1))
             elif page and page.opener:
-                yield Moment(Action.TAB, "latest")
-            elif moment.action is Action.NAVIGATE:
-                moment = replace(moment, action=Action.TAB, value=f"new:{moment.value}")
+                yield Event(Action.TAB, "latest")
+            elif event.action is Action.NAVIGATE:
+                event = replace(event, action=Action.TAB, value=f"new:{event.value}")
             else:
-                yield Moment(Action.TAB, f"new:{moment.url}")
-        if moment.action is Action.TAB and moment.value == "close" and current in opened:
+                yield Event(Action.TAB, f"new:{event.url}")
+        if event.action is Action.TAB and event.value == "close" and current in opened:
             opened.remove(current)
-        if moment.action is not Action.DIALOG:
+        if event.action is not Action.DIALOG:
             current = page
             opened += [] if page in opened else [page]
-        yield moment
+        yield event
 
 
-def _step(moment: Moment, values: Values) -> BrowserLessonStep:
-    action, value, given = moment.action, moment.value, moment.given
-    if action is Action.CLICK and moment.aftermath and moment.aftermath.downloads:
+def _step(event: Event, values: Values) -> BrowserLessonStep:
+    action, value, given = event.action, event.value, event.given
+    if action is Action.CLICK and event.aftermath and event.aftermath.downloads:
         action = Action.DOWNLOAD
     step = BrowserLessonStep(action_type=action)
     if given:
@@ -112,13 +112,13 @@ def _step(moment: Moment, values: Values) -> BrowserLessonStep:
         step.timeout_ms = given.timeout_ms if action is not Action.WAIT or not value else None
     if action is Action.DIALOG:
         # It is looked for as part of what the dialog says, so it ends before any number.
-        opening = re.split(r"\S*\d|\n", moment.prompt)[0]
+        opening = re.split(r"\S*\d|\n", event.prompt)[0]
         step.element_name = values.message(opening if len(opening) <= _LONGEST_PROMPT else opening.rsplit(" ", 1)[0])
     else:
-        targets.describe(step, moment, values)
-    if moment.drop:
-        step.to = targets.drop_target(moment.drop, values)
-    if placeholder := values.enter(moment):
+        targets.describe(step, event, values)
+    if event.drop:
+        step.to = targets.drop_target(event.drop, values)
+    if placeholder := values.enter(event):
         step.action_value = f"accept:{placeholder}" if action is Action.DIALOG else placeholder
     elif value and action is Action.NAVIGATE:
         step.action_value = values.url(value)

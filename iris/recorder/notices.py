@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from iris.batch.expectations import ERROR_SELECTOR, complains, confirms
 from iris.errors import IrisError
 from iris.mapper.elements import Line, MappedElement
 from iris.mapper.extraction import Extraction
+from iris.outcomes.expectations import ERROR_SELECTOR, complains, confirms
 from iris.page.tab import Tab
 
 _MOST = 20

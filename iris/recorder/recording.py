@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from iris.batch.act import Act
+from iris.actions.context import Act
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.masking import Masker
 from iris.page.activity import Aftermath
 from iris.page.workspace import Workspace
 from iris.recorder.consequences import PRESSING
+from iris.recorder.event_log import EventLog
 from iris.recorder.gestures import tidied
 from iris.recorder.history import StepNotes
+from iris.recorder.injection import Injection
 from iris.recorder.lesson import lesson_from
-from iris.recorder.listening import Listening
-from iris.recorder.moments import Log
 from iris.recorder.notices import read_notices
 
 # Playwright does not wait for what its last click set off.
@@ -29,9 +29,9 @@ class Recording:
     def __init__(self, name: str, workspace: Workspace, masker: Masker, observers: list[Any]) -> None:
         self.name = name
         self._workspace, self._masker, self._observers = workspace, masker, observers
-        self._log = Log()
+        self._log = EventLog()
         self._notes = StepNotes(workspace, self._log)
-        self._listening = Listening(workspace, masker, self._log, self._by_iris)
+        self._injection = Injection(workspace, masker, self._log, self._by_iris)
         self._start_url, self._first_page = workspace.url, workspace.page
         self._unprompted = Aftermath()
         self._act: Act | None = None
@@ -43,7 +43,7 @@ class Recording:
         """The lesson so far, and once the recording has ended, the one that was saved."""
         return self._lesson or lesson_from(
             self.name,
-            tidied(list(self._log.moments)),
+            tidied(list(self._log.events)),
             self._masker,
             start_url=self._start_url,
             first_page=self._first_page,
@@ -61,7 +61,7 @@ class Recording:
         self._start_url = (await workspace.arrive()).url
         self._observers.append(self)
         try:
-            await self._listening.start()
+            await self._injection.start()
         except BaseException:
             await self.abandon()
             raise
@@ -70,7 +70,7 @@ class Recording:
     async def attend(self, ms: float) -> None:
         """Wait while a person works, following them into new tabs and frames."""
         await self._workspace.port.pause(ms)
-        await self._listening.catch_up()
+        await self._injection.catch_up()
 
     async def stop(self) -> BrowserLesson:
         """End the recording. A browser that has gone meanwhile costs only the last step's consequences."""
@@ -86,15 +86,15 @@ class Recording:
     async def abandon(self) -> None:
         if self in self._observers:
             self._observers.remove(self)
-            await self._listening.end()
+            await self._injection.end()
 
     async def _await_last_effects(self) -> None:
         workspace = self._workspace
-        await self._listening.catch_up()  # A page's answer comes after all the events that it sent before.
+        await self._injection.catch_up()  # A page's answer comes after all the events that it sent before.
         last = self._log.acting
         if last and last.aftermath and last.action in PRESSING:
             await workspace.port.pause(_LAST_EFFECTS_MS)
-            await self._listening.catch_up()
+            await self._injection.catch_up()
             writes = last.aftermath.writes
             await workspace.wait_until(lambda: all(w.answered for w in writes), workspace.settings.timeout_ms)
             await workspace.wait_until(lambda: all(w.finished or w.blocked for w in writes), _LAST_EFFECTS_MS)
@@ -105,7 +105,7 @@ class Recording:
         acting, heard = self._log.acting, frozenset[str]()
         for tab in self._workspace.tabs:
             current = tab.page is self._workspace.page
-            wanted = (current or (acting and acting.page is tab.page)) and not self._listening.blocked(tab)
+            wanted = (current or (acting and acting.page is tab.page)) and not self._injection.blocked(tab)
             if wanted and (read := await read_notices(tab, plain=True)):
                 self._log.hear(tab.page, *read)
                 heard = frozenset(notice.text for notice in read[1]) if current else heard
@@ -113,13 +113,13 @@ class Recording:
 
     async def before_step(self, act: Act) -> None:
         # Asking the page also lets the last of Playwright's events arrive, before Iris's own are ignored.
-        await self._listening.rest()
+        await self._injection.rest()
         self._notices_before = await self._hear()
         self._act = act
         self._notes.before()
 
     async def after_step(self, act: Act) -> None:
-        moment = self._notes.after(act)
+        event = self._notes.after(act)
         if act.cleared:
-            moment.notices_before |= self._notices_before
-        await self._listening.catch_up(look=False)
+            event.notices_before |= self._notices_before
+        await self._injection.catch_up(look=False)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from iris.batch.matching import markup
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
 from iris.lessons.parameters import literal, names_in
 from iris.mapper.elements import MappedElement
-from iris.recorder.moments import Moment, Sighting
-from iris.recorder.values import Values
+from iris.matching import dom
+from iris.recorder.event_log import Event, Sighting
+from iris.recorder.parameters import Values
 
 _READING = (Action.EXTRACT, Action.ASSERT, Action.WAIT)
 # Their names are the site's own words, whatever was typed.
@@ -18,14 +18,14 @@ _FIELDS = ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider"
 _COMMANDS = ("button", "tab", "menuitem")
 
 
-def describe(step: BrowserLessonStep, moment: Moment, values: Values) -> None:
+def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
     """Set the step's element fields."""
-    given, seen = moment.given, moment.target
-    if moment.point and not (seen and seen.element.name and seen.element.role in (*_COMMANDS, "link")):
-        step.point = moment.point
+    given, seen = event.given, event.target
+    if event.point and not (seen and seen.element.name and seen.element.role in (*_COMMANDS, "link")):
+        step.point = event.point
     elif given and not given.has_target and not given.point:
         return
-    elif given and (seen is None or (moment.action in _READING and not given.element_ref and not given.evidence)):
+    elif given and (seen is None or (event.action in _READING and not given.element_ref and not given.evidence)):
         # What is read has another text each time, so only the caller can say what identifies it.
         step.element_role = given.element_role
         step.element_name = given.element_name and values.template(given.element_name)
@@ -34,11 +34,11 @@ def describe(step: BrowserLessonStep, moment: Moment, values: Values) -> None:
     elif seen:
         step.element_role, step.element_bounds = seen.element.role, seen.element.bounds
         step.element_name, step.element_context = _name_and_context(seen, values)
-        if moment.action is Action.HOVER and not seen.evidence.twins and not names_in(step.element_context):
+        if event.action is Action.HOVER and not seen.evidence.twins and not names_in(step.element_context):
             step.element_context = None  # It may be the very menu that the hover opens.
         step.evidence = values.evidence(seen.evidence)
         if not (names_in(step.element_name) or names_in(step.element_context)):
-            step.element_selector = _selector(seen, moment.action, values)
+            step.element_selector = _selector(seen, event.action, values)
 
 
 def drop_target(seen: Sighting, values: Values) -> DropTarget:
@@ -57,7 +57,7 @@ def _name_and_context(seen: Sighting, values: Values) -> tuple[str | None, str |
     context = values.template(seen.context or "")
     if names_in(name) and not names_in(context) and not seen.evidence.twins:
         context = ""  # The rest of the row belongs to the recorded value.
-    elif not names_in(context) and markup.in_row(element.path) and not names_in(name):
+    elif not names_in(context) and dom.in_row(element.path) and not names_in(name):
         typed = [cell for cell in sorted(seen.own_cells) if (by := values.source(cell)) and by.action is Action.TYPE]
         context = values.template(typed[0]) if typed else context
     elif names_in(context):
@@ -72,9 +72,7 @@ def _name_and_context(seen: Sighting, values: Values) -> tuple[str | None, str |
 def has_stable_selector(element: MappedElement) -> bool:
     """Whether it has an id that a person chose, and that counts no position."""
     chosen = element.attributes.get("id", "")
-    return bool(
-        re.fullmatch(r"#[\w-]+", element.selector) and markup.ID_WORDS[chosen] and not markup.is_counted(chosen)
-    )
+    return bool(re.fullmatch(r"#[\w-]+", element.selector) and dom.ID_WORDS[chosen] and not dom.is_counted(chosen))
 
 
 def _selector(seen: Sighting, action: Action, values: Values) -> str | None:

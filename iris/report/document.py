@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from iris.batch.results import StepResult
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
 from iris.report import pictures
 from iris.report.markup import Content, Html, clipped, count, duration, el, facts, join, lines
 from iris.report.pictures import Mark
 from iris.report.reading import StoredRun
 from iris.report.timeline import action_of, evidence, how_matched, shown, timeline
+from iris.text import quoted
 from iris.traces.records import epoch, iso
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"

@@ -10,7 +10,7 @@ from typing import Any
 
 from iris.batch.results import Scene, StepResult, Verification
 from iris.errors import UsageError
-from iris.mapper.elements import quoted
+from iris.text import quoted
 from iris.traces.records import Span, Trace
 from iris.traces.store import TraceStore
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from iris.batch.results import Effects, GateVerdict, StepResult
-from iris.mapper.elements import quoted
 from iris.report.markup import Content, Html, clipped, duration, el, facts, join, lines
+from iris.text import quoted
 
 _STATUS = {"done": "Done", "failed": "Failed", "unknown": "Unknown", "not_run": "Not run"}
 _STRATEGY = {

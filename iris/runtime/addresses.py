@@ -7,8 +7,8 @@ from urllib.parse import urljoin, urlsplit, urlunsplit
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson
-from iris.mapper.elements import quoted
-from iris.runtime.policy import origin_of
+from iris.text import quoted
+from iris.urls import origin_of
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(/|$))", re.IGNORECASE)
 _LOCAL = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")

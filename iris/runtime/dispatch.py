@@ -6,21 +6,22 @@ import json
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
-from iris.batch.act import Act, OutcomeUnknown, Refusal
-from iris.batch.actions import ACTIONS
+from iris.actions import ACTIONS
+from iris.actions.context import Act
+from iris.actions.settling import is_own_write, settle
 from iris.batch.results import GateVerdict
-from iris.batch.settling import is_own_write, settle
-from iris.errors import GateDenied
+from iris.errors import GateDenied, OutcomeUnknown, Refusal
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
 from iris.masking import Masker
 from iris.page.activity import Request
+from iris.page.redaction import masked_body, masked_url
 from iris.page.workspace import Workspace
-from iris.runtime.interception import DRY_RUN, NOT_APPROVED, Interceptor
-from iris.runtime.policy import Approval, Rules, denied
-from iris.runtime.redaction import masked_body, masked_url
+from iris.policy.interception import DRY_RUN, NOT_APPROVED, Interceptor
+from iris.policy.rules import Approval, Rules, denied
 from iris.sentinel.classification import is_praxic
 from iris.sentinel.gate import Sentinel
+from iris.text import quoted
 from iris.traces.store import TraceStore
 
 Approver = Callable[[Approval], bool | Awaitable[bool]]

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from iris.batch.act import Act, Refusal
-from iris.batch.matching import describe_wanted
-from iris.batch.results import Candidate, Dialog, Effects, Heal, StepResult, StepStatus, Write
-from iris.errors import IrisError
+from iris.actions.context import Act
+from iris.batch.results import Dialog, Effects, Heal, StepResult, StepStatus, Write
+from iris.errors import IrisError, Refusal
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep
-from iris.mapper.elements import MappedElement, quoted
+from iris.mapper.elements import MappedElement
 from iris.masking import MASK, Masker
-from iris.runtime.redaction import masked, masked_body, masked_url
+from iris.matching import describe_wanted
+from iris.matching.choice import Candidate
+from iris.page.redaction import masked, masked_body, masked_url
+from iris.text import quoted
 
 _ADVICE = {
     "ambiguous": "Add `element_context` to choose one.",

@@ -8,16 +8,15 @@ import math
 import re
 from typing import Any
 
-from iris.batch.act import Refusal
-from iris.errors import IrisError, UsageError
-from iris.mapper.elements import quoted
+from iris.errors import IrisError, Refusal, UsageError
 from iris.masking import Masker
+from iris.page.redaction import masked_url
 from iris.page.tab import DocumentGone, Tab
+from iris.policy.interception import NOT_APPROVED
+from iris.policy.rules import denied
 from iris.port import Json, PortTimeout, ProtocolError
 from iris.runtime.dispatch import Dispatcher
-from iris.runtime.interception import NOT_APPROVED
-from iris.runtime.policy import denied
-from iris.runtime.redaction import masked_url
+from iris.text import quoted
 
 _GROUP = "iris-script"
 _UNSERIALISABLE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0": -0.0}

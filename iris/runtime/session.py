@@ -13,32 +13,34 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from iris.batch.actions import files
-from iris.batch.actions.travel import title_of
-from iris.batch.binding import focus_for
+from iris.actions import files
+from iris.actions.binding import focus_for
+from iris.actions.navigation import title_of
 from iris.batch.plan import BatchPlan, LessonMatch, match_lesson
-from iris.batch.results import Candidate, RunResult, Scene, Verification
+from iris.batch.results import RunResult, Scene, Verification
 from iris.batch.target import fields_of
 from iris.context import page_context
 from iris.errors import GateDenied, IrisError, ReplayError, RunDenied, UsageError
+from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep
 from iris.lessons.storage import LessonStore, write_lesson
-from iris.mapper.elements import Bounds, Frozen, MappedElement
+from iris.mapper.elements import Bounds, MappedElement
 from iris.mapper.page_map import PageMap
 from iris.masking import Masker
+from iris.matching.choice import Candidate
 from iris.page import pictures
 from iris.page.activity import ConsoleEntry, NetworkEntry
+from iris.page.redaction import masked, masked_map, masked_url
 from iris.page.survey import Focus
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
+from iris.policy.rules import Rules
 from iris.port import Port
 from iris.runtime.dispatch import Approver, Dispatcher
+from iris.runtime.healing import healed_lesson
 from iris.runtime.options import Options
-from iris.runtime.policy import Rules
-from iris.runtime.redaction import masked, masked_map, masked_url
-from iris.runtime.run import Run
-from iris.runtime.updating import healed_lesson
+from iris.runtime.runner import Run
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
 from iris.traces.store import TraceStore

@@ -2,7 +2,7 @@ import pytest
 
 import iris
 from iris import Target
-from iris.batch.actions.text_entry import holds
+from iris.actions.text_entry import holds
 
 FIELD = Target("textbox", "Field")
 BOXES = "".join(f"<input aria-label='{name}' maxlength=1 size=1>" for name in ("Field", "b", "c", "d"))

@@ -16,7 +16,7 @@ from iris.bulk.store import open_store
 from iris.cli import main
 from iris.errors import UsageError
 from iris.lessons.parameters import parameter_names
-from iris.runtime.policy import Rules
+from iris.policy.rules import Rules
 from iris.settings import Policy, load_settings
 from tests.bulk.desk import arguments, lesson, orders, results
 

@@ -10,7 +10,7 @@ from iris.bulk.records import Exposure, Instructions, Job, NewRow, Outcome, Ques
 from iris.bulk.store import open_store
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
-from iris.runtime.policy import Approval
+from iris.policy.rules import Approval
 from iris.settings import load_settings
 
 JOB = Job(name="job", id="1", run="first", lesson="lesson", max_failures=2)

@@ -4,8 +4,8 @@ import queue
 
 import pytest
 
+from iris.dashboard.server import Dashboard
 from iris.errors import ReplayError
-from iris.evaluation.dashboard.server import Dashboard
 from iris.lessons.browser_schema import BrowserLesson
 from iris.settings import load_settings
 from iris.traces.store import TraceStore

@@ -9,7 +9,7 @@ import pytest
 
 from iris.batch.results import StepResult
 from iris.cli import main
-from iris.evaluation.dashboard.server import Dashboard
+from iris.dashboard.server import Dashboard
 from iris.settings import load_settings
 from iris.traces.records import Span, Trace, iso
 from iris.traces.store import TraceStore

@@ -1,6 +1,6 @@
 import pytest
 
-from iris.batch.matching import describe_wanted
+from iris.matching import describe_wanted
 from tests.matching.pages import el, pick, table, written
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import iris
-from iris.runtime.policy import origin_in, url_matches
 from iris.settings import Policy, Settings, load_settings
+from iris.urls import origin_in, url_matches
 from tests.support.docs import ROOT, blocks
 
 BAD = {

@@ -9,7 +9,7 @@ import pytest
 from iris import IrisError, ReplayError, Target
 from iris.lessons.browser_schema import BrowserLesson
 from iris.masking import Masker
-from iris.runtime.redaction import masked_body, masked_url
+from iris.page.redaction import masked_body, masked_url
 
 # However it is escaped, wrapped or cut short, "zq7x" stays as it is.
 SECRET = "zq7x&<é>  \"zq7x'/+" + "zq7x" * 25

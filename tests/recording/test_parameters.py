@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from iris import Target, UsageError
-from iris.recorder.values import snake_case
+from iris.recorder.parameters import snake_case
 from tests.recording.outline import defaults, outline
 
 PEOPLE = (

@@ -2,7 +2,7 @@ import gc
 import subprocess
 import sys
 
-from iris.batch.act import Act
+from iris.actions.context import Act
 from iris.lessons.storage import LessonStore
 from iris.page.survey import Survey
 from iris.page.tab import Document

@@ -20,7 +20,7 @@ from iris.bulk.supervision import Supervisor
 from iris.bulk.temporal.connecting import connect, task_queue
 from iris.bulk.temporal.flow import RowsWorkflow, RunRef
 from iris.errors import IrisError, UsageError
-from iris.runtime.policy import Approval
+from iris.policy.rules import Approval
 
 T = TypeVar("T")
 

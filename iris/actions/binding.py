@@ -1,0 +1,199 @@
+"""Bind a step to an element of the live page, waiting for it: the one retry loop.
+
+Finding is retried until the step's deadline. An attempt that may have landed raises something other than NotYet.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from iris.actions.context import Act, Bound
+from iris.errors import NotYet, Refusal
+from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep
+from iris.matching import choose
+from iris.matching.choice import Candidate, Choice
+from iris.page.survey import Focus, Survey
+from iris.page.tab import DocumentGone
+from iris.page.workspace import Workspace
+from iris.port import PortClosed
+from iris.text import quoted
+
+T = TypeVar("T")
+
+_IMMEDIATE = ("stale", "changed")
+_LONGEST_SLEEP_MS = 150
+# A look-alike must not win just because the real target is still on its way.
+_STILL_BEFORE_HEALING_MS = 250
+_STILL_BEFORE_GUESSING_MS = 1_500
+_PLAIN_ROLES = (None, "text", "clickable", "generic", "cell", "gridcell", "row", "listitem", "paragraph", "article")
+
+
+def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
+    """What a survey must cover to bind these steps."""
+    aimed = [step for step in steps if step.has_target]
+    plain = [step for step in aimed if step.element_role in _PLAIN_ROLES]
+    listeners = ["pointer"] if plain or thorough else []
+    if any(step.action_type is BrowserActionType.TYPE for step in aimed):
+        listeners += ("key", "edit")
+    return Focus(
+        brief=True,
+        listeners=tuple(listeners),
+        texts=frozenset(step.element_name for step in plain if step.element_name),
+        selectors=frozenset(step.element_selector for step in aimed if step.element_selector and _probes(step)),
+    )
+
+
+def _probes(step: BrowserLessonStep) -> bool:
+    """A recorded control is in every survey anyway, and asking for its selector would keep any from being reused."""
+    return not step.evidence or step.element_role in _PLAIN_ROLES or step.action_type is BrowserActionType.UPLOAD
+
+
+def is_live_ref(step: BrowserLessonStep) -> bool:
+    return bool(step.element_ref) and not (step.element_name or step.element_selector or step.evidence)
+
+
+def _by_ref(workspace: Workspace, survey: Survey, ref: str) -> Choice:
+    was = workspace.issued(ref, survey)
+    element = survey.page_map.find_by_ref(ref)
+    if element and was:
+        return Choice(element=element, strategy="ref_id", confidence=1.0)
+    if was is None:
+        raise Refusal("stale_ref", f"{quoted(ref)} is not a ref of this page. Map the page again and use a new ref")
+    alike = [e for e in survey.page_map.elements if (e.role, e.name, e.frame) == (was.role, was.name, was.frame)]
+    same = [e for e in alike if (e.context, e.sections) == (was.context, was.sections)]
+    if len(same) == 1 and not workspace.twins_issued(was):
+        return Choice(
+            element=same[0], strategy="role_name", confidence=0.9, evidence=("redrawn, with the same meaning",)
+        )
+    in_place = [e for e in survey.page_map.elements if e.path == was.path and e.frame == was.frame and e not in alike]
+    raise NotYet(
+        "stale_ref",
+        f"{ref} was {was.describe()}, which has changed or gone. Map the page again and use a new ref",
+        [Candidate(element=element) for element in (*in_place, *alike)[:5]],
+    )
+
+
+async def decide(
+    workspace: Workspace, survey: Survey, step: BrowserLessonStep, pinned: frozenset[str] = frozenset()
+) -> Choice:
+    if is_live_ref(step):
+        return _by_ref(workspace, survey, str(step.element_ref))
+    elements = survey.page_map.elements
+    selected = survey.selected.get(step.element_selector or "")
+    choice = choose(step, elements, pinned=pinned, selected=selected)
+    if choice.reason != "ambiguous":
+        return choice
+    # A twin that no person could see, such as the one in a closed off-canvas menu, is no rival.
+    unseen: set[str] = set()
+    for frame in survey.frames:
+        refs = [c.element.ref_id for c in choice.candidates if survey.frame_of(c.element) is frame]
+        unseen.update(await survey.tab.call(frame.document, "outOfSight", refs) if refs else ())
+    if not unseen or len(unseen) == len(choice.candidates):
+        return choice
+    again = choose(step, [e for e in elements if e.ref_id not in unseen], pinned=pinned, selected=selected)
+    return again if again.element in [candidate.element for candidate in choice.candidates] else choice
+
+
+async def _others_unchanged(bound: Bound) -> bool:
+    for frame in bound.survey.frames:
+        if frame is not bound.frame and await bound.tab.call(frame.document, "structure") != frame.structure:
+            return False
+    return True
+
+
+async def locate(act: Act, step: BrowserLessonStep, *, thorough: bool = False) -> tuple[Bound, Choice]:
+    """One attempt to find a step's element."""
+    workspace = act.workspace
+    focus = focus_for(step, thorough=thorough)
+    if is_live_ref(step) and workspace.latest and (was := workspace.issued(str(step.element_ref), workspace.latest)):
+        described = {"element_role": was.role, "element_name": was.name}
+        focus = focus_for(step.model_copy(update=described), thorough=thorough)
+    if survey := workspace.reusable(focus):
+        with contextlib.suppress(Refusal):
+            choice = await decide(workspace, survey, step, act.pinned)
+            if choice.element and not choice.healed:
+                bound = Bound(survey, choice.element, reused=True)
+                if await _others_unchanged(bound):
+                    return bound, choice
+    survey = await workspace.survey(focus)
+    choice = await decide(workspace, survey, step, act.pinned)
+    if (choice.element is None or choice.healed) and "pointer" not in focus.listeners:
+        return await locate(act, step, thorough=True)
+    if choice.element is None:
+        raise NotYet(choice.reason or "not_found", choice.detail or "nothing on the page matches", choice.candidates)
+    bound = Bound(survey, choice.element)
+    if choice.healed:
+        await _allow_heal(act, bound, choice)
+    return bound, choice
+
+
+async def _allow_heal(act: Act, bound: Bound, choice: Choice) -> None:
+    candidates = [Candidate(element=bound.element, score=choice.confidence, why="; ".join(choice.evidence))]
+    if not act.may_heal:
+        raise NotYet("drift", f"it seems to have become {bound.element.describe()}, and healing is off", candidates)
+    needed = _STILL_BEFORE_HEALING_MS if act.step.evidence else _STILL_BEFORE_GUESSING_MS
+    waited = act.timeout_ms - act.left_ms
+    if waited >= min(needed * 3, act.timeout_ms * 0.6):
+        return
+    still = await bound.tab.call(bound.frame.document, "nextChange", {"timeoutMs": 0})
+    if still < needed or act.workspace.activity.loading_data(2_000):
+        raise NotYet("unsettled", "only a look-alike was found, on a page that is still changing", candidates)
+
+
+async def await_change(workspace: Workspace, most_ms: float) -> None:
+    """Wait for the page to change. Styles, frames and animations change it silently, so never for long."""
+    most_ms = max(min(most_ms, _LONGEST_SLEEP_MS), 1)
+    latest = workspace.latest
+    if latest is None or not latest.alive or latest.tab.loading.leaving or latest.tab.page is not workspace.page:
+        return await workspace.port.pause(min(most_ms, 10))
+    with contextlib.suppress(DocumentGone, PortClosed):
+        top = latest.frames[0]
+        await latest.tab.call(top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure})
+
+
+async def retry(act: Act, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Repeat an attempt while it raises NotYet and the step has time."""
+    workspace = act.workspace
+    misses = 0
+    telling: NotYet | None = None
+    while True:
+        page = workspace.page
+        try:
+            return await attempt()
+        except PortClosed:
+            if act.acted or workspace.page is page:
+                raise
+            miss = NotYet("page_changed", "its pop-up closed")
+        except DocumentGone as error:
+            if act.acted:
+                raise
+            miss = NotYet("page_changed", str(error).rstrip("."))
+        except NotYet as error:
+            miss = error
+        misses += 1
+        prompt = miss.reason in _IMMEDIATE
+        telling = telling if prompt and telling else miss
+        # A stale map earns another look even when mapping a large page has used up the time.
+        if act.left_ms <= 0 and not (misses <= 2 and (prompt or miss.reason == "unsettled")):
+            raise telling
+        act.check_cancelled()
+        if not prompt:
+            await await_change(workspace, min(act.left_ms, 15 * misses))
+        workspace.steps_since_survey = workspace.settings.checkpoint_every
+
+
+async def on_target(act: Act, attempt: Callable[[Bound], Awaitable[T]]) -> T:
+    """Bind the step, clear it with the gate, and make the attempt; again while it raises NotYet."""
+    step = act.step
+    if act.chosen_ref:
+        step = BrowserLessonStep(action_type=step.action_type, element_ref=act.chosen_ref)
+
+    async def once() -> T:
+        act.bound = act.choice = None
+        act.bound, act.choice = await locate(act, step)
+        await act.clear(act.bound.element)
+        return await attempt(act.bound)
+
+    return await retry(act, once)

@@ -1,0 +1,152 @@
+"""Send real input under the page's guard, which stops any event that is about to land on the wrong element."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+from iris.actions.context import Act, Bound, expect
+from iris.errors import NotYet
+from iris.page.tab import DocumentGone, Tab
+from iris.port import Json, Port, PortClosed, PortTimeout
+
+_guard_ids = itertools.count(1)
+_REALIGNMENTS = 3
+_REPORT_LAG_MS = 8
+
+
+@dataclass
+class Guard:
+    port: Port
+    bound: Bound
+    order: dict[str, Any]
+    ready: dict[str, Any]
+    """The page's answer to being prepared, with `x` and `y` in the top viewport."""
+    taken_down: bool = False
+    stopped_elsewhere: str = ""
+
+    @property
+    def landed(self) -> bool:
+        return bool(self.bound.tab.landed == self.order["id"])
+
+    async def _unasked_report(self) -> dict[str, Any] | None:
+        """It travels beside the answer to the input, and may be a moment behind."""
+        tab = self.bound.tab
+        end = tab.clock.now_ms() + _REPORT_LAG_MS
+        for _ in range(_REPORT_LAG_MS):  # Bounded, as the clock stands still while a person is asked.
+            if self.order["id"] in tab.reports or tab.loading.leaving or tab.clock.now_ms() >= end:
+                break
+            await self.port.next_event(end - tab.clock.now_ms())
+        return tab.reports.pop(self.order["id"], None)
+
+    async def finish(self, call: str, **request: Any) -> dict[str, Any] | None:
+        """Take the guard down and get its report; None if the document went away first."""
+        tab, document = self.bound.tab, self.bound.frame.document
+        self.taken_down = True
+        if self.ready.get("reports") and (report := await self._unasked_report()):
+            return report
+        if tab.loading.leaving and self.landed:
+            # The answer would not come before the next page. If none comes, this one must not stay guarded.
+            params = {"expression": 'irisWorld.call("disarm")', "uniqueContextId": document.unique_id}
+            await document.channel.post("Runtime.evaluate", params)
+            return None
+        try:
+            report = dict(await tab.call(document, call, request))
+            return tab.reports.pop(self.order["id"], report)  # Its own report may have crossed the question.
+        except DocumentGone:
+            return None
+        except PortClosed as error:
+            if closed_itself(tab, error):
+                return None
+            raise
+
+
+def closed_itself(tab: Tab, error: PortClosed) -> bool:
+    """A pop-up may, and its opener is then current again."""
+    return error.reason == "tab_closed" and tab.page.opener is not None
+
+
+async def send_input(tab: Tab, method: str, params: Json) -> None:
+    """A command whose answer can be lost to the very navigation or approval that it set off."""
+    try:
+        await tab.send(method, params)
+    except DocumentGone:
+        pass
+    except PortClosed as error:
+        if not closed_itself(tab, error):
+            raise
+
+
+async def next_task(tab: Tab) -> None:
+    """Let the page start whatever was just set off."""
+    if not tab.loading.leaving and not tab.page.gone:
+        try:
+            await tab.call(await tab.document(), "finish")
+        except DocumentGone:
+            pass
+        except PortClosed as error:
+            if not closed_itself(tab, error):
+                raise
+
+
+async def _in_top_viewport(bound: Bound, x: float, y: float) -> tuple[float, float]:
+    """Carry a point out through the frames around the element, none of which may hide it."""
+    lineage = bound.frame.lineage
+    for frame in lineage[1:]:
+        await frame.locate(bound.tab)
+    x, y = bound.frame.transform.apply(x, y)
+    for outer, inner in itertools.pairwise(lineage):
+        local_x, local_y = outer.transform.invert(x, y)
+        request = {"frame": inner.document.frame_id, "x": local_x, "y": local_y}
+        expect(await bound.tab.call(outer.document, "passesTo", request))
+    return x, y
+
+
+async def prepare(bound: Bound, call: str, **request: Any) -> dict[str, Any]:
+    """Make a call that brings the element into the clear and gives a point on it."""
+    for realign in range(_REALIGNMENTS + 1):
+        ready = await bound.call(call, realign=realign, **request)
+        if bound.frame.parent is None or "x" not in ready:
+            break
+        if realign:  # Scrolling reaches frames of other processes with the next picture.
+            await bound.tab.call(bound.survey.frames[0].document, "nextFrame")
+            await bound.tab.call(bound.frame.document, "nextFrame")
+        try:
+            ready["local"] = {"x": ready["x"], "y": ready["y"]}
+            ready["x"], ready["y"] = await _in_top_viewport(bound, ready["x"], ready["y"])
+            break
+        except NotYet as miss:
+            await bound.tab.call(bound.frame.document, "disarm")
+            if realign == _REALIGNMENTS or miss.reason not in ("hidden", "covered"):
+                raise
+    return ready
+
+
+@contextlib.asynccontextmanager
+async def guarded(act: Act, bound: Bound, kind: str, call: str, **request: Any) -> AsyncIterator[Guard]:
+    """Prepare the element, with a guard on it and one that lets nothing through in every other frame."""
+    tab = bound.tab
+    order = {"id": next(_guard_ids), "kind": kind, "ms": tab.patience_ms + 2_000 + request.get("length", 0) * 200}
+    starts = tab.loading.starts
+    guard = Guard(act.workspace.port, bound, order, await prepare(bound, call, guard=order, **request))
+    others = [frame.document for frame in bound.survey.frames if frame is not bound.frame]
+    hung = False
+    try:
+        for document in others:
+            with contextlib.suppress(DocumentGone):
+                await tab.call(document, "arm", order)
+        if tab.loading.starts != starts or not tab.holds(bound.frame.document):
+            raise NotYet("page_changed", "the page was leaving")
+        await act.clear(bound.element)
+        yield guard
+    except (PortTimeout, PortClosed):
+        hung = True
+        raise
+    finally:
+        for document in () if hung else others if guard.taken_down else [*others, bound.frame.document]:
+            if tab.holds(document) and not tab.loading.leaving and not tab.page.gone:
+                with contextlib.suppress(DocumentGone, PortClosed):
+                    guard.stopped_elsewhere += (await tab.call(document, "disarm")).get("stopped") or ""

@@ -1,0 +1,125 @@
+"""Replace a field's text with real input, and check that the field then holds it.
+
+Text goes in whole, with one real key at its end, unless the field listens to keys itself. If the field then holds
+something else, the other way is tried. Since typing replaces, repeating it is harmless.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any
+
+from iris.actions.context import Act, Bound
+from iris.actions.guarding import guarded, send_input
+from iris.actions.keyboard import KEYBOARD, press
+from iris.errors import NotYet, OutcomeUnknown, Refusal
+from iris.page.keys import SHORTCUT, for_character
+from iris.page.tab import Tab
+from iris.text import quoted
+
+_LONGEST_BY_KEYS = 300
+_RUNS = re.compile(r"[ -~]|[^ -~]+")
+_SPACERS = re.compile(r"[\s()/]|(?<=\w)-")
+_DECIMAL = re.compile(r"\D*(?:[\d ,]+\.|[\d .]+,)\d{1,2}\D*")
+_INVISIBLE = re.compile("[\u200b\ufeff]")
+
+
+def _flat(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
+
+
+def holds(shown: str, wanted: str) -> bool:
+    """Whether a field shows the text, allowing for what a mask adds: spacing, punctuation, case, a country code."""
+    shown, wanted = _flat(shown).casefold(), _flat(wanted).casefold()
+    if shown == wanted or not (shown and wanted):
+        return shown == wanted or not (wanted or any(map(str.isalnum, shown)))
+    if re.fullmatch(r"[\d\s()+./-]+", wanted) and len(re.findall(r"\d", wanted)) >= 6:
+        wanted = _SPACERS.sub("", wanted)
+    forms = {shown, re.sub(r"^\+\d{1,3}[\s(-]", "", shown), re.sub(r"[.,]0{1,2}(?=\D*$)", "", shown)}
+    if re.search(r"[.,]\d$", wanted):
+        forms.add(re.sub(r"0(?=\D*$)", "", shown))
+    for form in forms:
+        if wanted.isdigit() and _DECIMAL.fullmatch(form):  # 12.50 is not 1250.
+            continue
+        rest = iter(form)
+        if all(character in rest for character in wanted) and _alnum(form) == _alnum(wanted):
+            return True
+    return False
+
+
+def _alnum(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+async def _keys(tab: Tab, text: str) -> None:
+    """Keystrokes for what a US keyboard has. The rest is inserted, as an input method would, newlines too."""
+    for run in _RUNS.findall(text):
+        key = for_character(run[-1])
+        if " " <= run <= "~":
+            await tab.channel.post(KEYBOARD, key.event(True))
+        else:
+            await send_input(tab, "Input.insertText", {"text": run})
+        if run[-1] not in "\n\t":
+            await send_input(tab, KEYBOARD, key.event(False))
+
+
+async def _enter(act: Act, bound: Bound, text: str, other_way: bool) -> dict[str, Any]:
+    tab = bound.tab
+    length = len(text.encode("utf-16-le", "replace")) // 2
+    request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
+    async with guarded(act, bound, "text", "beginText", **request) as guard:
+        field = guard.ready
+        if field["password"]:
+            act.secret = True
+            act.masker.add(text)
+        by_keys = field["boxes"] or (field["keyed"] and len(text) <= _LONGEST_BY_KEYS) != other_way
+        starts = tab.loading.starts
+        act.acted = True
+        if not field["selected"]:
+            await press(tab, f"{SHORTCUT}+a")
+        if not field["empty"] and (not text or (by_keys and not field["boxes"])):
+            await press(tab, "Backspace")
+        if field["boxes"]:
+            for typed, character in enumerate(text):
+                if typed:
+                    await tab.call(bound.frame.document, "nextBox", {"typed": typed})
+                await _keys(tab, character)
+        elif by_keys:
+            for run in _RUNS.findall(text):
+                if tab.loading.starts != starts:  # The rest would land on the next page.
+                    raise OutcomeUnknown("page_changed", "the page navigated away in the middle of the text")
+                await _keys(tab, run)
+        elif text:
+            if other_way or not " " <= text[-1] <= "~":
+                await send_input(tab, "Input.insertText", {"text": text})
+                await send_input(tab, KEYBOARD, for_character(text[-1] if text[-1].isprintable() else " ").event(False))
+            else:
+                if text[:-1]:
+                    await tab.channel.post("Input.insertText", {"text": text[:-1]})
+                await _keys(tab, text[-1])
+        report = await guard.finish("endText", waitMs=0 if field["selected"] else 50)
+    return {**(report or {"left": True}), "elsewhere": guard.stopped_elsewhere, "boxes": field["boxes"]}
+
+
+async def type_into(act: Act, bound: Bound) -> None:
+    text = act.value.replace("\r\n", "\n").replace("\r", "\n")
+    for other_way in (False, True):
+        report = await _enter(act, bound, text, other_way)
+        bound = Bound(bound.survey, bound.element)
+        if report.get("left"):  # The page took the text and moved on, as after the last digit of a code.
+            return
+        shown = report.get("value") or ""
+        exact = act.secret and bound.element.attributes.get("type") == "password"
+        if shown == text or (not exact and (holds(shown, text) or holds(report.get("completed") or "", text))):
+            return
+        if report.get("drawn") and _alnum(text) in _alnum(report["drawn"]):
+            return
+        if stopped := report.get("stopped") or report["elsewhere"]:
+            raise NotYet("focus_lost", f"typing was stopped, because {stopped}")
+        if report.get("removed") and report["boxes"]:
+            return
+        if report["boxes"] or len(text) > _LONGEST_BY_KEYS * 10:
+            break
+    now = f"{len(shown)} characters of {len(text)}" if act.secret else f"{quoted(shown)} instead of {quoted(text)}"
+    raise Refusal("text_cut" if shown and text.startswith(shown) else "text_lost", f"after typing it holds {now}")

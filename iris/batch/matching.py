@@ -1,0 +1,3 @@
+"""The public home of `choose`."""
+
+from iris.matching import choose as choose

@@ -1,0 +1,58 @@
+"""Small SVG charts over time. Each comes with its numbers as a table, for those who cannot see it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from iris.dashboard.markup import Html, table, tag
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 372, 10, 130
+
+
+def chart(
+    title: str, points: Sequence[tuple[str, float | None]], written: Callable[[float], str], *, is_share: bool = False
+) -> Html:
+    """Bars for amounts, and a line for a share from 0 to 1. None is a period with no data."""
+    known = [(index, label, value) for index, (label, value) in enumerate(points) if value is not None]
+    if not known:
+        return tag("figure", tag("figcaption", title), tag("p", "Nothing in this period.", class_="quiet"))
+    top = 1 if is_share else _round_up(max(value for _, _, value in known))
+    step = (_RIGHT - _LEFT) / len(points)
+
+    def y(value: float) -> float:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * value / top, 1)
+
+    def x(index: float) -> float:
+        return round(_LEFT + step * index, 1)
+
+    parts = [
+        tag("text", points[0][0], x=_LEFT, y=_BOTTOM + 16),
+        tag("text", points[-1][0], x=_RIGHT, y=_BOTTOM + 16, text_anchor="end"),
+    ]
+    for level in (0, top / 2, top):
+        parts.append(tag("line", x1=_LEFT, x2=_RIGHT, y1=y(level), y2=y(level)))
+        parts.append(tag("text", written(level), x=_LEFT - 6, y=y(level) + 4, text_anchor="end"))
+    if is_share:
+        parts.append(tag("polyline", points=" ".join(f"{x(index + 0.5)},{y(value)}" for index, _, value in known)))
+    for index, label, value in known:
+        tip = tag("title", f"{label}: {written(value)}")
+        if is_share:
+            parts.append(tag("circle", tip, cx=x(index + 0.5), cy=y(value), r=2.5))
+        else:
+            size = {"width": round(step * 0.8, 1), "height": round(_BOTTOM - y(value), 1)}
+            parts.append(tag("rect", tip, x=x(index + 0.1), y=y(value), **size))
+    described = f"{title}, from {points[0][0]} to {points[-1][0]}; the latest is {written(known[-1][2])}"
+    numbers = table(title, ["Period", f"#{title}"], [(label, written(value)) for _, label, value in known], "")
+    return tag(
+        "figure",
+        tag("figcaption", title),
+        tag("svg", parts, viewBox="0 0 376 150", role="img", aria_label=described),
+        tag("details", tag("summary", "Numbers"), numbers),
+    )
+
+
+def _round_up(value: float) -> float:
+    """To an even first digit, so that the middle line is a round number too."""
+    unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1
+    return max(1, math.ceil(value / unit / 2)) * 2 * unit

@@ -1,0 +1,1 @@
+"""A lesson as a program of another tool's."""

@@ -1,0 +1,295 @@
+"""Export a lesson as a Playwright script that needs no Iris, and so has no gate and no healing.
+
+The lesson's text enters the script only as string literals and one-line comments.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from iris.errors import UsageError
+from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget
+from iris.lessons.parameters import lift_passwords, names_in, parameter_names, pieces, secret_names, secret_variable
+from iris.lessons.validation import check_lesson
+from iris.lessons.wording import describe_step
+from iris.text import printable
+
+_SCRIPT = '''\
+"""A browser job, exported from an Iris lesson. It needs only Playwright; run it with --help."""
+
+# {title}
+
+{imports}
+
+from playwright.sync_api import {playwright}
+
+START_URL = {start_url}
+TIMEOUT_MS = 5_000
+FIELDS = "input, textarea, select, [contenteditable], [role=textbox], [role=combobox]"
+
+
+def run(page, values, base_url=None):
+    """Do the job. What it reads from the page is added to `values`."""
+{steps}
+
+
+{helpers}def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+{arguments}    parser.add_argument("--base-url", default=os.environ.get("IRIS_BASE_URL"), help="another site")
+    parser.add_argument("--headed", action="store_true", help="show the browser")
+    values = vars(parser.parse_args())
+    base_url, headed = values.pop("base_url"), values.pop("headed")
+{preparation}    commands = ("chromium", "chromium-browser", "google-chrome")
+    chromium = os.environ.get("IRIS_CHROMIUM") or next(filter(None, map(shutil.which, commands)), None)
+    sandbox = not hasattr(os, "geteuid") or os.geteuid() != 0
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, headless=not headed, chromium_sandbox=sandbox)
+        run(browser.new_context(viewport={{"width": 1280, "height": 800}}).new_page(), values, base_url)
+        browser.close()
+{results}
+
+if __name__ == "__main__":
+    main()
+'''
+
+_MODULES = ("argparse", "json", "os", "re", "shutil", "sys", "time")
+_URL_FUNCTIONS = ("quote", "unquote", "urljoin", "urlsplit")
+_OWN_OPTIONS = ("base_url", "base-url", "headed", "help")
+
+# {element} and {value} are expressions. Where there are two forms, the second is for a step without an element.
+_CODE: dict[Action, tuple[str, ...]] = {
+    Action.CLICK: ("{element}.click()", "page.mouse.click({point})"),
+    Action.DOUBLE_CLICK: ("{element}.dblclick()", "page.mouse.dblclick({point})"),
+    Action.RIGHT_CLICK: ('{element}.click(button="right")', 'page.mouse.click({point}, button="right")'),
+    Action.HOVER: ("{element}.hover()", "page.mouse.move({point})"),
+    Action.TYPE: ("enter({element}, {value})",),
+    Action.FORM_INPUT: ("enter({element}, {value})",),
+    Action.NAVIGATE: ("page.goto(address({value}, base_url, page))",),
+    Action.KEY: ("{element}.press({value})", "page.keyboard.press({value})"),
+    Action.SCROLL: (
+        '{element}.evaluate("(e, y) => e.scrollBy(0, y)", float({value}))',
+        'page.evaluate("y => scrollBy(0, y)", float({value}))',
+    ),
+    Action.WAIT: ("{element}", "page.wait_for_timeout(float({value}) * 1000)"),
+    Action.SCREENSHOT: ("{element}.screenshot(path={value})", "page.screenshot(path={value})"),
+    Action.DRAG: (
+        "drag_by({element}, {value})",
+        "page.mouse.move({point})\npage.mouse.down()\n"
+        'page.mouse.move(*(at + float(by) for at, by in zip(({point}), {value}.split(","))), steps=10)\n'
+        "page.mouse.up()",
+    ),
+    Action.UPLOAD: ("upload({element}, {value})",),
+    Action.DOWNLOAD: ("download({element}, {value})",),
+    Action.DIALOG: ('wait_until(page, lambda: not unanswered, "the dialog did not appear")',),
+    Action.TAB: ("page = switch_tab(page, {value}, base_url)",),
+    Action.BACK: ("page.go_back()",),
+    Action.FORWARD: ("page.go_forward()",),
+    Action.RELOAD: ("page.reload()",),
+    Action.RESIZE: ('page.set_viewport_size(dict(zip(("width", "height"), map(int, {value}.split("x")))))',),
+}
+_EXTRACTS = {
+    "text": ("text_of({element})", 'page.inner_text("body")'),
+    "value": ("{element}.input_value()",),
+    "table": ("table_of({element})", 'table_of(find(page, "table"))'),
+    "url": ("page.url",),
+    "title": ("page.title()",),
+}
+_CONDITIONS = {
+    "contains": ("{value} in text_of({element})", "shows(page, {value})"),
+    "equals": ("text_of({element}) == {value}",),
+    "visible": ("{element}",),
+    "absent": ("not {matches}", "not shows(page, {value})"),
+    "checked": ("{element}.is_checked()",),
+    "unchecked": ("not {element}.is_checked()",),
+    "enabled": ("{element}.is_enabled()",),
+    "disabled": ("{element}.is_disabled()",),
+    "url": ("{value} in page.url",),
+    "title": ("{value} in page.title()",),
+}
+
+
+def export_script(lesson: BrowserLesson) -> str:
+    """Parameters become options, and secrets, also those written into the lesson, come from the environment."""
+    check_lesson(lesson)
+    lesson = lift_passwords(lesson)
+    outputs = list(dict.fromkeys(step.output for step in lesson.steps if step.action_type is Action.EXTRACT))
+    arguments, preparation = _parameters(lesson)
+    start = lesson.start_url or ""
+    parts = {
+        "title": printable(f"{lesson.name}: {lesson.description}" if lesson.description else lesson.name),
+        "start_url": _string(start),
+        "steps": _indented(_steps(lesson) or ["pass"]).rstrip(),
+        "arguments": _indented(arguments),
+        "preparation": _indented(preparation),
+        "results": _indented([f"print(json.dumps({{name: values[name] for name in {outputs!r}}}))"] if outputs else []),
+    }
+    helpers = _helpers(parts["steps"] + parts["preparation"])
+    code = _without_text(_SCRIPT + "".join(parts.values())) + helpers
+    imports = [f"import {module}" for module in _MODULES if re.search(rf"(?<![\w.]){module}\.", code)]
+    if functions := [name for name in _URL_FUNCTIONS if _calls(code, name)]:
+        imports.append(f"from urllib.parse import {', '.join(functions)}")
+    playwright = "Error, sync_playwright" if "except Error" in helpers else "sync_playwright"
+    return _SCRIPT.format(imports="\n".join(imports), playwright=playwright, helpers=helpers, **parts)
+
+
+def _parameters(lesson: BrowserLesson) -> tuple[list[str], list[str]]:
+    arguments, preparation, secrets = [], [], secret_names(lesson)
+    options = set(_OWN_OPTIONS)
+    for name in parameter_names(lesson):
+        if name in secrets:
+            preparation.append(f"values[{_string(name)}] = secret({_string(secret_variable(name))})")
+            continue
+        option = re.sub(r"[\W_]", "-", name).strip("-")
+        while not option or option in options:
+            option = f"param-{option}"
+        options.add(option)
+        key = f"param {name}" if name in _OWN_OPTIONS else name
+        if key != name:
+            preparation.append(f"values[{_string(name)}] = values.pop({_string(key)})")
+        declared = lesson.parameters.get(name)
+        words = [_string(f"--{option}"), f"dest={_string(key)}"]
+        words.append(
+            f"default={_string(declared.default)}" if declared and declared.default is not None else "required=True"
+        )
+        if declared and declared.description:
+            words.append(f"help={_string(declared.description.replace('%', '%%'))}")
+        arguments.append(f"parser.add_argument({', '.join(words)})")
+    return arguments, preparation
+
+
+def _steps(lesson: BrowserLesson) -> list[str]:
+    lines = [f"page.goto(address({_url(lesson.start_url)}, base_url, page))", ""] if lesson.start_url else []
+    steps = lesson.ordered_steps()
+    if not lesson.start_url and steps and steps[0].action_type is not Action.NAVIGATE:
+        lines = ['page.goto(base_url or sys.exit("This job has no start page: give one with --base-url."))', ""]
+    if steps and steps[0].action_type is Action.DIALOG:
+        raise UsageError("Step 1 answers a dialog, but no step before it opens one.", reason="bad_lesson")
+    for number, step in enumerate(steps, 1):
+        lines.append(f"# {number}. {printable(step.description) or describe_step(step)}")
+        answers = []
+        # Playwright wants the answer before the dialog opens.
+        for later in steps[number:] if step.action_type is not Action.DIALOG else ():
+            if later.action_type is not Action.DIALOG:
+                break
+            answers.append(f"({_text(later.action_value)}, {_text(later.element_name)})")
+        if answers:
+            lines.append(f"unanswered = answer_dialogs(page, {', '.join(answers)})")
+        lines += _code(step, number).split("\n")
+        if step.expect and step.expect.url:
+            lines.append(_wait(f"is_at(page, {_text(step.expect.url)})", f"step {number} led to another page"))
+        if step.expect and step.expect.message:
+            lines.append(_wait(f"shows(page, {_text(step.expect.message)})", f"step {number} showed no such message"))
+        lines.append("")
+    return lines
+
+
+def _code(step: BrowserLessonStep, number: int) -> str:
+    action, value = step.action_type, step.action_value
+    target = _target(step, number) if step.has_target else ""
+    seconds = value if action is Action.WAIT and value and not names_in(value) else None
+    timeout_ms = step.timeout_ms or (seconds and round(float(seconds) * 1000))
+    element = f"find({target}, timeout_ms={timeout_ms})" if timeout_ms else f"find({target})"
+    expression = _text(value)
+    if action is Action.NAVIGATE or (action is Action.TAB and (value or "").startswith("new:")):
+        expression = _url(value or "")
+    elif action is Action.SCREENSHOT:
+        expression = _text(value or f"step-{number}.png")
+
+    def form(forms: tuple[str, ...]) -> str:
+        point = ", ".join(f"{part:g}" for part in step.point or ())
+        template = forms[0] if target else forms[-1]
+        return template.format(element=element, matches=f"matches({target})", value=expression, point=point)
+
+    if action is Action.EXTRACT:
+        if names_in(value) and not (value or "").startswith("@"):
+            raise UsageError(f"Step {number} cannot be exported: what it extracts is a parameter.", reason="bad_lesson")
+        forms = _EXTRACTS.get(value or "text")
+        read = form(forms) if forms else f"{element}.get_attribute({_text((value or '')[1:])})"
+        return f"values[{_string(step.output or '')}] = {read}"
+    if action is Action.ASSERT:
+        return _wait(form(_CONDITIONS[step.asserted_condition]), f"the assertion of step {number} does not hold")
+    if action is Action.DRAG and step.to:
+        onto = f"find({_target(step.to, number)})"
+        if target:
+            return f"{element}.drag_to({onto})"
+        return form(("page.mouse.move({point})\npage.mouse.down()\n",)) + f"{onto}.hover()\npage.mouse.up()"
+    if action is Action.SCROLL and not value:
+        return f"{element}.scroll_into_view_if_needed()"
+    return form(_CODE[action])
+
+
+def _target(target: BrowserLessonStep | DropTarget, number: int) -> str:
+    """The arguments of `find`."""
+    evidence = target.evidence if isinstance(target, BrowserLessonStep) else None
+    role, name, context = target.element_role, target.element_name, target.element_context
+    if evidence and evidence.name_inferred and target.element_selector:
+        name = None  # Iris took it from the text nearby, which Playwright does not do
+    if not (role or name or target.element_selector):
+        raise UsageError(
+            f"Step {number} cannot be exported: it needs an `element_name` or an `element_selector`.",
+            reason="bad_lesson",
+        )
+    words = ["page"]
+    if role:
+        words.append(_string(role))
+    if name:
+        words.append(_text(name) if role else f"name={_text(name)}")
+    if context:
+        words.append(f"within={_text(context)}")
+    if target.element_selector and not (name and (context or (evidence and not evidence.twins))):
+        words.append(f"selector={_text(target.element_selector, 'css({})')}")
+    if evidence and evidence.frame:
+        words.append(f"frame={_string(evidence.frame)}")
+    return ", ".join(words)
+
+
+def _wait(condition: str, problem: str) -> str:
+    return f"wait_until(page, lambda: {condition}, {_string(problem)})"
+
+
+def _string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
+
+
+def _text(template: str | None, escape: str = "{}", *, first: str | None = None) -> str:
+    """An expression for the filled template. `first` replaces `escape` for a placeholder at the very start."""
+    if template is None:
+        return "None"
+    terms: list[str] = []
+    for plain, name in pieces(template):
+        terms += [_string(plain)] if plain else []
+        terms += [(first if first and not terms else escape).format(f"values[{_string(name)}]")] if name else []
+    return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})" if terms else '""'
+
+
+def _url(template: str) -> str:
+    if template.startswith("new:"):
+        return f'"new:" + {_url(template[4:])}'
+    return _text(template, 'quote({}, safe="")', first="{}")
+
+
+def _indented(lines: list[str]) -> str:
+    return "".join(f"    {line}\n" if line else "\n" for line in lines)
+
+
+def _without_text(code: str) -> str:
+    return re.sub(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", "", code)
+
+
+def _calls(code: str, function: str) -> bool:
+    return bool(re.search(rf"(?<![\w.]){function}\(", code))
+
+
+def _helpers(code: str) -> str:
+    """The functions that this code calls, directly or not."""
+    source = Path(__file__).with_name("script_helpers.txt").read_text(encoding="utf-8")
+    functions = {text[4 : text.index("(")]: text for text in source.strip().split("\n\n\n")}
+    needed: set[str] = set()
+    code = _without_text(code)
+    while more := {name for name in functions.keys() - needed if _calls(code, name)}:
+        needed |= more
+        code += "".join(functions[name] for name in more)
+    return "".join(f"{text}\n\n\n" for name, text in functions.items() if name in needed)

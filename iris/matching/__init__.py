@@ -1,0 +1,70 @@
+"""Choose the element that a lesson step refers to.
+
+The answer is one element or a refusal with candidates, and page order never breaks a tie.
+Only the mapped elements are read: waiting, visibility and hit tests are the executor's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from iris.lessons.browser_schema import BrowserLessonStep, Evidence
+from iris.mapper.elements import MappedElement
+from iris.matching import dom, rows
+from iris.matching.choice import Choice
+from iris.matching.query import Query, describe_wanted
+from iris.matching.recorded import LOOKALIKES, Search, lookalike_roles
+from iris.matching.text import FOLDED
+from iris.matching.written import choose_written
+
+__all__ = ["UNKNOWN_TWINS", "choose", "context_of", "describe_wanted", "evidence_of"]
+
+UNKNOWN_TWINS = -1
+"""For `Evidence.twins` when the rest of the recorded page was not seen. A name alone is then not enough."""
+
+
+def choose(
+    step: BrowserLessonStep,
+    elements: Sequence[MappedElement],
+    *,
+    pinned: frozenset[str] = frozenset(),
+    selected: frozenset[str] | None = None,
+) -> Choice:
+    """Find the step's element, whose parameters are already filled in.
+
+    `pinned` holds "name" or "context" when that field is data, which is matched literally and never healed.
+    `selected` holds the refs that the step's selector matches on the live page, if that is known.
+    """
+    query = Query(step, elements, pinned, selected)
+    if step.evidence and (query.role or query.name):
+        return Search(query, step.evidence).choose()
+    return choose_written(query)
+
+
+def evidence_of(element: MappedElement, elements: Sequence[MappedElement]) -> Evidence:
+    """What a recorded step keeps about its element, so that it can be found after a redesign."""
+    attributes = dom.telling(element.attributes, elements)
+    if lookalikes := lookalike_roles(element, elements):
+        attributes[LOOKALIKES] = " ".join(lookalikes)
+    return Evidence(
+        tag=element.tag,
+        attributes=attributes,
+        text=element.text,
+        context=element.context,
+        sections=list(element.sections),
+        path=element.path,
+        nearby_text=element.nearby_text,
+        frame=element.frame,
+        name_inferred=element.name_inferred,
+        twins=len(_twins(element, elements)),
+    )
+
+
+def context_of(element: MappedElement, elements: Sequence[MappedElement]) -> str | None:
+    """The `element_context` to record: the cells that identify its row, or the section that sets it apart."""
+    return rows.identifying(element, _twins(element, elements))
+
+
+def _twins(element: MappedElement, elements: Sequence[MappedElement]) -> list[MappedElement]:
+    name = FOLDED[element.name]
+    return [e for e in elements if e.role == element.role and FOLDED[e.name] == name and e.ref_id != element.ref_id]

@@ -1,0 +1,1 @@
+"""Whether a step achieved what it was meant to."""

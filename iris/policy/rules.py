@@ -1,0 +1,136 @@
+"""The operator's policy, as plain decisions. It never fails open, and nothing at run time can change it."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from iris.errors import Refusal
+from iris.frozen import Frozen
+from iris.lessons.parameters import secret_variable
+from iris.mapper.elements import MappedElement
+from iris.settings import SecretBinding, Settings
+from iris.text import quoted
+from iris.urls import globbed, origin_in, origin_of
+
+_BLANK = re.compile(r"about:(blank|srcdoc)([?#]|$)")
+
+
+class Approval(Frozen):
+    """A question for a person. Only an answer of True lets the thing happen."""
+
+    element: str
+    page_url: str
+    method: str | None = None
+    url: str | None = None
+    body: str | None = None
+
+    def __str__(self) -> str:
+        if self.url is None:
+            return f"Iris is about to use {self.element} on {quoted(self.page_url, 200)}. Allow it?"
+        body = f" with {quoted(self.body, 300)}" if self.body else ""
+        source = f"{self.element} on" if self.element else "A script on"
+        request = f"{self.method} {quoted(self.url, 300)}{body}"
+        return f"{source} {quoted(self.page_url, 200)} is about to send {request}. Allow it?"
+
+
+def denied(detail: str) -> Refusal:
+    return Refusal("policy_denied", f"{detail}. Only the operator can change that, in iris.toml")
+
+
+def _plain(name: str) -> str:
+    """A name as it is read, without the characters that draw nothing."""
+    shown = "".join(char for char in unicodedata.normalize("NFKC", name) if unicodedata.category(char) != "Cf")
+    return " ".join(shown.split())
+
+
+def _real(path: Path) -> Path:
+    try:
+        return path.expanduser().resolve()
+    except (OSError, RuntimeError, ValueError):
+        raise Refusal("file_error", f"{quoted(str(path), 200)} is not a path that can be followed") from None
+
+
+class Rules:
+    """`untrusted` is for a caller that is a model: files and unbound secrets are then refused by default."""
+
+    def __init__(self, settings: Settings, *, untrusted: bool = False) -> None:
+        self._settings, self.policy, self.untrusted = settings, settings.policy, untrusted
+
+    @property
+    def watches_requests(self) -> bool:
+        return self.policy.allow_origins is not None or bool(self.policy.confirm_writes) or self.policy.read_only
+
+    def allows_origin(self, url: str) -> bool:
+        if origin_of(url) == "file:":
+            default = not self.untrusted and self.policy.allow_origins is None
+            return default if self.policy.allow_file_urls is None else self.policy.allow_file_urls
+        origins = self.policy.allow_origins
+        return origins is None or bool(_BLANK.match(url)) or origin_in(url, origins)
+
+    def check_url(self, url: str) -> None:
+        scheme = origin_of(url).partition(":")[0]
+        if scheme == "javascript":
+            raise Refusal("bad_url", "a `javascript:` URL is a script; use `evaluate`")
+        if self.untrusted and scheme not in ("http", "https", "data", "file") and not _BLANK.match(url):
+            raise denied(f"the policy does not allow `{scheme}:` URLs")
+        if not self.allows_origin(url):
+            rule = "allow_file_urls" if scheme == "file" else "allow_origins"
+            raise denied(f"the policy's `{rule}` does not allow {quoted(url, 200)}")
+
+    def element_rule(self, element: MappedElement) -> str | None:
+        """Either "deny" or "confirm" if a rule names the element, by its name or by its visible text."""
+        names = [_plain(text) for text in (element.name, element.text) if text]
+        for rule, patterns in (("deny", self.policy.deny_elements), ("confirm", self.policy.confirm_elements)):
+            if any(globbed(name, _plain(pattern)) for pattern in patterns for name in names):
+                return rule
+        return None
+
+    def _bindings(self, name: str) -> list[SecretBinding]:
+        """A lesson may spell the name otherwise and still be given the same variable, so that is what counts."""
+        variable = secret_variable(name)
+        if name in self._settings.secrets and self._settings.secrets[name].origins is not None:
+            return [self._settings.secrets[name]]
+        secrets = self._settings.secrets.items()
+        return [bound for known, bound in secrets if variable in (secret_variable(known), bound.env)]
+
+    def check_secret(self, name: str, url: str, *, from_environment: bool) -> None:
+        lists = [binding.origins for binding in self._bindings(name) if binding.origins is not None]
+        for origins in lists:
+            if not origin_in(url, origins):
+                place = quoted(url, 120) if url else "this use"
+                raise denied(f"the secret `{name}` is bound to {', '.join(origins) or 'no site'}, not to {place}")
+        if not lists and self.untrusted and from_environment:
+            raise denied(f"the secret `{name}` is bound to no origin; it needs `origins` under [secrets.{name}]")
+
+    def upload_path(self, text: str) -> Path:
+        folders = self.policy.upload_dirs
+        if self.policy.read_only:
+            raise denied("the policy is read-only, so nothing is uploaded")
+        if folders is None and self.untrusted:
+            raise denied("the policy names no `upload_dirs`, so nothing is uploaded")
+        roots = [_real(self._settings.path(folder)) for folder in folders or ()]
+        given = os.path.expanduser(text)
+        places = [_real(root / given) for root in (Path.cwd(), self._settings.project_dir, *roots)]
+        allowed = [place for place in places if folders is None or any(map(place.is_relative_to, roots))]
+        if path := next((place for place in allowed if os.path.isfile(place)), None):
+            return path
+        # Whether a file outside the folders exists is not the caller's to learn.
+        if not allowed:
+            raise denied(f"{quoted(text, 200)} is outside the policy's `upload_dirs`")
+        if places[0] not in allowed:
+            raise denied(f"there is no file {quoted(text, 200)} inside the policy's `upload_dirs`")
+        raise Refusal("file_not_found", f"there is no file {quoted(text, 200)}")
+
+    def output_path(self, text: str, *, download: bool = False) -> Path:
+        """Where a download or a screenshot may be saved."""
+        folder, given = _real(self._settings.download_folder), Path(os.path.expanduser(text))
+        if self.policy.download_dir is None and not self.untrusted:
+            path = folder / given if download and given.name == text else given.absolute()
+        elif not (path := _real(folder / given)).is_relative_to(folder):
+            raise denied(f"{quoted(text, 200)} is outside the policy's `download_dir`")
+        if "iris.toml" in (path.name.casefold(), _real(path).name.casefold()):
+            raise Refusal("policy_denied", "`iris.toml` holds the policy, and Iris never writes one")
+        return path

@@ -1,0 +1,152 @@
+"""The raw log that every source of a recording writes to: what was done, to what, and what followed.
+
+It holds secrets in the clear, and so never leaves memory. It keeps no map, only what each step needs of one.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.browser_schema import BrowserLessonStep, Evidence
+from iris.mapper.elements import MappedElement
+from iris.matching import context_of, evidence_of
+from iris.matching.contexts import cells
+from iris.page.activity import Aftermath
+from iris.port import PagePort
+from iris.recorder.notices import Notice
+
+_KEPT_WRITES = 30
+_KEPT_NOTICES = 30
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A step's target, with what the rest of the page said about it."""
+
+    element: MappedElement
+    context: str | None
+    evidence: Evidence
+    own_cells: frozenset[str]
+    """The cells of its row that no twin's row has."""
+    since: int
+    """The serial of the first event from which it has been on the page."""
+
+
+@dataclass(eq=False)
+class Event:
+    action: Action
+    value: str | None = None
+    page: PagePort | None = None
+    url: str = ""
+    """Where it was done."""
+    target: Sighting | None = None
+    drop: Sighting | None = None
+    point: tuple[float, float] | None = None
+    given: BrowserLessonStep | None = None
+    """The step as its caller wrote it, with values filled in, if Iris did it."""
+    parameter: str | None = None
+    """The caller's own name for the value."""
+    secret: bool = False
+    prompt: str = ""
+    """What a dialog said."""
+    output: str | None = None
+    """What an EXTRACT read."""
+    node: tuple[str, int] | None = None
+    """The document and the node, for telling that two of a page's events are about one element."""
+    idle: bool = False
+    """A press on something that is no control, which the page has not been seen to answer."""
+    box: bool = False
+    """The field takes one character."""
+    afresh: bool = False
+    """The page had emptied the field since it was last typed in."""
+    serial: int = 0
+    at_ms: float = 0.0
+    aftermath: Aftermath | None = None
+    document: str = ""
+    notices_before: frozenset[str] = frozenset()
+    notices: list[Notice] = field(default_factory=list)
+    """The messages that were new after it."""
+    heard_in: str = ""
+
+    @property
+    def had_effect(self) -> bool:
+        after = self.aftermath
+        return bool(after and (after.navigation or after.writes or after.tabs or after.downloads))
+
+
+class EventLog:
+    def __init__(self, limit: int | None = None) -> None:
+        self.events: deque[Event] = deque(maxlen=limit)
+        self._serial = 0
+        self._document = ""
+        self._present: dict[int, int] = {}
+
+    @property
+    def last(self) -> Event | None:
+        return self.events[-1] if self.events else None
+
+    @property
+    def acting(self) -> Event | None:
+        """The latest event that touched the page, to which whatever follows belongs."""
+        return next((event for event in reversed(self.events) if event.aftermath), None)
+
+    def add(self, event: Event) -> Event:
+        if event.aftermath and (before := self.acting) and before.aftermath:
+            before.aftermath = _trimmed(before.aftermath)
+        event.serial, self._serial = self._serial, self._serial + 1
+        self.events.append(event)
+        return event
+
+    def retract(self) -> None:
+        """Take back the last event. What follows it is then the consequence of the one before."""
+        taken, before = self.events.pop().aftermath, self.acting
+        if not (taken and before and before.aftermath):
+            return
+        taken.requests[:0] = before.aftermath.requests
+        taken.navigation = taken.navigation or before.aftermath.navigation
+        taken.tabs[:0], taken.downloads[:0] = before.aftermath.tabs, before.aftermath.downloads
+        before.aftermath = taken
+
+    def see(self, document: str, elements: Sequence[MappedElement]) -> None:
+        """Note what is in a top document just before the next event."""
+        known = self._present if document == self._document else {}
+        self._document = document
+        keys = (_meaning(element, in_row) for element in elements for in_row in (False, True))
+        self._present = {key: known.get(key, self._serial) for key in keys}
+
+    def sight(self, element: MappedElement, elements: Sequence[MappedElement]) -> Sighting:
+        twins = (e for e in elements if e.role == element.role and e.name == element.name and e is not element)
+        shared = {cell for twin in twins if twin.ref_id != element.ref_id for cell in cells(twin.context)}
+        context = context_of(element, elements)
+        return Sighting(
+            element=element.model_copy(update={"options": (), "value": None}),
+            context=context,
+            evidence=evidence_of(element, elements),
+            own_cells=frozenset(cells(element.context)) - shared,
+            since=self._present.get(_meaning(element, bool(context)), self._serial),
+        )
+
+    def hear(self, page: PagePort | None, document: str, notices: Iterable[Notice]) -> None:
+        """Credit the latest action with the messages that are new since it, on the page where it has ended up."""
+        event = self.acting
+        if event is None or not event.document or event.page is not page:
+            return
+        if event.heard_in != document:
+            event.heard_in, event.notices = document, []
+        for notice in notices:
+            old = notice.text in event.notices_before and (document == event.document or not notice.marked)
+            if not old and notice not in event.notices and len(event.notices) < _KEPT_NOTICES:
+                event.notices.append(notice)
+
+
+def _meaning(element: MappedElement, in_row: bool) -> int:
+    return hash((element.role, element.name, element.context if in_row else None, element.frame))
+
+
+def _trimmed(after: Aftermath) -> Aftermath:
+    """Without the reads. The writes are the same objects, so a late answer still shows."""
+    writes = [request for request in after.writes if not request.blocked][:_KEPT_WRITES]
+    return Aftermath(navigation=after.navigation, requests=writes, tabs=after.tabs, downloads=after.downloads)

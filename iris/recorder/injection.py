@@ -1,0 +1,155 @@
+"""Keep the recorder's script in every tab and frame, and take it out again."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from iris.errors import IrisError
+from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.mapper.bundle import link
+from iris.masking import Masker
+from iris.outcomes.expectations import ERROR_SELECTOR
+from iris.page.survey import Focus, Survey
+from iris.page.tab import Document, Tab
+from iris.page.workspace import Workspace
+from iris.port import Channel, Json
+from iris.recorder.event_log import Event, EventLog
+from iris.recorder.gestures import Gestures
+from iris.recorder.navigation import NavigationWatch
+from iris.recorder.notices import notices_in
+
+_PATIENCE_MS = 1_000
+_INSTALL_MS = 10_000
+_FOCUS = Focus(brief=True, listeners=("pointer",), selectors=frozenset({ERROR_SELECTOR}))
+
+
+def _script() -> str:
+    load = f'if (!Object.hasOwn(globalThis, "irisRecorder")) globalThis.irisRecorder = {link("record")};'
+    return f"{load} globalThis.irisRecorder.start({json.dumps(ERROR_SELECTOR)});"
+
+
+@dataclass
+class _Installed:
+    """The recorder's presence in one tab."""
+
+    navigation: NavigationWatch
+    listener: Callable[[Document, Json], None]
+    scripts: dict[Channel, str] = field(default_factory=dict)
+    survey: Survey | None = None
+
+
+class Injection:
+    def __init__(self, workspace: Workspace, masker: Masker, log: EventLog, by_iris: Callable[[], bool]) -> None:
+        """`by_iris` says whether one of Iris's own steps is under way, whose events are not recorded twice."""
+        self._workspace, self._log, self._by_iris = workspace, log, by_iris
+        self._gestures = Gestures(log, masker, self._begin)
+        self._posts: dict[Tab, _Installed] = {}
+        self._uploads: list[tuple[Event, Tab, Document, int]] = []
+        self._busy = self._ended = False
+
+    async def start(self) -> None:
+        await self._workspace.port.watch(self.catch_up)
+        await self.catch_up()
+
+    def _begin(self, event: Event) -> Event:
+        event.at_ms, event.aftermath = self._workspace.clock.now_ms(), self._workspace.activity.begin_step()
+        return self._log.add(event)
+
+    def blocked(self, tab: Tab) -> bool:
+        return tab in self._posts and self._posts[tab].navigation.blocked
+
+    async def catch_up(self, *, look: bool = True) -> None:
+        """Reach new tabs and frames. To `look` is to map them too, which finds listeners and closed roots."""
+        await self.rest()
+        if self._ended or self._by_iris():
+            return
+        self._busy = True
+        try:
+            await self._find_paths()
+            for page in reversed(self._workspace.pages):  # The newest is the one about to be used.
+                with contextlib.suppress(IrisError):  # It may close or navigate at any time.
+                    await self._visit(await self._workspace.tab(page), look)
+        finally:
+            self._busy = False
+
+    async def rest(self) -> None:
+        while self._busy:
+            await self._workspace.port.pause(5)
+
+    async def _visit(self, tab: Tab, look: bool) -> None:
+        if tab not in self._posts:
+            navigation = NavigationWatch(tab, self._log, self._begin, self._by_iris)
+            self._posts[tab] = _Installed(
+                navigation, lambda document, message: self._on_message(tab, document, message)
+            )
+            tab.listeners.append(self._posts[tab].listener)
+        post = self._posts[tab]
+        await self._install(tab, post)
+        if not look or post.navigation.blocked or await self._unchanged(tab, post.survey):
+            return
+        post.survey = survey = await self._workspace.surveyor.survey(tab, _FOCUS)
+        await self._install(tab, post)  # The survey has reached the frames of other processes.
+        for frame in survey.frames:
+            await _try(frame.document, "irisRecorder.onReady()")
+        notices = notices_in(survey.page_map.elements)
+        self._log.hear(tab.page, survey.frames[0].document.unique_id, notices)
+
+    async def _install(self, tab: Tab, post: _Installed) -> None:
+        script = {"source": _script(), "worldName": tab.world, "runImmediately": True}
+        for channel in tab.channels:
+            if channel not in post.scripts and not channel.closed:
+                added = await tab.send("Page.addScriptToEvaluateOnNewDocument", script, channel, extra_ms=_INSTALL_MS)
+                post.scripts[channel] = added["identifier"]
+
+    async def _unchanged(self, tab: Tab, survey: Survey | None) -> bool:
+        if survey is None or not survey.alive or await tab.join_frames():
+            return False
+        return all([await tab.call(frame.document, "structure") == frame.structure for frame in survey.frames])
+
+    def _on_message(self, tab: Tab, document: Document, message: Json) -> None:
+        if "record" not in message or self._by_iris():
+            return
+        post = self._posts[tab]
+        if message["record"] == "traversed":
+            return post.navigation.disown()
+        self._gestures.take(tab, document, message, post.survey)
+        if message["record"] == "upload" and (last := self._log.last) and last.action is Action.UPLOAD:
+            self._uploads.append((last, tab, document, message["first"]))
+
+    async def _find_paths(self) -> None:
+        """A page knows only a file's name. One that came from memory, or whose page has gone, keeps just that."""
+        while self._uploads:
+            event, tab, document, first = self._uploads.pop()
+            names = (event.value or "").split("\n")
+            for at in range(len(names) if tab.holds(document) and not self.blocked(tab) else 0):
+                with contextlib.suppress(IrisError):
+                    file = await tab.evaluate(document, f"irisRecorder.files[{first + at}]")
+                    found = await tab.send("DOM.getFileInfo", {"objectId": file["objectId"]}, document.channel)
+                    names[at] = found["path"] or names[at]
+            event.value = "\n".join(names)
+
+    async def end(self) -> None:
+        self._ended = True
+        await self.rest()
+        for tab, post in self._posts.items():
+            tab.listeners.remove(post.listener)
+            post.navigation.end()
+        posts, self._posts = self._posts, {}
+        await self._workspace.port.watch(None)
+        for tab, post in posts.items():
+            for channel, identifier in post.scripts.items():
+                with contextlib.suppress(IrisError):
+                    removal = {"identifier": identifier}
+                    await channel.send("Page.removeScriptToEvaluateOnNewDocument", removal, timeout_ms=_PATIENCE_MS)
+            for document in list(tab.documents.values()):
+                await _try(document, "irisRecorder.stop()")
+
+
+async def _try(document: Document, expression: str) -> None:
+    """A page that is too busy to answer still runs it in the end."""
+    with contextlib.suppress(IrisError):
+        params = {"expression": expression, "uniqueContextId": document.unique_id}
+        await document.channel.send("Runtime.evaluate", params, timeout_ms=_PATIENCE_MS)

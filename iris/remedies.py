@@ -1,0 +1,40 @@
+"""Ways out of a failure, as data. Each front end words them for its own users, and drops those it does not offer.
+
+Standard library only: the Claude Code hook runs this file too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+
+class Remedy(NamedTuple):
+    kind: str
+    """A key of `WORDING`."""
+    subject: str = ""
+    """The parameter, variable or other name that it is about."""
+
+
+WORDING: Mapping[str, str] = {
+    "add_context": "Add `element_context` to choose one.",
+    "add_target_context": "Add a context to the target to choose one.",
+    "narrow_context": "Narrow `element_context`, or resume with one of the candidates.",
+    "choose_candidate": "Check the page, or resume with one of the candidates.",
+    "clear_the_way": "Iris clicks nothing it was not taught: add a step that clears the way.",
+    "allow_healing": "Allow healing, or update the lesson.",
+    "accept_dialog": 'To accept it, follow the step with a `dialog` step (in Python, pass dialog="accept").',
+    "give_base_url": "Begin it with https://, or give `base_url` (on the command line, --base-url).",
+    "use_evaluate": "Use `evaluate`.",
+    "give_parameter": "\n  {0}: pass --param {0}=VALUE",
+    "set_secret": "\n  {0}",
+    "give_params": "\nIn Python, pass params={{{0}: ...}}.",
+}
+"""For Python and the command line. `{0}` is the subject."""
+
+
+def worded(detail: str, remedies: Iterable[Remedy], own: Mapping[str, str] | None = None) -> str:
+    """A message with its remedies. `own` holds a front end's words where they differ; "" drops a remedy."""
+    wording = {**WORDING, **(own or {})}
+    sentences = (wording[remedy.kind].format(remedy.subject) for remedy in remedies)
+    return detail + "".join(text if text[0] == "\n" else f" {text}" for text in sentences if text)
