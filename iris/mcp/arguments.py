@@ -353,9 +353,9 @@ class PhaseTwo(Arguments):
     result: Output = None
 
 
-class OutsideMap(Map, PhaseTwo):
+class TwoPhaseMap(Map, PhaseTwo):
     spellings: ClassVar[Mapping[str, str]] = {**Map.spellings, **PhaseTwo.spellings}
 
 
-class MapResult(OutsideMap):
+class MapResult(TwoPhaseMap):
     result: Output

@@ -40,7 +40,7 @@ class Tool:
         return not self.annotations.read_only_hint
 
     def load(self) -> Callable[[Client, Any, Job | None], Awaitable[Reply]]:
-        module, _, function = self.home.partition(".")
+        module, _, function = self.home.rpartition(".")
         return getattr(importlib.import_module(f"iris.mcp.{module}"), function)  # type: ignore[no-any-return]
 
     def listed(self, over_http: bool) -> ListedTool:
@@ -66,65 +66,65 @@ _TWO_PHASES = "Without `result`, returns JavaScript to run in your browser; call
 
 _SHARED = (
     Tool(
-        "iris_assess", "assessing.assess", takes.Assess, _NOTES,
+        "iris_assess", "tools.assess.assess", takes.Assess, _NOTES,
         "Open or close the gate that every action needs. preflight before a job: know >= 0.7 and uncertainty <= 0.35 "
         "open it; otherwise look, then check. postflight when done. Give honest numbers.",
         takes_turn=False,
     ),
     Tool(
-        "iris_lessons", "keeping.lessons", takes.Lessons, _LOOKS_HERE,
+        "iris_lessons", "tools.lessons.lessons", takes.Lessons, _LOOKS_HERE,
         "Saved jobs, with their parameters: list all, search by query or url, or show one by name.",
         takes_turn=False,
     ),
 )  # fmt: skip
 _WITH_BROWSER = (
     Tool(
-        "iris_act", "acting.act", takes.Act, _ACTS,
+        "iris_act", "tools.act.act", takes.Act, _ACTS,
         "Do one or many steps in order, such as a whole form and its button. Stops at the first refusal. The reply "
         f"shows what changed, with new refs. {_STEPS}",
     ),
     Tool(
-        "iris_execute", "acting.execute", takes.Execute, _ACTS,
+        "iris_execute", "tools.act.execute", takes.Execute, _ACTS,
         "Do a whole job in one call: a lesson with params, or a compiled plan; or resume one that stopped. With know "
         "and uncertainty (as in iris_assess) it opens and closes the gate itself.",
     ),
     Tool(
-        "iris_record", "keeping.record", takes.Record, _OVERWRITES,
+        "iris_record", "tools.lessons.record", takes.Record, _OVERWRITES,
         "Make a lesson. save: from the steps done since the last save or lesson run. start, then stop: from what you "
         "or a person do in between. discard: forget either. What was typed becomes parameters.",
     ),
     Tool(
-        "iris_map", "looking.map_page", takes.Map, _LOOKS,
+        "iris_map", "tools.map.map_page", takes.Map, _LOOKS,
         'The page as text, each control like [e5 button "Save"], where e5 is its ref. svg shows positions; diff, what '
         "changed since you last looked. To open a URL, use iris_act.",
     ),
-    Tool("iris_find", "looking.find", takes.Find, _LOOKS, _FIND),
+    Tool("iris_find", "tools.map.find", takes.Find, _LOOKS, _FIND),
     Tool(
-        "iris_read", "reading.read", takes.Read, _LOOKS,
+        "iris_read", "tools.read.read", takes.Read, _LOOKS,
         "The page's plain text, console, requests, tabs, a screenshot, or the value of a script that only reads.",
     ),
-    Tool("iris_stale", "looking.stale", takes.Nothing, _LOOKS, "Whether the page has changed since you last looked."),
-    Tool("iris_match", "planning.match", takes.Match, _LOOKS, _MATCH),
-    Tool("iris_compile", "planning.compile_plan", takes.Compile, _LOOKS, _COMPILE),
+    Tool("iris_stale", "tools.map.stale", takes.Nothing, _LOOKS, "Whether the page has changed since you last looked."),
+    Tool("iris_match", "tools.match.match", takes.Match, _LOOKS, _MATCH),
+    Tool("iris_compile", "tools.match.compile_plan", takes.Compile, _LOOKS, _COMPILE),
     Tool(
-        "iris_verify", "planning.verify", takes.Nothing, _LOOKS,
+        "iris_verify", "tools.match.verify", takes.Nothing, _LOOKS,
         "Whether the last run achieved what it should, counting effects that came late.",
     ),
 )  # fmt: skip
 _WITHOUT_BROWSER = (
-    Tool("iris_map", "outside.map_page", takes.OutsideMap, _LOOKS_HERE, f"Map your browser's page. {_TWO_PHASES}"),
-    Tool("process_map_result", "outside.map_page", takes.MapResult, _LOOKS_HERE, "Phase two of iris_map."),
-    Tool("iris_stale", "outside.stale", takes.PhaseTwo, _LOOKS_HERE, f"Whether the last map holds. {_TWO_PHASES}"),
-    Tool("iris_find", "outside.find", takes.Find, _LOOKS_HERE, _FIND),
-    Tool("iris_match", "outside.match", takes.Match, _LOOKS_HERE, _MATCH),
-    Tool("iris_compile", "outside.compile_plan", takes.Compile, _LOOKS_HERE, _COMPILE),
+    Tool("iris_map", "no_browser.tools.map_page", takes.TwoPhaseMap, _LOOKS_HERE, f"Map your browser's page. {_TWO_PHASES}"),
+    Tool("process_map_result", "no_browser.tools.map_page", takes.MapResult, _LOOKS_HERE, "Phase two of iris_map."),
+    Tool("iris_stale", "no_browser.tools.stale", takes.PhaseTwo, _LOOKS_HERE, f"Whether the last map holds. {_TWO_PHASES}"),
+    Tool("iris_find", "no_browser.tools.find", takes.Find, _LOOKS_HERE, _FIND),
+    Tool("iris_match", "no_browser.tools.match", takes.Match, _LOOKS_HERE, _MATCH),
+    Tool("iris_compile", "no_browser.tools.compile_plan", takes.Compile, _LOOKS_HERE, _COMPILE),
     Tool(
-        "iris_execute", "outside.execute", takes.Plan, _NOTES,
+        "iris_execute", "no_browser.tools.execute", takes.Plan, _NOTES,
         "Gate a lesson with params, or a compiled plan, and get the actions to perform in your browser.",
     ),
-    Tool("iris_act", "outside.act", takes.Steps, _NOTES, f"Gate steps, and get the actions to perform. {_STEPS}"),
+    Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps, and get the actions to perform. {_STEPS}"),
     Tool(
-        "iris_verify", "outside.verify", takes.PhaseTwo, _LOOKS_HERE,
+        "iris_verify", "no_browser.tools.verify", takes.PhaseTwo, _LOOKS_HERE,
         f"Whether the actions you performed led where they should. {_TWO_PHASES}",
     ),
 )  # fmt: skip

@@ -23,7 +23,7 @@ _LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "error": logging.ER
 
 def process_map_result(result: str | dict[str, Any]) -> PageMap:
     """The PageMap for what the script of `iris_map` returned in a client's own browser."""
-    from iris.mcp.outside_page import read_map
+    from iris.mcp.no_browser.page import read_map
 
     return read_map(result)
 

@@ -16,12 +16,12 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
-from iris.mcp.assessing import submit
 from iris.mcp.clients import Client
 from iris.mcp.exchange import Job
-from iris.mcp.looking import mention
-from iris.mcp.planning import chosen_lesson, kept_plan, nothing_ran, with_named_secrets
 from iris.mcp.replies import MAX_TOKENS, Reply, clipped, compact, defused, explain, leading, untrusted
+from iris.mcp.tools.assess import submit
+from iris.mcp.tools.map import mention
+from iris.mcp.tools.match import chosen_lesson, kept_plan, nothing_ran, with_named_secrets
 from iris.page.redaction import masked_url
 from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options

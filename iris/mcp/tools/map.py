@@ -8,8 +8,8 @@ from iris.errors import IrisError, UsageError
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
-from iris.mcp.keeping import signature
 from iris.mcp.replies import Reply, data, untrusted
+from iris.mcp.tools.lessons import signature
 from iris.text import quoted
 
 _MOST_MENTIONED = 3

@@ -20,9 +20,12 @@ from iris.lessons.validation import check_step
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
-from iris.mcp import arguments, looking, outside_page, planning
+from iris.mcp import arguments
 from iris.mcp.clients import Client
+from iris.mcp.no_browser import page
 from iris.mcp.replies import Reply, compact, data
+from iris.mcp.tools.map import last_map, show_found, show_map, show_stale
+from iris.mcp.tools.match import UNTRUSTED, chosen_lesson, kept_plan, last_match, nothing_ran, show_match, show_plan
 from iris.outcomes.expectations import path_matches, says
 from iris.policy.rules import Approval, Rules, denied
 from iris.runtime import addresses
@@ -41,25 +44,25 @@ def _phase_one(tool: str, script: str) -> Reply:
 
 
 def _mapped(client: Client, result: object) -> PageMap:
-    client.mapped = outside_page.read_map(result, client.mapped, client.next_ref)
+    client.mapped = page.read_map(result, client.mapped, client.next_ref)
     client.next_ref = max([client.next_ref, *(int(element.ref_id[1:]) + 1 for element in client.mapped.elements)])
     return client.mapped
 
 
-async def map_page(client: Client, given: arguments.OutsideMap, _: object) -> Reply:
+async def map_page(client: Client, given: arguments.TwoPhaseMap, _: object) -> Reply:
     if given.result is None:
-        return _phase_one("iris_map", outside_page.map_script())
-    return looking.show_map(client, _mapped(client, given.result), given)
+        return _phase_one("iris_map", page.map_script())
+    return show_map(client, _mapped(client, given.result), given)
 
 
 async def stale(client: Client, given: arguments.PhaseTwo, _: object) -> Reply:
     if given.result is None:
-        return _phase_one("iris_stale", outside_page.stale_script())
-    return looking.show_stale(outside_page.read_digest(given.result) != looking.last_map(client).fingerprint)
+        return _phase_one("iris_stale", page.stale_script())
+    return show_stale(page.read_digest(given.result) != last_map(client).fingerprint)
 
 
 async def find(client: Client, given: arguments.Find, _: object) -> Reply:
-    return looking.show_found(looking.last_map(client), given)
+    return show_found(last_map(client), given)
 
 
 def _values(client: Client, lesson: BrowserLesson, params: Mapping[str, Any], *, complete: bool) -> dict[str, str]:
@@ -78,7 +81,7 @@ def _matched(
     settings = client.settings
     return match_lesson(
         lesson,
-        looking.last_map(client),
+        last_map(client),
         _values(client, lesson, params, complete=complete),
         min_coverage=settings.min_coverage,
         min_confidence=settings.min_confidence,
@@ -87,14 +90,14 @@ def _matched(
 
 
 async def match(client: Client, given: arguments.Match, _: object) -> Reply:
-    return planning.show_match(client, _matched(client, *planning.chosen_lesson(client, given.lesson, given.params)))
+    return show_match(client, _matched(client, *chosen_lesson(client, given.lesson, given.params)))
 
 
 async def compile_plan(client: Client, given: arguments.Compile, _: object) -> Reply:
     if not (given.lesson or given.params):
-        return planning.show_plan(client, planning.last_match(client))
-    name = given.lesson or planning.last_match(client).lesson.name
-    return planning.show_plan(client, _matched(client, *planning.chosen_lesson(client, name, given.params)))
+        return show_plan(client, last_match(client))
+    name = given.lesson or last_match(client).lesson.name
+    return show_plan(client, _matched(client, *chosen_lesson(client, name, given.params)))
 
 
 def _gate(client: Client, call: str) -> None:
@@ -107,10 +110,10 @@ def _gate(client: Client, call: str) -> None:
 
 async def execute(client: Client, given: arguments.Plan, _: object) -> Reply:
     if given.plan:
-        plan = planning.kept_plan(client, given.plan)
+        plan = kept_plan(client, given.plan)
         lesson, params = plan.lesson, {**plan.params, **(given.params or {})}
     else:
-        lesson, params = planning.chosen_lesson(client, given.lesson or "", given.params)
+        lesson, params = chosen_lesson(client, given.lesson or "", given.params)
     _gate(client, "execute")
     lesson, _secrets = without_literal_passwords(lesson)
     match = _matched(client, lesson, params, complete=True)
@@ -157,9 +160,7 @@ async def _clear(client: Client, rules: Rules, step: BrowserLessonStep, element:
             raise denied("the policy has rules for elements, and this step's is not on the last map")
     elif (rule := rules.element_rule(element)) == "deny":
         raise denied(f"the policy's `deny_elements` forbids {element.describe()}")
-    elif rule and not await client.approvals.ask(
-        Approval(element=element.describe(), page_url=looking.last_map(client).url)
-    ):
+    elif rule and not await client.approvals.ask(Approval(element=element.describe(), page_url=last_map(client).url)):
         raise Refusal("not_approved", "it needs a person's approval (`confirm_elements`), and did not get it")
 
 
@@ -199,7 +200,7 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         _gate(client, step.action_type.value)
         try:
             on_map = step.has_target and (due or is_live_ref(step))
-            element = _bound(step, template, looking.last_map(client), due) if on_map else None
+            element = _bound(step, template, last_map(client), due) if on_map else None
             step = _with_real_value(client, rules, lesson, step)
             await _clear(client, rules, step, element)
         except Refusal as refusal:
@@ -212,7 +213,7 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
     client.handed_out, client.handed_out_on = steps, client.mapped
     advice = (
         "Perform these in order, then call iris_verify. Find a deferred target when you reach it, and stop if it is "
-        f"missing or has a twin. A point holds until the page scrolls. {planning.UNTRUSTED}"
+        f"missing or has a twin. A point holds until the page scrolls. {UNTRUSTED}"
     )
     text = compact({"actions": actions, "next": advice})
     return Reply(text, max_tokens=len(text))  # Half of a job would be worse than a long reply.
@@ -267,9 +268,9 @@ def _checks(steps: list[BrowserLessonStep], before: PageMap | None, page_map: Pa
 
 async def verify(client: Client, given: arguments.PhaseTwo, _: object) -> Reply:
     if given.result is None:
-        return _phase_one("iris_verify", outside_page.map_script())
+        return _phase_one("iris_verify", page.map_script())
     if not client.handed_out:
-        raise planning.nothing_ran()
+        raise nothing_ran()
     checks = _checks(client.handed_out, client.handed_out_on, _mapped(client, given.result))
     problems = [problem for problem in checks if problem]
     return data({"ok": not problems, "checked": len(checks), "problems": problems[:10]})
