@@ -63,6 +63,8 @@ _FIND = "Search the whole page for lines with all these words, and get their ref
 _MATCH = "How well a lesson's steps fit this page: coverage, and each step's element and confidence."
 _COMPILE = "Match a lesson and, if it fits, keep a plan for iris_execute."
 _TWO_PHASES = "Without `result`, returns JavaScript to run in your browser; call again with what that returned."
+_MAP = f"Map your browser's page. {_TWO_PHASES}"
+_STALE = f"Whether the last map holds. {_TWO_PHASES}"
 
 _SHARED = (
     Tool(
@@ -112,9 +114,9 @@ _WITH_BROWSER = (
     ),
 )  # fmt: skip
 _WITHOUT_BROWSER = (
-    Tool("iris_map", "no_browser.tools.map_page", takes.TwoPhaseMap, _LOOKS_HERE, f"Map your browser's page. {_TWO_PHASES}"),
+    Tool("iris_map", "no_browser.tools.map_page", takes.TwoPhaseMap, _LOOKS_HERE, _MAP),
     Tool("process_map_result", "no_browser.tools.map_page", takes.MapResult, _LOOKS_HERE, "Phase two of iris_map."),
-    Tool("iris_stale", "no_browser.tools.stale", takes.PhaseTwo, _LOOKS_HERE, f"Whether the last map holds. {_TWO_PHASES}"),
+    Tool("iris_stale", "no_browser.tools.stale", takes.PhaseTwo, _LOOKS_HERE, _STALE),
     Tool("iris_find", "no_browser.tools.find", takes.Find, _LOOKS_HERE, _FIND),
     Tool("iris_match", "no_browser.tools.match", takes.Match, _LOOKS_HERE, _MATCH),
     Tool("iris_compile", "no_browser.tools.compile_plan", takes.Compile, _LOOKS_HERE, _COMPILE),
@@ -122,7 +124,7 @@ _WITHOUT_BROWSER = (
         "iris_execute", "no_browser.tools.execute", takes.Plan, _NOTES,
         "Gate a lesson with params, or a compiled plan, and get the actions to perform in your browser.",
     ),
-    Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps, and get the actions to perform. {_STEPS}"),
+    Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps; get the actions to perform. {_STEPS}"),
     Tool(
         "iris_verify", "no_browser.tools.verify", takes.PhaseTwo, _LOOKS_HERE,
         f"Whether the actions you performed led where they should. {_TWO_PHASES}",
