@@ -7,71 +7,18 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.parameters import NAME, names_in
+from iris.lessons.steps import ACTIONS, Assert, Command, Extract, spec_of
 from iris.lessons.url_patterns import pattern_problem
 from iris.text import quoted
 
-MAX_WAIT_S = 3_600
-
 _NAME_AN_ELEMENT = "give `element_name` (with `element_role` if you know it) or `element_selector`"
-_POINTING = {Action.CLICK, Action.DOUBLE_CLICK, Action.RIGHT_CLICK, Action.HOVER, Action.DRAG}
-_NEED_TARGET = {*_POINTING, Action.TYPE, Action.FORM_INPUT, Action.UPLOAD, Action.DOWNLOAD}
-_NEED_VALUE = {
-    Action.TYPE,
-    Action.FORM_INPUT,
-    Action.NAVIGATE,
-    Action.KEY,
-    Action.UPLOAD,
-    Action.DIALOG,
-    Action.TAB,
-    Action.RESIZE,
-}
-_NEED_EITHER = {Action.WAIT, Action.SCROLL}
 _ABOUT_AN_ELEMENT = {"equals", "visible", "checked", "unchecked", "enabled", "disabled"}
 _COMPARING = {"contains", "equals", "url", "title"}
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
-
-
-def _is_offset(text: str) -> bool:
-    return text.count(",") == 1 and all(math.isfinite(_number(part)) for part in text.split(","))
-
-
-def _like(pattern: str) -> Callable[[str], object]:
-    return lambda text: re.fullmatch(pattern, text, re.DOTALL)
-
-
-# What `action_value` must be, in words and as a test.
-_VALUES: dict[Action, tuple[str, Callable[[str], object]]] = {
-    Action.TYPE: ('the text to type ("" clears the field)', lambda _: True),
-    Action.FORM_INPUT: ('an option\'s label, "true" or "false", an ISO date or a number', lambda _: True),
-    Action.NAVIGATE: ("a URL", str.strip),
-    Action.KEY: ('a key such as "Enter" or "Control+a"', bool),
-    Action.SCROLL: ('a number of pixels, such as "600" or "-200"', lambda text: math.isfinite(_number(text))),
-    Action.WAIT: (f'seconds from 0 to {MAX_WAIT_S}, such as "1.5"', lambda text: 0 <= _number(text) <= MAX_WAIT_S),
-    Action.DRAG: ('an offset in pixels, such as "120,0"', _is_offset),
-    Action.UPLOAD: ("file paths, one a line", str.strip),
-    Action.DIALOG: ('"accept", "dismiss" or "accept:TEXT"', _like(r"accept|dismiss|accept:.*")),
-    Action.TAB: (
-        '"new", "new:URL", "close", "latest", a position from 1, or part of a title or URL',
-        _like(r"(?!0+$)\s*\S.*"),
-    ),
-    Action.RESIZE: ('a size such as "1280x800"', _like(r"[1-9][0-9]{0,4}x[1-9][0-9]{0,4}")),
-    Action.EXTRACT: (
-        '"text", "value", "table", "url", "title" or "@attribute"',
-        _like(r"text|value|table|url|title|@\S+"),
-    ),
-}
+_OWN_FIELDS = {field for spec in ACTIONS.values() for field in spec.own_fields}
 
 
 def check_lesson(lesson: BrowserLesson) -> None:
@@ -81,10 +28,17 @@ def check_lesson(lesson: BrowserLesson) -> None:
         raise UsageError(f"Lesson {quoted(lesson.name)}: {problem}.", reason="bad_lesson")
 
 
-def check_step(step: BrowserLessonStep, number: int) -> None:
-    """`number` counts from 1. A value with a placeholder in it passes; check the step again once it is filled."""
+def parse_step(step: BrowserLessonStep, path: int | str) -> Command:
+    """The command of a step whose placeholders are filled."""
+    if isinstance(parsed := _parsed(step), str):
+        raise UsageError(f"Step {path} ({step.action_type.value}): {parsed}.", reason="bad_lesson")
+    return parsed
+
+
+def check_step(step: BrowserLessonStep, path: int | str) -> None:
+    """A value with a placeholder in it passes."""
     if problem := _step_problem(step):
-        raise UsageError(f"Step {number} ({step.action_type.value}): {problem}.", reason="bad_lesson")
+        raise UsageError(f"Step {path} ({step.action_type.value}): {problem}.", reason="bad_lesson")
 
 
 def check_version(version: object, subject: str) -> None:
@@ -113,47 +67,59 @@ def lesson_problem(lesson: BrowserLesson) -> str | None:
 
 
 def _step_problem(step: BrowserLessonStep) -> str | None:
-    action, value = step.action_type, step.action_value
-    if action in _NEED_TARGET and not step.has_target and not (step.point and action in _POINTING):
+    parsed = _parsed(step, pending=bool(names_in(step.action_value)))
+    return parsed if isinstance(parsed, str) else None
+
+
+def _parsed(step: BrowserLessonStep, *, pending: bool = False) -> Command | str:
+    """The command, or what is wrong. A `pending` value is still to be filled, so it cannot be wrong yet."""
+    if problem := _missing(step):
+        return problem
+    spec = spec_of(step)
+    try:
+        command = spec.parse(step.action_value or "", step)
+    except ValueError:
+        if not pending:
+            return f"`action_value` must be {spec.help}"
+        return Command()
+    if isinstance(command, Extract):
+        return _extract_problem(step, command) or command
+    return (isinstance(command, Assert) and _assert_problem(step, command)) or command
+
+
+def _missing(step: BrowserLessonStep) -> str | None:
+    spec, value = spec_of(step), step.action_value
+    if not step.has_target and ("element" in spec.needs or ("element or point" in spec.needs and not step.point)):
         return f"it names no element; {_NAME_AN_ELEMENT}"
     if step.point and not all(map(math.isfinite, step.point)):
         return "`point` must be two numbers"
-    if action in _VALUES:
-        wanted, accepts = _VALUES[action]
-        if value is None and action in _NEED_VALUE:
-            return f"`action_value` is missing; it must be {wanted}"
-        if not value and action in _NEED_EITHER and not step.has_target:
-            return f"it needs an element, or an `action_value` that is {wanted}"
-        if value is not None and (value or action in _NEED_VALUE) and not names_in(value) and not accepts(value):
-            return f"`action_value` must be {wanted}"
-    for field, owner in (("to", Action.DRAG), ("condition", Action.ASSERT)):
-        if getattr(step, field) is not None and action is not owner:
-            return f"`{field}` belongs to {owner.value} steps only"
-    special = {Action.DRAG: _drag_problem, Action.EXTRACT: _extract_problem, Action.ASSERT: _assert_problem}.get(action)
-    return special(step) if special else None
-
-
-def _drag_problem(step: BrowserLessonStep) -> str | None:
-    to = step.to
-    if to and not (to.element_role or to.element_name or to.element_selector or to.element_ref):
+    if value is None and "value" in spec.needs:
+        return f"`action_value` is missing; it must be {spec.help}"
+    if not value and "element or value" in spec.needs and not step.has_target:
+        return f"it needs an element, or an `action_value` that is {spec.help}"
+    for field in sorted(_OWN_FIELDS.difference(spec.own_fields)):
+        if getattr(step, field) is not None:
+            owners = " and ".join(action.value for action, other in ACTIONS.items() if field in other.own_fields)
+            return f"`{field}` belongs to {owners} steps only"
+    if (to := step.to) and not (to.element_role or to.element_name or to.element_selector or to.element_ref):
         return f"`to` names no element; {_NAME_AN_ELEMENT}"
-    if bool(to) == bool(step.action_value):
+    if "to" in spec.own_fields and bool(to) == bool(value):
         return 'it needs either `to` or an `action_value` such as "120,0", and not both'
     return None
 
 
-def _extract_problem(step: BrowserLessonStep) -> str | None:
+def _extract_problem(step: BrowserLessonStep, command: Extract) -> str | None:
     if not step.output or not re.fullmatch(NAME, step.output):
         return "`output` must name the result, in letters, digits and underscores"
-    if not step.has_target and re.fullmatch(r"value|@.+", step.action_value or ""):
+    if not step.has_target and re.fullmatch(r"value|@.+", command.what):
         return f"it names no element; {_NAME_AN_ELEMENT}"
     return None
 
 
-def _assert_problem(step: BrowserLessonStep) -> str | None:
-    condition = step.asserted_condition
-    if condition in _COMPARING and (step.action_value is None or (condition != "equals" and not step.action_value)):
+def _assert_problem(step: BrowserLessonStep, command: Assert) -> str | None:
+    condition = command.condition
+    if condition in _COMPARING and (step.action_value is None or (condition != "equals" and not command.wanted)):
         return f'`action_value` is missing; "{condition}" needs the text to look for'
-    if not step.has_target and (condition in _ABOUT_AN_ELEMENT or (condition == "absent" and not step.action_value)):
+    if not step.has_target and (condition in _ABOUT_AN_ELEMENT or (condition == "absent" and not command.wanted)):
         return f'"{condition}" needs an element; {_NAME_AN_ELEMENT}'
     return None
