@@ -19,6 +19,11 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 
+# In both, group 1 is what comes before the value, and the last group is the value.
+URL_PAIR = re.compile(r"([?&#;]([^=&#?;\s]{1,100})=)((?:[^&#;\s]|;(?![^=&#?;\s]{1,100}=))+)")
+"""A name (group 2) and its value, in a query or a fragment. A semicolon ends the value only before another name."""
+URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
+
 T = TypeVar("T")
 
 

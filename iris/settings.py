@@ -5,7 +5,6 @@ The policy and the secrets' origins come from the file alone, so that no caller 
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 import sys
@@ -16,6 +15,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from iris.errors import UsageError
+from iris.model_errors import problems
+from iris.text import did_you_mean, similar
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -198,19 +199,17 @@ def _read_toml(file: Path) -> dict[str, Any]:
 
 
 def _explain(error: ValidationError, sources: dict[str, str]) -> str:
-    first = error.errors()[0]
-    where = [str(part) for part in first["loc"]]
-    name, source = ".".join(where), sources.get(where[0], "the settings")
-    if first["type"] == "tuple_type":
-        return f'Setting `{name}` in {source} must be a list, as in {where[-1]} = ["..."].'
-    if first["type"] != "extra_forbidden":
-        return f"Setting `{name}` in {source}: {first['msg'].removeprefix('Value error, ')}."
+    first = problems(error)[0]
+    name, key, source = first.field, str(first.path[-1]), sources.get(str(first.path[0]), "the settings")
+    if first.kind == "tuple_type":
+        return f'Setting `{name}` in {source} must be a list, as in {key} = ["..."].'
+    if first.kind != "extra_forbidden":
+        return f"Setting `{name}` in {source}: {first.message}."
     known = [
         *Settings.model_fields,
         *(f"policy.{key}" for key in Policy.model_fields),
         *(f"secrets.NAME.{key}" for key in SecretBinding.model_fields),
     ]
-    leaves = {key.rpartition(".")[2]: key for key in known}
-    near = difflib.get_close_matches(where[-1].lower(), leaves, n=1)
-    hint = f"Did you mean `{leaves[near[0]]}`?" if near else f"Known settings: {', '.join(known)}."
+    near = similar(key, known, key=lambda setting: setting.rpartition(".")[2].lower())
+    hint = did_you_mean(near) or f"Known settings: {', '.join(known)}."
     return f"Unknown setting `{name}` in {source}. {hint}"

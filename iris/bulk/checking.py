@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 import json
 import re
@@ -24,6 +23,7 @@ from iris.page.redaction import masked_url
 from iris.policy.rules import Rules
 from iris.runtime import addresses
 from iris.settings import Settings
+from iris.text import similar
 
 Duplicates = Literal["run", "skip", "refuse"]
 
@@ -83,7 +83,7 @@ class CheckedRows:
             shown = "Its first row must name the columns." if self._secret else has
             takes = f"It takes: {', '.join(names)}." if names else "It takes none: write {{NAME}} in its steps."
             raise _bad(f'No column of {table.path} is a parameter of "{self._lesson.name}". {takes} {shown}')
-        spare = {folded(column): column for column in table.columns if column not in self.columns.values()}
+        spare = [column for column in table.columns if column not in self.columns.values()]
         blanks = dict.fromkeys(self.columns, "")
         if not self._run_here:
             blanks |= dict.fromkeys(self._secret.intersection(names), "")
@@ -96,10 +96,10 @@ class CheckedRows:
         else:
             missing = []
         for name in (name for name in names if name not in blanks and name not in self._given):
-            near = difflib.get_close_matches(folded(name), spare, n=1, cutoff=0.75)
+            near = similar(name, spare, cutoff=0.75, key=folded)
             remedy = f"set {parameters.secret_variable(name)}" if name in self._secret else f"pass --param {name}=VALUE"
             if name in missing or (near and name not in self._secret):
-                hint = f'Rename "{spare[near[0]]}" to it' if near else "Add one"
+                hint = f'Rename "{near[0]}" to it' if near else "Add one"
                 raise UsageError(
                     f"{table.path} has no column for `{name}`. {hint}, or {remedy}. {has} Nothing ran.",
                     reason="missing_parameter",

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from iris.errors import UsageError
+from iris.files import write_atomically
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.export.playwright_script import export_script
-from iris.lessons.files import json_schema, to_data, write_atomically
+from iris.lessons.files import json_schema, to_data
 from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore

@@ -1,4 +1,4 @@
-"""Turn pydantic's complaints about a caller's input into one plain sentence."""
+"""Check a caller's arguments against their annotations."""
 
 from __future__ import annotations
 
@@ -10,16 +10,10 @@ from typing import ParamSpec, TypeVar, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from iris.errors import IrisError, UsageError
+from iris.model_errors import problems
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-def explain(error: ValidationError, *under: str) -> str:
-    first = error.errors()[0]
-    where = ".".join([*under, *map(str, first["loc"])])
-    problem = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
-    return f"`{where}`: {problem.removeprefix('Value error, ')}."
 
 
 def checked(function: Callable[P, T]) -> Callable[P, T]:
@@ -37,7 +31,7 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
             try:
                 bound.arguments[name] = value if name == "self" else adapter(name).validate_python(value)
             except ValidationError as error:
-                raise UsageError(f"Bad argument {explain(error, name)}", reason="bad_argument") from None
+                raise UsageError(f"Bad argument {problems(error, name)[0]}.", reason="bad_argument") from None
         return function(*bound.args, **bound.kwargs)
 
     return call

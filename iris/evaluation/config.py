@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import difflib
 from typing import Annotated
 
 from pydantic import ConfigDict, Field, IPvAnyNetwork, ValidationError
 
 from iris.errors import UsageError
-from iris.evaluation.arguments import explain
 from iris.evaluation.results import Provider
+from iris.model_errors import problems
 from iris.settings import Settings
+from iris.text import did_you_mean, similar
 from iris.traces.records import Amount, Record
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -54,8 +54,8 @@ def read_config(settings: Settings) -> EvalConfig:
     try:
         return EvalConfig.model_validate(settings.eval)
     except ValidationError as error:
-        first = error.errors()[0]
-        near = difflib.get_close_matches(str(first["loc"][-1]), [*EvalConfig.model_fields, *Model.model_fields], n=1)
-        hint = f" Did you mean `{near[0]}`?" if near and first["type"] == "extra_forbidden" else ""
-        file = settings.project_dir / "iris.toml"
-        raise UsageError(f"In {file}, setting {explain(error, 'eval')}{hint}", reason="bad_setting") from None
+        first = problems(error, "eval")[0]
+        keys = [*EvalConfig.model_fields, *Model.model_fields] if first.kind == "extra_forbidden" else []
+        hint = did_you_mean(similar(str(first.path[-1]), keys))
+        message = f"In {settings.project_dir / 'iris.toml'}, setting {first}. {hint}"
+        raise UsageError(message.rstrip(), reason="bad_setting") from None

@@ -9,10 +9,10 @@ from typing import Annotated, Any, NoReturn
 from pydantic import AliasChoices, Field, ValidationError
 
 from iris.evaluation import matcher
-from iris.evaluation.arguments import explain
 from iris.evaluation.builtin_rules import Outcome, Subject
 from iris.evaluation.config import Share
 from iris.evaluation.results import Definition
+from iris.model_errors import problems
 from iris.text import quoted
 from iris.traces.records import Amount, Record
 
@@ -136,5 +136,5 @@ def run(definition: Definition, subject: Subject) -> Outcome:
     try:
         check = _CHECKS[definition.type].model_validate(config)
     except ValidationError as error:
-        raise BrokenRule(explain(error, "config")) from None
+        raise BrokenRule(f"{problems(error, 'config')[0]}.") from None
     return check.run(subject)

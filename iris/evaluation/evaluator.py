@@ -35,6 +35,7 @@ from iris.evaluation.results import (
 )
 from iris.evaluation.scoring import Definitions, Text, score
 from iris.evaluation.verification import verify
+from iris.model_errors import problems
 from iris.settings import Settings, load_settings
 from iris.traces.records import Amount, Span, Time, ToolCall, Trace, Usage, epoch, iso
 from iris.traces.store import TraceStore
@@ -290,4 +291,4 @@ def _variable(name: str, kind: Any, default: Any) -> Any:
     try:
         return TypeAdapter(kind).validate_python(text) if text else default
     except ValidationError as error:
-        raise UsageError(f"{name}: {error.errors()[0]['msg']}.", reason="bad_setting") from None
+        raise UsageError(f"{name}: {problems(error)[0].message}.", reason="bad_setting") from None

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import difflib
 import json
 import os
 import stat
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,11 +13,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from iris.errors import UsageError
+from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
-from iris.text import quoted
+from iris.model_errors import problems
+from iris.text import did_you_mean, quoted, similar
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -137,43 +136,6 @@ def read_json(path: str | os.PathLike[str]) -> Any:
         raise _broken(path, "it is nested too deeply, or has a number that is too long") from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    target = Path(os.path.realpath(path))  # a link stays a link
-    temporary = target.with_name(f".iris-{os.urandom(8).hex()}.tmp")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with open(temporary, "xb") as file:
-            with contextlib.suppress(OSError):  # a file that its author made private stays private
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(temporary, target)
-    except OSError as error:
-        raise UsageError(
-            f"{path} cannot be written: {error.strerror}. Nothing was changed. Check its folder, or choose another.",
-            reason="write_failed",
-        ) from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
-    with contextlib.suppress(OSError):  # Windows cannot open a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _replace(source: Path, target: Path) -> None:
-    # Windows refuses while another process is reading the target.
-    for _ in range(50 if os.name == "nt" else 0):
-        with contextlib.suppress(PermissionError):
-            return os.replace(source, target)
-        time.sleep(0.02)
-    return os.replace(source, target)
-
-
 class _Repeated(Exception):
     pass
 
@@ -214,34 +176,27 @@ def _tidy(data: dict[str, Any]) -> None:
 
 
 def _explain(error: ValidationError) -> str:
-    errors = error.errors(include_url=False)
-    # A misspelt key also shows as a missing one; the misspelling says more.
-    first = next(
-        (e for e in errors if e["type"] == "extra_forbidden" and e["loc"][:-1] == errors[0]["loc"][:-1]), errors[0]
-    )
-    location, where = first["loc"], ""
-    if location[:1] == ("steps",) and len(location) > 1:
-        where, location = f"step {int(location[1]) + 1}: ", location[2:]
-    field = ".".join(map(str, location))[:120]
-    if first["type"] == "extra_forbidden":
-        parents = first["loc"][:1] if first["loc"][0] == "parameters" else first["loc"][:-1]
+    first, where = problems(error)[0], ""
+    parents = first.path[:1] if first.path[:1] == ("parameters",) else first.path[:-1]
+    if first.path[:1] == ("steps",) and len(first.path) > 1:
+        where, first = f"step {int(first.path[1]) + 1}: ", first._replace(path=first.path[2:])
+    if first.kind == "extra_forbidden":
         model = next((_MODEL_UNDER[key] for key in reversed(parents) if key in _MODEL_UNDER), BrowserLesson)
-        return f"{where}unknown key {quoted(field)}. {_suggest(str(location[-1]), model.model_fields)}"
-    if first["type"] == "missing":
-        return f"{where}`{field}` is missing"
-    if field == "action_type":
-        given = first["input"]
+        return f"{where}unknown key {quoted(first.field)}. {_suggest(str(first.path[-1]), model.model_fields)}"
+    if first.kind == "missing":
+        return f"{where}`{first.field}` is missing"
+    if first.field == "action_type":
+        given = first.value
         shown = f" {quoted(given)}" if isinstance(given, str) and given.replace("_", "").isalpha() else ""
         return f"{where}`action_type`{shown} is unknown. {_suggest(str(given), [a.value for a in BrowserActionType])}"
-    message = "should be a JSON object" if first["type"] == "model_type" else first["msg"].removeprefix("Input ")
-    return f"{where}{f'`{field}`' if field else 'it'} {message}"
+    return f"{where}{f'`{first.field}`' if first.path else 'it'} {first.message.removeprefix('Input ')}"
 
 
 def _suggest(word: str, choices: Iterable[str]) -> str:
-    word, known = word[:100].lower(), list(choices)
+    word, known = word.lower(), list(choices)
     near = [choice for choice in known if choice == _ELSEWHERE.get(word)]
-    near += [choice for choice in known if choice.endswith(f"_{word}")] + difflib.get_close_matches(word, known, n=1)
-    return f"Did you mean `{near[0]}`?" if near else f"Use one of: {', '.join(known)}"
+    near += [choice for choice in known if choice.endswith(f"_{word}")] + similar(word, known)
+    return did_you_mean(near[:1]) or f"Use one of: {', '.join(known)}"
 
 
 def _broken(path: object, problem: str) -> UsageError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 from collections.abc import Iterable
@@ -15,7 +14,7 @@ from iris.lessons.files import read_lesson, write_lesson
 from iris.lessons.url_patterns import matches
 from iris.lessons.validation import check_lesson
 from iris.settings import load_settings
-from iris.text import quoted
+from iris.text import did_you_mean, quoted, similar
 
 __all__ = ["LessonStore", "read_lesson", "write_lesson"]
 
@@ -141,13 +140,10 @@ class LessonStore:
         return lessons
 
     def _unknown(self, name: str) -> UsageError:
-        names = {entry.name.lower(): entry.name for entry in self._entries()}
-        near = [names[match] for match in difflib.get_close_matches(name.lower(), names, n=3)]
-        if near:
-            hint = f"Did you mean {' or '.join(map(quoted, near))}?"
-        else:
-            hint = "`iris lessons` lists those there are." if names else "Record one with `iris record NAME URL`."
-        message = f"There is no lesson {quoted(name)} in {self.folder}. {hint}"
+        names = [entry.name for entry in self._entries()]
+        near = similar(name, names, most=3)
+        hint = "`iris lessons` lists those there are." if names else "Record one with `iris record NAME URL`."
+        message = f"There is no lesson {quoted(name)} in {self.folder}. {did_you_mean(near, quoted) or hint}"
         return UsageError(message, reason="lesson_not_found", candidates=near)
 
 

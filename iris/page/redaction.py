@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_plus
 from pydantic import BaseModel
 
 from iris.mapper.page_map import PageMap
-from iris.masking import MASK, Masker, names_a_secret
+from iris.masking import MASK, URL_PASSWORD, Masker, names_a_secret
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -17,7 +17,6 @@ _FORM_PAIR = re.compile(r"((?:^|[?&#\n])([^=&?#/\s]{1,100})=)([^&#\r\n]*)")
 _JSON_PAIR = re.compile(r'("([^"]{1,100})"\s*:\s*")((?:[^"\\]|\\.)*)')
 _JSON_NUMBER = re.compile(r'("([^"]{1,100})"\s*:\s*)(\d+)')
 _PART = re.compile(r'(name="([^"]{1,100})"\r?\n\r?\n)([^\r\n]*)')
-_USERINFO = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
 _SHOWN_BODY = 2_000
 # Iris's own vocabulary, which a password such as "button" or "done" must not rewrite.
 _STRUCTURAL = frozenset({"ref_id", "role", "tag", "status", "strategy", "reason", "trace_id", "method", "screenshot"})
@@ -39,13 +38,13 @@ def masked_body(body: str | None, masker: Masker) -> str | None:
 
 def masked_url(url: str, masker: Masker) -> str:
     url = masker.text(url)
-    return _USERINFO.sub(rf"\1{MASK}", _by_name(_FORM_PAIR, url)) if "=" in url or "@" in url else url
+    return URL_PASSWORD.sub(rf"\1{MASK}", _by_name(_FORM_PAIR, url)) if "=" in url or "@" in url else url
 
 
 def secrets_in(url: str) -> list[str]:
     """The passwords that someone wrote into a URL, which the site may go on to show."""
     named = [unquote_plus(value) for _, name, value in _FORM_PAIR.findall(url) if names_a_secret(name)]
-    return named + [unquote(password) for _, password in _USERINFO.findall(url)]
+    return named + [unquote(password) for _, password in URL_PASSWORD.findall(url)]
 
 
 def masked(model: M, masker: Masker) -> M:

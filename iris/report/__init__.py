@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from iris.lessons.files import write_atomically
+from iris.files import write_atomically
 from iris.report.document import document
 from iris.report.reading import read_run
 from iris.traces.store import TraceStore
