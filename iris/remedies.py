@@ -26,6 +26,13 @@ WORDING: Mapping[str, str] = {
     "accept_dialog": 'To accept it, follow the step with a `dialog` step (in Python, pass dialog="accept").',
     "give_base_url": "Begin it with https://, or give `base_url` (on the command line, --base-url).",
     "use_evaluate": "Use `evaluate`.",
+    "list_lessons": "`iris lessons` lists those there are.",
+    "record_lesson": "Record one with `iris record NAME URL`.",
+    "launch_again": "Launch it again.",
+    "preflight": 'To lift it, call browser.sentinel.preflight("what you mean to do", know=..., uncertainty=...), '
+    'or over MCP iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',
+    "check": "To lift it, look at the page, then call browser.sentinel.check(know=..., uncertainty=...), "
+    'or over MCP iris_assess(phase="check", know=..., uncertainty=...).',
     "give_parameter": "\n  {0}: pass --param {0}=VALUE",
     "set_secret": "\n  {0}",
     "give_params": "\nIn Python, pass params={{{0}: ...}}.",

@@ -12,6 +12,7 @@ from playwright.sync_api import Error, TimeoutError
 
 from iris.browser.drivers import Driver
 from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
+from iris.remedies import Remedy
 
 T = TypeVar("T")
 _KEPT_DOWNLOADS = 20
@@ -223,7 +224,9 @@ class PlaywrightPort:
 
     def gone(self) -> PortClosed | None:
         if self._browser is not None and not self._browser.is_connected():
-            return PortClosed("The browser closed or crashed. Launch it again.", reason="browser_closed")
+            return PortClosed(
+                "The browser closed or crashed.", reason="browser_closed", remedies=[Remedy("launch_again")]
+            )
         return None
 
     async def new_page(self) -> PagePort:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from iris.errors import UsageError
+from iris.remedies import Remedy, worded
 from iris.sentinel import rules
 from iris.sentinel.approval import GoAhead, opening
 from iris.sentinel.classification import is_praxic
@@ -34,6 +35,9 @@ class Verdict:
     reason: str
     message: str
     transaction_id: str | None = None
+    detail: str = ""
+    """`message` without its `remedies`."""
+    remedies: tuple[Remedy, ...] = ()
 
 
 _NOETIC = Verdict(True, False, None, "noetic", "A noetic call only observes, and is always allowed.")
@@ -54,6 +58,9 @@ class Assessment:
     next_step: str
     recorded: bool = True
     """False for a CHECK or POSTFLIGHT that found no open transaction."""
+    detail: str = ""
+    """`next_step` without its `remedies`."""
+    remedies: tuple[Remedy, ...] = ()
 
 
 class Sentinel:
@@ -112,6 +119,7 @@ class Sentinel:
         state = seat.state()
         verdict = _judge(state, phase)
         decided = recorded and phase != "postflight"
+        detail = ("" if recorded else "Not recorded: no transaction is open. ") + rules.standing(state)
         return Assessment(
             phase=phase,
             know=entry.know,
@@ -120,8 +128,10 @@ class Sentinel:
             transaction_id=verdict.transaction_id,
             ledger=seat.name,
             gate_open=verdict.allowed,
-            next_step=("" if recorded else "Not recorded: no transaction is open. ") + rules.next_step(state),
+            next_step=worded(detail, verdict.remedies),
             recorded=recorded,
+            detail=detail,
+            remedies=verdict.remedies,
         )
 
     def verdict(self, call: str) -> Verdict:
@@ -134,7 +144,8 @@ class Sentinel:
         except Exception as error:  # Whatever went wrong, the caller gets a verdict.
             allowed = self._settings.on_error == "allow"
             answer = f'`{call}` is allowed by on_error = "allow"' if allowed else f"The gate denies `{call}`"
-            return Verdict(allowed, True, None, "ledger_unreadable", f"{answer}, as its state is unknown. {error}")
+            message = f"{answer}, as its state is unknown. {error}"
+            return Verdict(allowed, True, None, "ledger_unreadable", message, detail=message)
 
     @contextlib.contextmanager
     def go_ahead(self, intent: str) -> Iterator[GoAhead]:
@@ -165,8 +176,8 @@ class Sentinel:
 
 
 def _judge(state: rules.Transaction | None, call: str) -> Verdict:
-    allowed, rule, reason, message = rules.judge(state, call)
-    return Verdict(allowed, True, rule, reason, message, state.id if state else None)
+    ruling = rules.judge(state, call)
+    return Verdict(praxic=True, message=ruling.message, transaction_id=state.id if state else None, **ruling._asdict())
 
 
 def _vector(name: str, value: object) -> float:

@@ -15,17 +15,12 @@ from __future__ import annotations
 # Importing dataclasses would be a quarter of the hook's cost.
 from typing import NamedTuple
 
+from iris.remedies import Remedy, worded
+
 MIN_KNOW = 0.70
 MAX_UNCERTAINTY = 0.35
 
-_PREFLIGHT = (
-    'call browser.sentinel.preflight("what you mean to do", know=..., uncertainty=...), '
-    'or over MCP iris_assess(phase="preflight", know=..., uncertainty=..., intent="...")'
-)
-_CHECK = (
-    "look at the page, then call browser.sentinel.check(know=..., uncertainty=...), "
-    'or over MCP iris_assess(phase="check", know=..., uncertainty=...)'
-)
+_PREFLIGHT, _CHECK = (Remedy("preflight"),), (Remedy("check"),)
 _READY = f"know >= {MIN_KNOW:.2f} and uncertainty <= {MAX_UNCERTAINTY:.2f}"
 
 
@@ -47,7 +42,12 @@ class Ruling(NamedTuple):
     allowed: bool
     rule: int
     reason: str
-    message: str
+    detail: str
+    remedies: tuple[Remedy, ...]
+
+    @property
+    def message(self) -> str:
+        return worded(self.detail, self.remedies)
 
 
 def is_ready(know: float | None, uncertainty: float | None) -> bool:
@@ -61,23 +61,20 @@ def is_open(transaction: Transaction | None) -> bool:
 
 def judge(transaction: Transaction | None, call: str) -> Ruling:
     """The verdict on a praxic call."""
-    rule, reason, why, remedy = _apply(transaction)
-    if remedy:
-        message = f"Gate rule {rule} denies `{call}`: {why}. To lift it, {remedy}."
-    else:
-        message = f"Gate rule {rule} allows `{call}`: {why}."
-    return Ruling(not remedy, rule, reason, message)
+    rule, reason, why, remedies = _apply(transaction)
+    detail = f"Gate rule {rule} {'denies' if remedies else 'allows'} `{call}`: {why}."
+    return Ruling(not remedies, rule, reason, detail, remedies)
 
 
-def next_step(transaction: Transaction | None) -> str:
+def standing(transaction: Transaction | None) -> str:
     """One sentence for whoever has just assessed."""
-    rule, _, why, remedy = _apply(transaction)
-    if remedy:
-        return f"The gate is closed (rule {rule}: {why}); to act, {remedy}."
+    rule, _, why, remedies = _apply(transaction)
+    if remedies:
+        return f"The gate is closed by rule {rule}: {why}."
     return f"The gate is open (rule {rule}): act, and submit a POSTFLIGHT when the job is done."
 
 
-def _apply(transaction: Transaction | None) -> tuple[int, str, str, str]:
+def _apply(transaction: Transaction | None) -> tuple[int, str, str, tuple[Remedy, ...]]:
     """The rule, its reason, why it applies, and what would lift it if it denies."""
     if transaction is None:
         return 1, "no_preflight", "there is no PREFLIGHT", _PREFLIGHT
@@ -89,9 +86,9 @@ def _apply(transaction: Transaction | None) -> tuple[int, str, str, str]:
         if not is_ready(transaction.know, transaction.uncertainty):
             return 4, "check_required", f"there is no CHECK, and the PREFLIGHT falls short of {_READY}", _CHECK
         if transaction.go_ahead:
-            return 3, "go_ahead", "a person gave the go-ahead", ""
-        return 3, "confident_preflight", f"the PREFLIGHT has {_READY}", ""
+            return 3, "go_ahead", "a person gave the go-ahead", ()
+        return 3, "confident_preflight", f"the PREFLIGHT has {_READY}", ()
     if transaction.decision == "proceed":
-        return 6, "check_proceed", "the latest CHECK says proceed", ""
+        return 6, "check_proceed", "the latest CHECK says proceed", ()
     # Any word but `proceed` keeps the gate shut: Empirica stores a caller's own decision unchecked.
     return 5, "check_investigate", "the latest CHECK says investigate", _CHECK
