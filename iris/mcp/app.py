@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import importlib
 import logging
+from functools import partial
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -12,8 +14,8 @@ from mcp.types import Tool as ListedTool
 
 from iris import __version__
 from iris.errors import IrisError, UsageError
-from iris.mcp import catalog, exchange
-from iris.mcp.clients import CALLER, Caller, Client, Clients
+from iris.mcp import catalog
+from iris.mcp.clients import CALLER, Caller, Clients, Handler
 from iris.mcp.flags import Config
 from iris.mcp.replies import Reply, failure
 from iris.settings import Settings
@@ -36,7 +38,7 @@ class IrisServer(MCPServer[Any]):
 
     async def list_tools(self) -> list[ListedTool]:
         if "iris_act" in self._tools:  # Load the runtime while the model reads the list.
-            asyncio.get_running_loop().call_later(0.05, self._tools["iris_act"].load)
+            asyncio.get_running_loop().call_later(0.05, _handler, self._tools["iris_act"])
         return [*(tool.listed(self._over_http) for tool in self._tools.values()), *await super().list_tools()]
 
     async def call_tool(
@@ -48,19 +50,23 @@ class IrisServer(MCPServer[Any]):
         try:
             given = dict(arguments)
             caller = self._caller(context, given.pop("session", None))
-            parsed = self._tools[name].arguments.parse(name, given)
+            tool = self._tools[name]
+            parsed = tool.arguments.parse(name, given)
             client = await self.clients.admit(caller.key)
             if caller.unnamed:
                 notices.append(f'Pass session="{caller.key}" in each later call, to keep this browser and gate.')
             with client.in_use():
-                reply = await exchange.call(client, self._tools[name], parsed, context)
+                work = partial(client.attempt, _handler(tool), parsed)
+                reply = await (client.calls.call(tool, parsed, work, context) if tool.takes_turn else work(None))
         except IrisError as error:
             reply = failure(error)
         except Exception as error:
             _log.exception("%s failed", name)
             message = f"Iris met an unexpected {type(error).__name__}. Look at the page before repeating an action."
             reply = failure(IrisError(message, reason="internal_error"))
-        return _finished(reply, client, notices) if isinstance(reply, Reply) else reply
+        if not isinstance(reply, Reply):
+            return reply
+        return reply.to_result([*notices, *(client.take_notices() if client else ())])
 
     def _caller(self, context: Context[Any, Any], handle: object) -> Caller:
         if not self._over_http:
@@ -75,7 +81,6 @@ class IrisServer(MCPServer[Any]):
         return Caller(handle)
 
 
-def _finished(reply: Reply, client: Client | None, notices: list[str]) -> CallToolResult:
-    if client:
-        notices, client.notices[:] = [*notices, *dict.fromkeys(client.notices)], []
-    return reply.to_result(notices)
+def _handler(tool: catalog.Tool) -> Handler:
+    module, _, function = tool.home.rpartition(".")
+    return getattr(importlib.import_module(f"iris.mcp.{module}"), function)  # type: ignore[no-any-return]

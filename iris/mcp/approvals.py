@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -31,15 +32,15 @@ class Question:
 class Approvals:
     """A question that comes up between calls is put with the next one."""
 
-    def __init__(self, timeout_s: float, notices: list[str]) -> None:
-        self._timeout_s, self._notices = timeout_s, notices
+    def __init__(self, timeout_s: float, notify: Callable[[str], None]) -> None:
+        self._timeout_s, self._notify = timeout_s, notify
         self._waiting: list[Question] = []
         self.can_ask = False
         self.arrived = asyncio.Event()
 
     async def ask(self, approval: Approval) -> bool:
         if not self.can_ask:
-            self._notices.append(
+            self._notify(
                 "The policy wanted a person's approval, and this client offers no elicitation to ask by, so the answer "
                 "was no. Tell the user; do not look for a way round."
             )
@@ -52,10 +53,10 @@ class Approvals:
         try:
             yes = await asyncio.wait_for(question.answer, self._timeout_s)
             if not yes:
-                self._notices.append("The user did not approve what the policy held back. Do not look for a way round.")
+                self._notify("The user did not approve what the policy held back. Do not look for a way round.")
             return yes
         except asyncio.TimeoutError:
-            self._notices.append(f"Nobody answered the policy's question in {self._timeout_s:g} s, which is a no.")
+            self._notify(f"Nobody answered the policy's question in {self._timeout_s:g} s, which is a no.")
             return False
         finally:
             self._waiting.remove(question)

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
 from iris.mcp import arguments as takes
-from iris.mcp.replies import Reply
 from iris.settings import Settings
-
-if TYPE_CHECKING:
-    from iris.mcp.clients import Client
-    from iris.mcp.exchange import Job
 
 _LOOKS = ToolAnnotations(read_only_hint=True, open_world_hint=True)
 _LOOKS_HERE = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -38,10 +31,6 @@ class Tool:
     @property
     def praxic(self) -> bool:
         return not self.annotations.read_only_hint
-
-    def load(self) -> Callable[[Client, Any, Job | None], Awaitable[Reply]]:
-        module, _, function = self.home.rpartition(".")
-        return getattr(importlib.import_module(f"iris.mcp.{module}"), function)  # type: ignore[no-any-return]
 
     def listed(self, over_http: bool) -> ListedTool:
         schema: dict[str, Any] = self.arguments.json_schema()

@@ -5,28 +5,26 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from iris.errors import IrisError
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
 from iris.mcp.approvals import Approvals
 from iris.mcp.browsers import Browsers
+from iris.mcp.exchange import Calls, Job
 from iris.mcp.flags import Config
+from iris.mcp.replies import Reply
+from iris.mcp.state import Draft, Handover, Plans, View
 from iris.port import PortClosed
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
 from iris.traces.store import TraceStore
 
 if TYPE_CHECKING:
-    from iris.batch.plan import BatchPlan, LessonMatch
     from iris.batch.results import RunResult
-    from iris.lessons.browser_schema import BrowserLessonStep
-    from iris.mapper.page_map import PageMap
-    from iris.mcp.exchange import Job
-    from iris.recorder import History, Recording
     from iris.runtime.session import Session
 
 CALLER = "iris.caller"
@@ -36,6 +34,7 @@ _EXPIRY_S = 30 * 60
 # A client of protocol 2026-07-28 leaves without a word. After this long, it makes room for one that needs it.
 _YIELD_S = 60
 _CLOSE_TIMEOUT_S = 5
+CRASHES = ("tab_closed", "tab_crashed", "browser_closed")
 
 
 @dataclass(frozen=True)
@@ -50,39 +49,39 @@ class Client:
         self._among, self.settings = among, among.settings
         self.sentinel = Sentinel(self.settings, publish=not among.config.http)
         self.lessons = LessonStore(self.settings.path(self.settings.lessons_dir))
-        self.notices: list[str] = []
-        """Things to tell with the next reply."""
-        self.approvals = Approvals(among.config.approval_timeout_s, self.notices)
-        self.turn = asyncio.Lock()
-        self.jobs: list[Job] = []
-        self.unclaimed: list[Job] = []
-        """Jobs that ended while their question was with the client."""
+        self.traces, self.masker = among.traces, Masker()
+        self._notices: dict[str, None] = {}
+        self.approvals = Approvals(among.config.approval_timeout_s, self.notify)
+        self.calls = Calls(self.approvals, lambda: self.session is not None)
+        self.view, self.plans, self.handover = View(), Plans(), Handover()
         self.session: Session | None = None
-        self.masker = Masker()
-        self.history: History | None = None
-        self.scripted = False
-        """Whether a script has acted since the history began. A lesson has no step for one."""
-        self.recording: tuple[str, str, Recording] | None = None
-        """With its lesson's name and description."""
-        self.mapped: PageMap | None = None
-        """The latest map that a reply was made from."""
-        self.shown: PageMap | None = None
-        """The map whose refs the model knows, which changes are told against."""
-        self.mentioned: tuple[str, ...] = ()
-        self.match: LessonMatch | None = None
-        self.plans: dict[str, BatchPlan] = {}
+        self.draft: Draft
+        """There once `browser()` has returned."""
         self.last_run: RunResult | None = None
-        self.handed_out: list[BrowserLessonStep] = []
-        """Without a browser: the steps that the client was last told to perform."""
-        self.handed_out_on: PageMap | None = None
-        self.next_ref = 1
-        self.suspect = False
+        self._next_ref = 1
+        self._suspect = False
         """A call met something closed. Playwright does not notice every death, least of all its own driver's."""
         self._users, self._used_at = 0, time.monotonic()
 
-    @property
-    def traces(self) -> TraceStore:
-        return self._among.traces
+    def notify(self, text: str) -> None:
+        """Say this with the next reply."""
+        self._notices[text] = None
+
+    def take_notices(self) -> list[str]:
+        notices, self._notices = self._notices, {}
+        return list(notices)
+
+    def ran(self, result: RunResult) -> None:
+        self.last_run, self._suspect = result, result.reason in CRASHES
+
+    async def attempt(self, handler: Handler, given: Any, job: Job | None) -> Reply:
+        try:
+            return await handler(self, given, job)
+        except PortClosed:
+            self._suspect = True
+            if job is None or job.tool.praxic:
+                raise
+        return await handler(self, given, job)  # The crash came to light only now, and looking again is harmless.
 
     @property
     def owns_cookies(self) -> bool:
@@ -98,20 +97,20 @@ class Client:
 
     @property
     def idle_s(self) -> float:
-        return 0 if self._users or self.jobs else time.monotonic() - self._used_at
+        return 0 if self._users or self.calls.jobs else time.monotonic() - self._used_at
 
     async def browser(self) -> Session:
         """A session with a live page: started at first use, and again after a crash."""
         if self.session and not await self._revived(self.session):
-            lost = "the page, its refs and any login" + (", and the recording" if self.recording else "")
-            self.notices.append(f"The browser crashed or was closed, and was started again. Gone are {lost}.")
+            lost = "the page, its refs and any login" + (", and the recording" if self.draft.recording else "")
+            self.notify(f"The browser crashed or was closed, and was started again. Gone are {lost}.")
             await self.release()
         return self.session or await self._start()
 
     async def _revived(self, session: Session) -> bool:
         workspace = session.workspace
-        answers = not self.suspect or await _answers(session)
-        lost, gone, self.suspect = workspace.page, workspace.page.gone, False
+        answers = not self._suspect or await _answers(session)
+        lost, gone, self._suspect = workspace.page, workspace.page.gone, False
         if (gone and gone.reason == "browser_closed") or not (gone or answers):
             return False
         if gone:
@@ -122,7 +121,7 @@ class Client:
                     await lost.close()
             except IrisError:
                 return False
-            self.notices.append(f"{gone} Iris went on in {'another' if others else 'a new, blank'} tab.")
+            self.notify(f"{gone} Iris went on in {'another' if others else 'a new, blank'} tab.")
         return True
 
     async def _start(self) -> Session:
@@ -135,39 +134,37 @@ class Client:
             port, self.settings, approve=self.approvals.ask, sentinel=self.sentinel, traces=self.traces, untrusted=True
         )
         # Neither a ref nor a secret may be forgotten with the browser.
-        session.workspace.surveyor.next_ref = self.next_ref
+        session.workspace.surveyor.next_ref = self._next_ref
         for secret in self.masker.secrets:
             session.masker.add(secret)
-        self.masker, self.history = session.masker, History(session.workspace, session.masker)
-        session.dispatcher.observers.append(self.history)
+        self.masker, self.draft = session.masker, Draft(History(session.workspace, session.masker))
+        session.dispatcher.observers.append(self.draft.history)
         await session.open()
         self.session = session
         return session
 
-    def forget_steps(self) -> None:
-        self.scripted = False
-        if self.history is not None:
-            self.history.clear()
-
     async def release(self) -> None:
         """Close the browser. The gate and the plans stay."""
         session, self.session = self.session, None
-        self.forget_steps()
-        self.recording = self.history = self.shown = self.last_run = None
+        self.last_run = None
+        self.view.showed(None)
         self.approvals.refuse_all()
         if session:
-            self.next_ref = session.workspace.surveyor.next_ref
+            self._next_ref = session.workspace.surveyor.next_ref
             with contextlib.suppress(Exception):  # It may be dead or hung already.
                 await asyncio.wait_for(session.close(), _CLOSE_TIMEOUT_S)
 
     async def close(self) -> None:
         self.approvals.refuse_all()
-        if tasks := [job.task for job in self.jobs]:
+        if tasks := [job.task for job in self.calls.jobs]:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks, timeout=_CLOSE_TIMEOUT_S)
         await self.release()
         await asyncio.to_thread(self.sentinel.close)
+
+
+Handler = Callable[[Client, Any, Job | None], Awaitable[Reply]]
 
 
 async def _answers(session: Session) -> bool:
@@ -218,7 +215,7 @@ class Clients:
             raise IrisError(message, reason="browser_in_use")
         else:
             self._holder = client
-            holder.notices.append("Another client has used the browser meanwhile. Map the page again.")
+            holder.notify("Another client has used the browser meanwhile. Map the page again.")
             await holder.release()
 
     async def _sweep(self) -> None:

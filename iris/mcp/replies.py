@@ -13,22 +13,26 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from iris.errors import IrisError
 from iris.mapper.text import estimate_tokens
+from iris.remedies import worded
 
 MAX_TOKENS = 3_500
 """The default budget. The rest of 4,000 is for Iris's own lines, and for text that the estimate is low on."""
 _OWN_TOKENS = 300
 _MARK = re.compile(r"<(?=\s*/?\s*untrusted)", re.IGNORECASE)
-# The runtime's messages also speak to Python and command-line users.
-_FOR_OTHERS = (
-    (re.compile(r"browser\.sentinel\.\w+\([^)]*\), or over MCP "), ""),
-    (re.compile(r"pass --param (.+?)=VALUE"), "give it in `params`"),
-    (re.compile(r"a secret; set (\w+)"), r"a secret; give it in `params`, or the operator sets \1"),
-    (re.compile(r"In Python, pass params=\{.*?\}\. | \((?:in Python|on the command line), [^)]*\)"), ""),
-    (re.compile(r"`iris lessons`"), "iris_lessons"),
-    (re.compile(r"`iris record NAME URL`"), "iris_record"),
-    (re.compile(r"use `evaluate`"), "pass it to iris_act as `script`"),
-    (re.compile(r" Launch it again\."), ""),
-)
+WORDING = {
+    "accept_dialog": "To accept it, follow the step with a `dialog` step.",
+    "give_base_url": "Begin it with https://, or give `base_url`.",
+    "use_evaluate": "Pass it to iris_act as `script`.",
+    "list_lessons": "iris_lessons lists those there are.",
+    "record_lesson": "Record one with iris_record.",
+    "launch_again": "",
+    "preflight": 'To lift it, call iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',
+    "check": 'To lift it, look at the page, then call iris_assess(phase="check", know=..., uncertainty=...).',
+    "give_parameter": "\n  {0}: give it in `params`",
+    "set_secret": "\n  {0} (the operator does that), or give it in `params`",
+    "give_params": "",
+}
+"""Remedies for a model, where they differ from those for Python and the command line."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +62,8 @@ def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def reworded(message: str) -> str:
-    for pattern, replacement in _FOR_OTHERS:
-        message = pattern.sub(replacement, message)
-    return message
-
-
 def explain(error: IrisError) -> str:
-    return f"{error.reason}: {defused(reworded(str(error)))}"
+    return f"{error.reason}: {defused(worded(error.detail, error.remedies, WORDING))}"
 
 
 def failure(error: IrisError) -> Reply:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 
 from iris.mapper.elements import Line, MappedElement
 from iris.mapper.page_map import PageMap
@@ -19,20 +18,8 @@ _NOTE_TOKENS = 50
 _LONG_RUN, _KEPT_OF_RUN = 10, 4
 _LONGEST_LINE_TOKENS = 600
 _MESSAGES = ("alert", "status")
-_OUTLINES = (
-    "navigation",
-    "table",
-    "region",
-    "form",
-    "search",
-    "banner",
-    "main",
-    "contentinfo",
-    "complementary",
-    "list",
-)
-_TAG = re.compile(r'\[(e\d+) (?:[^\]"]|"(?:[^"\\]|\\.)*")*\]')
-_PASSING = re.compile(r" (?:focused|covered)(?=[ \]])")
+_LANDMARKS = ("banner", "complementary", "contentinfo", "form", "main", "navigation", "region", "search")
+_OUTLINES = (*_LANDMARKS, "list", "table")
 
 
 def heading(page_map: PageMap) -> str:
@@ -50,24 +37,26 @@ def _inside(page_map: PageMap, line: Line) -> list[MappedElement]:
 
 def _without_outlines(page_map: PageMap) -> list[tuple[Line, str]]:
     """A region's own tag only repeats what follows it."""
-    outlines = {e.ref_id for e in page_map.elements if not e.interactive and e.role in _OUTLINES}
-    lines = (
-        (line, _TAG.sub(lambda found: "" if found[1] in outlines else found[0], text).strip())
-        for line, text in line_texts(page_map)
-    )
-    return [(line, clipped(text, _LONGEST_LINE_TOKENS)) for line, text in lines if text]
+    outlines = {at for at, e in enumerate(page_map.elements) if not e.interactive and e.role in _OUTLINES}
+    lines = [
+        line.model_copy(update={"parts": tuple(part for part in line.parts if part not in outlines)})
+        for line in page_map.lines
+    ]
+    bare = page_map.model_copy(update={"lines": lines})
+    return [(line, clipped(text, _LONGEST_LINE_TOKENS)) for line, text in line_texts(bare)]
 
 
 def _surplus(page_map: PageMap, lines: list[tuple[Line, str]]) -> set[int]:
     """All but the first rows of a long table, and the options of a long list that is out of view."""
 
     def shape(at: int) -> object:
-        line, text = lines[at]
+        line = lines[at][0]
         roles = tuple(element.role for element in _inside(page_map, line))
         if roles == ("option",) and not line.in_view:
             return roles
         typed_in = {"textbox", "combobox", "spinbutton"}.intersection(roles)
-        return roles if " | " in _TAG.sub("", text) and not (typed_in and len(roles) == 1) else at
+        has_cells = any(isinstance(part, str) and "|" in part.split() for part in line.parts)
+        return roles if has_cells and not (typed_in and len(roles) == 1) else at
 
     runs = (list(run) for _, run in itertools.groupby(range(len(lines)), shape))
     return {at for run in runs if len(run) >= _LONG_RUN for at in run[_KEPT_OF_RUN:]}
@@ -117,15 +106,16 @@ def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = No
         same = earlier and earlier.url == later.url and not (earlier.elements or later.elements or earlier.diff(later))
         return "No change." if same else overview(later, max_tokens)
     difference = earlier.diff(later)
-    known = {_PASSING.sub("", tag(element)) for element in earlier.elements}
+    fresh = {element.ref_id for element in (*difference.added, *difference.changed)}
+    rendered = {text: line for line, text in line_texts(later)} if fresh else {}
 
-    def news(line: str) -> str:
+    def news(text: str) -> str:
         """Of a line with many controls, only those that changed."""
-        tags = [found[0] for found in _TAG.finditer(line)]
-        fresh = [text for text in tags if _PASSING.sub("", text) not in known]
-        return " ".join(fresh) if fresh and len(tags) - len(fresh) > 5 else line
+        inside = _inside(later, rendered[text]) if text in rendered else []
+        tags = [tag(element) for element in inside if element.ref_id in fresh]
+        return " ".join(tags) if tags and len(inside) - len(tags) > 5 else text
 
-    added = [clipped(news(line), _LONGEST_LINE_TOKENS) for line in difference.added_lines]
+    added = [clipped(news(text), _LONGEST_LINE_TOKENS) for text in difference.added_lines]
     difference = difference.model_copy(update={"added_lines": added})
     if len(added) > 400 or not fits(difference.to_text(), max_tokens or GLANCE_TOKENS):
         return overview(later, max_tokens) if max_tokens is None else difference.to_text(max_tokens)

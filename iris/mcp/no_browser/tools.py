@@ -24,8 +24,8 @@ from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.no_browser import page
 from iris.mcp.replies import Reply, compact, data
-from iris.mcp.tools.map import last_map, show_found, show_map, show_stale
-from iris.mcp.tools.match import UNTRUSTED, chosen_lesson, kept_plan, last_match, nothing_ran, show_match, show_plan
+from iris.mcp.tools.map import show_found, show_map
+from iris.mcp.tools.match import UNTRUSTED, chosen_lesson, nothing_ran, show_match, show_plan
 from iris.outcomes.expectations import path_matches, says
 from iris.policy.rules import Approval, Rules, denied
 from iris.runtime import addresses
@@ -44,9 +44,10 @@ def _phase_one(tool: str, script: str) -> Reply:
 
 
 def _mapped(client: Client, result: object) -> PageMap:
-    client.mapped = page.read_map(result, client.mapped, client.next_ref)
-    client.next_ref = max([client.next_ref, *(int(element.ref_id[1:]) + 1 for element in client.mapped.elements)])
-    return client.mapped
+    handover = client.handover
+    page_map = client.view.saw(page.read_map(result, client.view.mapped, handover.next_ref))
+    handover.next_ref = max([handover.next_ref, *(int(element.ref_id[1:]) + 1 for element in page_map.elements)])
+    return page_map
 
 
 async def map_page(client: Client, given: arguments.TwoPhaseMap, _: object) -> Reply:
@@ -58,11 +59,11 @@ async def map_page(client: Client, given: arguments.TwoPhaseMap, _: object) -> R
 async def stale(client: Client, given: arguments.PhaseTwo, _: object) -> Reply:
     if given.result is None:
         return _phase_one("iris_stale", page.stale_script())
-    return show_stale(page.read_digest(given.result) != last_map(client).fingerprint)
+    return data({"stale": page.read_digest(given.result) != client.view.last_map().fingerprint})
 
 
 async def find(client: Client, given: arguments.Find, _: object) -> Reply:
-    return show_found(last_map(client), given)
+    return show_found(client.view.last_map(), given)
 
 
 def _values(client: Client, lesson: BrowserLesson, params: Mapping[str, Any], *, complete: bool) -> dict[str, str]:
@@ -81,7 +82,7 @@ def _matched(
     settings = client.settings
     return match_lesson(
         lesson,
-        last_map(client),
+        client.view.last_map(),
         _values(client, lesson, params, complete=complete),
         min_coverage=settings.min_coverage,
         min_confidence=settings.min_confidence,
@@ -95,8 +96,8 @@ async def match(client: Client, given: arguments.Match, _: object) -> Reply:
 
 async def compile_plan(client: Client, given: arguments.Compile, _: object) -> Reply:
     if not (given.lesson or given.params):
-        return show_plan(client, last_match(client))
-    name = given.lesson or last_match(client).lesson.name
+        return show_plan(client, client.plans.last_match())
+    name = given.lesson or client.plans.last_match().lesson.name
     return show_plan(client, _matched(client, *chosen_lesson(client, name, given.params)))
 
 
@@ -110,7 +111,7 @@ def _gate(client: Client, call: str) -> None:
 
 async def execute(client: Client, given: arguments.Plan, _: object) -> Reply:
     if given.plan:
-        plan = kept_plan(client, given.plan)
+        plan = client.plans.get(given.plan)
         lesson, params = plan.lesson, {**plan.params, **(given.params or {})}
     else:
         lesson, params = chosen_lesson(client, given.lesson or "", given.params)
@@ -119,7 +120,7 @@ async def execute(client: Client, given: arguments.Plan, _: object) -> Reply:
     match = _matched(client, lesson, params, complete=True)
     if not match.executable and lesson.start_url:
         start = parameters.masked(lesson).start_url or ""
-        client.notices.append(f"The lesson starts at {quoted(start, 200)}. Open that, and map the page.")
+        client.notify(f"The lesson starts at {quoted(start, 200)}. Open that, and map the page.")
     plan = compile_match(match)  # This may have found more passwords, by the fields that they go into.
     return await _hand_out(client, plan.lesson, _values(client, plan.lesson, params, complete=True))
 
@@ -160,14 +161,16 @@ async def _clear(client: Client, rules: Rules, step: BrowserLessonStep, element:
             raise denied("the policy has rules for elements, and this step's is not on the last map")
     elif (rule := rules.element_rule(element)) == "deny":
         raise denied(f"the policy's `deny_elements` forbids {element.describe()}")
-    elif rule and not await client.approvals.ask(Approval(element=element.describe(), page_url=last_map(client).url)):
+    elif rule and not await client.approvals.ask(
+        Approval(element=element.describe(), page_url=client.view.last_map().url)
+    ):
         raise Refusal("not_approved", "it needs a person's approval (`confirm_elements`), and did not get it")
 
 
 def _with_real_value(client: Client, rules: Rules, lesson: BrowserLesson, step: BrowserLessonStep) -> BrowserLessonStep:
     value = step.action_value or ""
     if step.action_type is Action.NAVIGATE:
-        here = client.mapped.url if client.mapped else "about:blank"
+        here = client.view.mapped.url if client.view.mapped else "about:blank"
         base_url = addresses.checked_base(client.settings.base_url)
         value = addresses.resolve(value, base_url=base_url, home=addresses.home_of(lesson), current=here)
     elif step.action_type is Action.UPLOAD:
@@ -200,7 +203,7 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         _gate(client, step.action_type.value)
         try:
             on_map = step.has_target and (due or is_live_ref(step))
-            element = _bound(step, template, last_map(client), due) if on_map else None
+            element = _bound(step, template, client.view.last_map(), due) if on_map else None
             step = _with_real_value(client, rules, lesson, step)
             await _clear(client, rules, step, element)
         except Refusal as refusal:
@@ -210,7 +213,7 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         actions.append(_action(number, step, element) | secret)
         steps.append(step)
         due = due and step.action_type in _KEEP_THE_PAGE
-    client.handed_out, client.handed_out_on = steps, client.mapped
+    client.handover.steps, client.handover.page_map = steps, client.view.mapped
     advice = (
         "Perform these in order, then call iris_verify. Find a deferred target when you reach it, and stop if it is "
         f"missing or has a twin. A point holds until the page scrolls. {UNTRUSTED}"
@@ -269,8 +272,8 @@ def _checks(steps: list[BrowserLessonStep], before: PageMap | None, page_map: Pa
 async def verify(client: Client, given: arguments.PhaseTwo, _: object) -> Reply:
     if given.result is None:
         return _phase_one("iris_verify", page.map_script())
-    if not client.handed_out:
+    if not client.handover.steps:
         raise nothing_ran()
-    checks = _checks(client.handed_out, client.handed_out_on, _mapped(client, given.result))
+    checks = _checks(client.handover.steps, client.handover.page_map, _mapped(client, given.result))
     problems = [problem for problem in checks if problem]
     return data({"ok": not problems, "checked": len(checks), "problems": problems[:10]})

@@ -16,12 +16,12 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
-from iris.mcp.clients import Client
+from iris.mcp.clients import CRASHES, Client
 from iris.mcp.exchange import Job
 from iris.mcp.replies import MAX_TOKENS, Reply, clipped, compact, defused, explain, leading, untrusted
 from iris.mcp.tools.assess import submit
 from iris.mcp.tools.map import mention
-from iris.mcp.tools.match import chosen_lesson, kept_plan, nothing_ran, with_named_secrets
+from iris.mcp.tools.match import chosen_lesson, nothing_ran, with_named_secrets
 from iris.page.redaction import masked_url
 from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options
@@ -35,8 +35,7 @@ _OUTPUT_TOKENS = 2_000
 _DATA_WAIT_MS = 1_500
 _LATE_CHANGE_MS = 300
 _PRESSES = (Action.CLICK, Action.DOUBLE_CLICK, Action.RIGHT_CLICK, Action.KEY, Action.HOVER)
-_CRASHES = ("tab_closed", "tab_crashed", "browser_closed")
-_NO_VIEW = (*_CRASHES, "page_unresponsive", "cancelled")
+_NO_VIEW = (*CRASHES, "page_unresponsive", "cancelled")
 
 
 def _callbacks(job: Job, total: int) -> dict[str, Any]:
@@ -55,19 +54,20 @@ def _latest(session: Session) -> Run | None:
     return session._runs[-1][0] if session._runs else None
 
 
-async def _ran(job: Job, session: Session, work: Awaitable[RunResult]) -> tuple[RunResult, ReplayError | None]:
-    client, before = job.client, _latest(session)
+async def _ran(
+    client: Client, job: Job, session: Session, work: Awaitable[RunResult]
+) -> tuple[RunResult, ReplayError | None]:
+    before = _latest(session)
     try:
         result, error = await work, None
     except ReplayError as failure:
         result, error = failure.result, failure
     except asyncio.CancelledError:
         if (run := _latest(session)) and (run is not before or run.error):
-            client.last_run = run.result()
-            _tell_of_cancellation(client, client.last_run)
+            client.ran(result := run.result())
+            _tell_of_cancellation(client, result)
         raise
-    client.last_run = result
-    client.suspect = result.reason in _CRASHES
+    client.ran(result)
     if job.cancelled:
         _tell_of_cancellation(client, result)
     return result, error
@@ -77,7 +77,7 @@ def _tell_of_cancellation(client: Client, result: RunResult) -> None:
     done, failed = sum(step.status == "done" for step in result.steps), result.failed_step
     unsure = f" Step {failed.step} may have landed." if failed and failed.acted else ""
     onward = "" if result.ok else " iris_execute(resume=true) goes on from there."
-    client.notices.append(f"The cancelled call did {done} of {_count(len(result.steps), 'step')}.{unsure}{onward}")
+    client.notify(f"The cancelled call did {done} of {_count(len(result.steps), 'step')}.{unsure}{onward}")
 
 
 def _effects(result: RunResult, *, brief: bool) -> list[str]:
@@ -118,14 +118,13 @@ async def _look(client: Client, session: Session, *, expecting: bool) -> PageMap
     workspace = session.workspace
     await workspace.wait_until(lambda: not workspace.activity.loading_data(_DATA_WAIT_MS), _DATA_WAIT_MS)
     page_map = await session.map()
-    if expecting and client.shown and client.shown.url == page_map.url and not client.shown.diff(page_map):
+    if expecting and (shown := client.view.shown) and not shown.diff(page_map):
         deadline = workspace.clock.now_ms() + _LATE_CHANGE_MS
         while (left := deadline - workspace.clock.now_ms()) > 0:
             await await_change(workspace, min(left, 50))
             if await session.stale(page_map) or workspace.activity.loading_data(_DATA_WAIT_MS):
                 return await _look(client, session, expecting=False)
-    client.mapped = page_map
-    return page_map
+    return client.view.saw(page_map)
 
 
 async def _report(
@@ -147,9 +146,11 @@ async def _report(
         page_map, after = None, f"\nThe page could not be read afterwards: {explain(error)}"
     if page_map and view == "outcome":
         text, whole = views.outcome(page_map, _OUTCOME_TOKENS)
-        lines, client.shown = [*lines, text], page_map if whole else None
+        lines = [*lines, text]
+        client.view.showed(page_map if whole else None)
     elif page_map:
-        lines, client.shown = [*lines, views.changes(client.shown, page_map, max_tokens)], page_map
+        lines = [*lines, views.changes(client.view.shown, page_map, max_tokens)]
+        client.view.showed(page_map)
         after = mention(client, page_map.url)
     body = "\n" + untrusted(clipped("\n".join(lines), max(budget, MAX_TOKENS), " Use iris_map.")) if lines else ""
     return Reply(headline + after + body, is_error=failed, max_tokens=budget)
@@ -158,7 +159,7 @@ async def _report(
 async def _refusal(client: Client, session: Session, result: RunResult, error: ReplayError) -> Reply:
     headline, failed = explain(error).replace(' of "actions"', ""), result.failed_step
     touched = any(step.acted for step in (result.start, *result.steps) if step)
-    if error.reason in _CRASHES:
+    if error.reason in CRASHES:
         headline += "\nThe next call starts it again."
     elif failed and len(result.steps) > 1 and (touched or failed.candidates) and error.reason != "policy_denied":
         how = ", landed=true or false" if failed.acted else ", choice=REF" if failed.candidates else ""
@@ -189,7 +190,8 @@ async def _scripted(client: Client, session: Session, script: str, max_tokens: i
         if not held():
             raise
         value = None
-    client.scripted |= activity.aftermath is not before
+    if activity.aftermath is not before:
+        client.draft.note_script()
     lines = _outputs({} if value is None else {"result": value}, max_tokens)
     reply = await _report(client, session, "The script ran.", lines, expecting=True, max_tokens=max_tokens)
     return replace(reply, text=f"policy_denied: {defused(held())}. {reply.text}", is_error=True) if held() else reply
@@ -201,15 +203,15 @@ async def act(client: Client, given: arguments.Act, job: Job) -> Reply:
         return await _scripted(client, session, given.script, given.max_tokens)
     lesson, params = with_named_secrets(client, BrowserLesson(name="actions", steps=given.steps), given.params)
     options = Options(whole=False, **_callbacks(job, len(lesson.steps)))
-    result, error = await _ran(job, session, session.act(lesson.steps, params, options))
+    result, error = await _ran(client, job, session, session.act(lesson.steps, params, options))
     if error:
         return await _refusal(client, session, result, error)
-    return await _acted(job, session, result, given.max_tokens)
+    return await _acted(client, job, session, result, given.max_tokens)
 
 
-async def _acted(job: Job, session: Session, result: RunResult, max_tokens: int | None = None) -> Reply:
+async def _acted(client: Client, job: Job, session: Session, result: RunResult, max_tokens: int | None = None) -> Reply:
     return await _report(
-        job.client,
+        client,
         session,
         f"Done: {_count(len(result.steps), 'step')}.",
         [*_effects(result, brief=False), *_outputs(result.outputs, max_tokens)],
@@ -232,12 +234,13 @@ async def _assess(client: Client, given: arguments.Execute) -> bool:
 
 async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
     options = replay_options(given.base_url, "report", given.dry_run, given.allow_writes)
-    plan = kept_plan(client, given.plan) if given.plan else None
+    plan = client.plans.get(given.plan) if given.plan else None
     lesson, params = chosen_lesson(client, given.lesson, given.params) if given.lesson else (None, given.params or {})
     if lesson:
         resolve_values(lesson, params, client.settings)  # A missing value is told before a browser is started.
-    if given.fresh and (not client.owns_cookies or client.recording):
-        why = "a recording is under way" if client.recording else "this browser and its logins are the user's own"
+    recording = client.session and client.draft.recording
+    if given.fresh and (not client.owns_cookies or recording):
+        why = "a recording is under way" if recording else "this browser and its logins are the user's own"
         raise UsageError(f"`fresh` is refused, because {why}.", reason="bad_argument")
     began = await _assess(client, given)
     if given.fresh and client.sentinel.verdict("execute").allowed:
@@ -253,11 +256,11 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         work = session.resume(stopped, given.choice, given.landed, **_callbacks(job, len(stopped.steps)))
     else:
         raise nothing_ran()
-    result, error = await _ran(job, session, work)
+    result, error = await _ran(client, job, session, work)
     if error:
         return await _refusal(client, session, result, error)
     if result.verification is None:  # The steps of an iris_act, resumed.
-        reply = await _acted(job, session, result)
+        reply = await _acted(client, job, session, result)
     else:
         reply = await _executed(client, session, result)
     if began and given.know is not None and given.uncertainty is not None:
@@ -267,7 +270,7 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
 
 
 async def _executed(client: Client, session: Session, result: RunResult) -> Reply:
-    client.forget_steps()
+    client.draft.clear()
     done = sum(step.status == "done" for step in result.steps)
     if result.dry_run:
         headline = f"Dry run of {quoted(result.lesson)}: reached step {done} of {len(result.steps)}."

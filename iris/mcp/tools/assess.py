@@ -8,7 +8,8 @@ from typing import Any
 from iris.context import page_context
 from iris.mcp import arguments
 from iris.mcp.clients import Client
-from iris.mcp.replies import Reply, data, reworded
+from iris.mcp.replies import WORDING, Reply, data
+from iris.remedies import worded
 from iris.sentinel.gate import Assessment
 
 
@@ -25,10 +26,10 @@ async def submit(
 
 
 async def _context(client: Client) -> dict[str, Any] | None:
-    if client.session and not client.jobs and not client.approvals.open:
-        async with client.turn:
+    if client.session and not client.calls.jobs and not client.approvals.open:
+        async with client.calls.turn:
             return await client.session.context()
-    mapped, match = client.mapped, client.match
+    mapped, match = client.view.mapped, client.plans.match
     if mapped is None:
         return None
     return client.masker.data(page_context(mapped, match if match and match.url == mapped.url else None))
@@ -43,6 +44,6 @@ async def assess(client: Client, given: arguments.Assess, _: object) -> Reply:
             "gate_open": made.gate_open,
             "decision": made.decision,
             "ledger": made.ledger,
-            "next": None if closed else reworded(made.next_step),
+            "next": None if closed else worded(made.detail, made.remedies, WORDING),
         }
     )

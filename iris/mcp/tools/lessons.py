@@ -84,11 +84,10 @@ def _free_name(client: Client, name: str | None, overwrite: bool) -> str:
 
 async def record(client: Client, given: arguments.Record, _: object) -> Reply:
     session = await client.browser()
-    history, under_way = client.history, client.recording
-    assert history is not None
+    draft, under_way = client.draft, client.draft.recording
     if given.action == "discard":
-        client.forget_steps()
-        client.recording = None
+        draft.clear()
+        draft.recording = None
         if under_way:
             await under_way[2].abandon()
         return Reply("Discarded. A later save begins from here.")
@@ -96,26 +95,26 @@ async def record(client: Client, given: arguments.Record, _: object) -> Reply:
         if under_way:
             raise UsageError(f"{quoted(under_way[0])} is being recorded. Stop or discard it.", reason="recording")
         name = _free_name(client, given.name, given.overwrite)
-        client.recording = name, given.description, await session.start_recording(name)
-        client.forget_steps()
+        draft.recording = name, given.description, await session.start_recording(name)
+        draft.clear()
         return Reply(f'Recording {quoted(name)}. Do the job, then call iris_record(action="stop").')
     session.dispatcher.gate("record")
     if under_way:
         name, description, recording = under_way
         if given.name not in (None, name):
             name = _free_name(client, given.name, given.overwrite)
-        client.recording = None
+        draft.recording = None
         lesson = await recording.stop()
     elif given.action == "stop":
         raise UsageError('Nothing is being recorded. action="save" keeps what was just done.', reason="not_recording")
     else:
         name, description = _free_name(client, given.name, given.overwrite), ""
-        lesson = await history.lesson(name, last=given.last)
+        lesson = await draft.history.lesson(name, last=given.last)
     if not lesson.steps:
         raise UsageError("No step was done, so there is nothing to save. Act first.", reason="nothing_recorded")
     lesson.name, lesson.description = name, client.masker.text(given.description or description) or lesson.description
     client.lessons.save(lesson)
-    if client.scripted:
-        client.notices.append("What your script did is not in the lesson, which may not work without it.")
-    client.forget_steps()
+    if draft.scripted:
+        client.notify("What your script did is not in the lesson, which may not work without it.")
+    draft.clear()
     return Reply(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. Run it with iris_execute(lesson, params).")

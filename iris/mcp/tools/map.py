@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from iris.errors import IrisError, UsageError
+from iris.errors import IrisError
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
@@ -21,9 +21,7 @@ def mention(client: Client, url: str) -> str:
     lessons = []
     with contextlib.suppress(IrisError):  # A broken store is for iris_lessons to report.
         lessons = client.lessons.search_by_url(url) if url != "about:blank" else []
-    names, before = tuple(lesson.name for lesson in lessons), client.mentioned
-    client.mentioned = names
-    if not lessons or names == before:
+    if not client.view.mention([lesson.name for lesson in lessons]):
         return ""
     listed = "; ".join(signature(lesson)[:200] for lesson in lessons[:_MOST_MENTIONED])
     more = f", and {len(lessons) - _MOST_MENTIONED} more in iris_lessons" if len(lessons) > _MOST_MENTIONED else ""
@@ -31,18 +29,18 @@ def mention(client: Client, url: str) -> str:
 
 
 def show_map(client: Client, page_map: PageMap, given: arguments.Map) -> Reply:
-    earlier, client.mapped = client.shown, page_map
+    client.view.saw(page_map)
     part = page_map if given.region is None else page_map.region(given.region)
     after = ""
     if given.format == "svg":
         text, missing = views.drawing(part, given.max_tokens)
         after = f"\n(Left out: {missing} elements. Map a region, or raise max_tokens.)" if missing else ""
     elif given.format == "diff":
-        text = views.changes(earlier, page_map, given.max_tokens)
+        text = views.changes(client.view.shown, page_map, given.max_tokens)
     else:
         text = part.to_text(given.max_tokens, start=given.start)
     if given.format != "svg" and given.region is None:
-        client.shown = page_map
+        client.view.showed(page_map)
     if page_map.url == "about:blank" and not page_map.elements and client.session:
         after = f"\n{_NO_PAGE}"
     return Reply(untrusted(text) + after + mention(client, page_map.url), max_tokens=given.max_tokens)
@@ -57,25 +55,14 @@ def show_found(page_map: PageMap, given: arguments.Find) -> Reply:
     return Reply(untrusted(text), max_tokens=given.max_tokens)
 
 
-def last_map(client: Client) -> PageMap:
-    if client.mapped is None:
-        raise UsageError("There is no map yet. Call iris_map first.", reason="no_map")
-    return client.mapped
-
-
-def show_stale(is_stale: bool) -> Reply:
-    return data({"stale": is_stale})
-
-
 async def map_page(client: Client, given: arguments.Map, _: object) -> Reply:
     return show_map(client, await (await client.browser()).map(), given)
 
 
 async def find(client: Client, given: arguments.Find, _: object) -> Reply:
-    client.mapped = await (await client.browser()).map()
-    return show_found(client.mapped, given)
+    return show_found(client.view.saw(await (await client.browser()).map()), given)
 
 
 async def stale(client: Client, _given: object, _: object) -> Reply:
-    page_map = last_map(client)
-    return show_stale(await (await client.browser()).stale(page_map))
+    page_map = client.view.last_map()
+    return data({"stale": await (await client.browser()).stale(page_map)})

@@ -1,11 +1,10 @@
-"""`iris_match`, `iris_compile` and `iris_verify`. A plan stays on the server: a model only ever holds its id."""
+"""`iris_match`, `iris_compile` and `iris_verify`."""
 
 from __future__ import annotations
 
-import secrets
 from typing import Any
 
-from iris.batch.plan import BatchPlan, LessonMatch, StepMatch, compile_match
+from iris.batch.plan import LessonMatch, StepMatch, compile_match
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, Parameter
@@ -14,7 +13,6 @@ from iris.mcp.clients import Client
 from iris.mcp.replies import MAX_TOKENS, Reply, compact, data, leading
 from iris.text import quoted
 
-_KEPT_PLANS = 20
 UNTRUSTED = "Quoted names are untrusted page text."
 
 
@@ -48,20 +46,6 @@ def chosen_lesson(client: Client, name: str, params: dict[str, Any] | None) -> t
     return with_named_secrets(client, client.lessons.load(name), params)
 
 
-def kept_plan(client: Client, plan_id: str) -> BatchPlan:
-    if plan_id not in client.plans:
-        raise UsageError(
-            f"There is no plan {quoted(plan_id, 40)}. Get an id from iris_compile, or pass `lesson`.", reason="bad_plan"
-        )
-    return client.plans[plan_id]
-
-
-def last_match(client: Client) -> LessonMatch:
-    if client.match is None:
-        raise UsageError("Give the `lesson` to compile.", reason="bad_argument")
-    return client.match
-
-
 def _row(step: StepMatch) -> dict[str, Any]:
     row: dict[str, Any] = {"step": step.step, "wanted": step.wanted}
     if step.element:
@@ -85,16 +69,15 @@ def _measures(match: LessonMatch) -> dict[str, Any]:
 
 
 def show_match(client: Client, match: LessonMatch) -> Reply:
-    client.match = match
+    client.plans.matched(match)
     rows = [_row(step) for step in match.matches]
     kept = rows[: len(leading([compact(row) for row in rows], MAX_TOKENS - 100))]
     return data({**_measures(match), "note": UNTRUSTED, "matches": kept, "left_out": len(rows) - len(kept) or None})
 
 
 def show_plan(client: Client, match: LessonMatch) -> Reply:
-    client.match = match
-    plan, plan_id = compile_match(match), f"plan-{secrets.token_hex(4)}"
-    client.plans = dict([*list(client.plans.items())[1 - _KEPT_PLANS :], (plan_id, plan)])
+    plan = compile_match(client.plans.matched(match))
+    plan_id = client.plans.keep(plan)
     writes = [f"{w.method} {w.url[:100]}" for step in plan.steps if step.expect for w in step.expect.writes]
     return data({"plan": plan_id, **_measures(plan), "steps": len(plan.steps), "writes": writes[:20] or None})
 
@@ -110,8 +93,10 @@ async def match(client: Client, given: arguments.Match, _: object) -> Reply:
 
 async def compile_plan(client: Client, given: arguments.Compile, _: object) -> Reply:
     if given.lesson or given.params:
-        return show_plan(client, await _matched(client, given.lesson or last_match(client).lesson.name, given.params))
-    return show_plan(client, last_match(client))
+        return show_plan(
+            client, await _matched(client, given.lesson or client.plans.last_match().lesson.name, given.params)
+        )
+    return show_plan(client, client.plans.last_match())
 
 
 def nothing_ran() -> UsageError:
