@@ -13,6 +13,7 @@ from iris.lessons.catalog import Entry, catalog_of, host_of, place_of
 from iris.lessons.files import read_lesson, write_lesson
 from iris.lessons.url_patterns import matches
 from iris.lessons.validation import check_lesson
+from iris.remedies import Remedy
 from iris.settings import load_settings
 from iris.text import did_you_mean, quoted, similar
 
@@ -142,9 +143,9 @@ class LessonStore:
     def _unknown(self, name: str) -> UsageError:
         names = [entry.name for entry in self._entries()]
         near = similar(name, names, most=3)
-        hint = "`iris lessons` lists those there are." if names else "Record one with `iris record NAME URL`."
-        message = f"There is no lesson {quoted(name)} in {self.folder}. {did_you_mean(near, quoted) or hint}"
-        return UsageError(message, reason="lesson_not_found", candidates=near)
+        message = f"There is no lesson {quoted(name)} in {self.folder}. {did_you_mean(near, quoted)}".rstrip()
+        remedies = [] if near else [Remedy("list_lessons" if names else "record_lesson")]
+        return UsageError(message, reason="lesson_not_found", candidates=near, remedies=remedies)
 
 
 def _name_problem(name: str) -> str | None:

@@ -63,7 +63,9 @@ def compact(value: Any) -> str:
 
 
 def explain(error: IrisError) -> str:
-    return f"{error.reason}: {defused(worded(error.detail, error.remedies, WORDING))}"
+    text = worded(error.detail, error.remedies, WORDING)
+    text = re.sub(r"browser\.sentinel\.\w+\([^)]*\), or over MCP |In Python, pass params=\{.*?\}\. ", "", text)
+    return f"{error.reason}: {defused(re.sub('pass --param (.+?)=VALUE', 'give it in `params`', text))}"
 
 
 def failure(error: IrisError) -> Reply:
