@@ -1,8 +1,12 @@
-"""Replace a file in one step: a reader, or the disk after a crash, has the old content or the new."""
+"""Files: the project's folder, the encoding of a text, and replacing a file in one step.
+
+Standard library only: the Claude Code hook runs this file too.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import stat
 import time
@@ -12,10 +16,33 @@ from pathlib import Path
 from iris.errors import UsageError
 
 
+def find_project_dir(start: Path | None = None) -> Path:
+    """The nearest folder with an `iris.toml`, or a repository root that has `.empirica/`, else `start`."""
+    start = (start or Path.cwd()).absolute()
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / "iris.toml"):
+            return folder
+        if (folder / ".git").exists() and (folder / ".empirica").is_dir() and folder != Path.home():
+            return folder
+    return start
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The Unicode encoding that the bytes are valid in, else "cp1252" if they read well in that, which is a guess."""
+    with contextlib.suppress(UnicodeError):
+        data.decode(unicode := json.detect_encoding(data))
+        return unicode
+    from charset_normalizer import from_bytes
+
+    # Given more to choose from, it misreads short files, valid UTF-8 among them.
+    return "cp1252" if from_bytes(data, cp_isolation=["cp1252"], threshold=0.42) else None
+
+
 @contextlib.contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """Gives an empty draft to write, which takes the file's place if the block succeeds. Raises OSError.
 
+    A reader, or the disk after a crash, has the old content or the new.
     A `private` file is for its owner alone. Any other keeps the permissions that it had.
     """
     target = Path(os.path.realpath(path))  # a link stays a link

@@ -5,6 +5,7 @@ The policy and the secrets' origins come from the file alone, so that no caller 
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from iris.errors import UsageError
+from iris.files import find_project_dir as find_project_dir
 from iris.model_errors import problems
 from iris.text import did_you_mean, similar
 
@@ -142,17 +144,6 @@ class Settings(_Table):
         return self.project_dir / path.expanduser()
 
 
-def find_project_dir(start: Path | None = None) -> Path:
-    """The nearest folder with an `iris.toml`, or a repository root that has `.empirica/`, else `start`."""
-    start = (start or Path.cwd()).absolute()
-    for folder in (start, *start.parents):
-        if os.path.lexists(folder / "iris.toml"):
-            return folder
-        if (folder / ".git").exists() and (folder / ".empirica").is_dir() and folder != Path.home():
-            return folder
-    return start
-
-
 def load_settings(**arguments: Any) -> Settings:
     """Merge the three sources. An argument of None counts as not given."""
     given = {name: value for name, value in arguments.items() if value is not None}
@@ -188,8 +179,8 @@ def _refuse_policy_variables(values: dict[str, Any], file: Path) -> None:
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
         data = file.read_bytes()
-        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        # Unicode alone: a policy is never read in a guessed code page.
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
     except FileNotFoundError:
         if file.is_symlink():
             raise UsageError(f"{file} links to nothing. Fix it or remove it.", reason="bad_setting") from None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -76,5 +78,20 @@ def url_matches(url: str, patterns: Iterable[str], *, generously: bool) -> bool:
 
 
 def same_site(one: str, other: str) -> bool:
-    """Whether two URLs' hosts end in the same two labels."""
-    return (urlsplit(one).hostname or "").split(".")[-2:] == (urlsplit(other).hostname or "").split(".")[-2:]
+    """Whether two URLs' hosts are under one registered domain: `shop.co.uk` and `tracker.co.uk` are not."""
+    first, second = ((urlsplit(url).hostname or "").rstrip(".") for url in (one, other))
+    if first == second or first.split(".")[-2:] != second.split(".")[-2:] or first.rpartition(".")[2].isdigit():
+        return first == second  # Loading the list takes 100 ms, and it knows nothing of IP addresses.
+    return _registered(first) == _registered(second)
+
+
+def _registered(host: str) -> str:
+    return _public_suffixes().privatesuffix(host) or host
+
+
+@functools.cache
+def _public_suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    # Without the list's private part: an app and its API on one host's subdomains belong together.
+    return PublicSuffixList(only_icann=True)

@@ -6,11 +6,11 @@ import importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from iris.bulk.input.table import read_rows
     from iris.bulk.jobs import answer_rows, run_rows
-    from iris.bulk.reading import read_rows
     from iris.bulk.records import JobResult
 
-_HOMES = {"JobResult": "records", "answer_rows": "jobs", "read_rows": "reading", "run_rows": "jobs"}
+_HOMES = {"JobResult": "records", "answer_rows": "jobs", "read_rows": "input.table", "run_rows": "jobs"}
 
 __all__ = ["JobResult", "answer_rows", "read_rows", "run_rows"]
 

@@ -17,7 +17,7 @@ from iris.bulk.runner import RowRunner
 from iris.bulk.store import open_store
 from iris.errors import IrisError
 from iris.policy.rules import Approval
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
 
 

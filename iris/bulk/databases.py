@@ -7,15 +7,15 @@ import hashlib
 import re
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
+from iris import sqlite
 from iris.errors import IrisError, UsageError
+from iris.sqlite import Values
 
 _TIMEOUT_S = 30
-Values = Sequence[Any]
 
 
 class Database(Protocol):
@@ -41,7 +41,7 @@ class Database(Protocol):
     def close(self) -> None: ...
 
 
-class Sqlite:
+class Sqlite(sqlite.Database):
     now = "((julianday('now') - 2440587.5) * 86400)"
     has_schema = "SELECT 1 FROM sqlite_master WHERE name = 'iris_schema'"
 
@@ -52,63 +52,24 @@ class Sqlite:
                 "a PostgreSQL --store.",
                 reason="sqlite_too_old",
             )
-        self._path, self._lock = path, threading.RLock()
-        with self._explained():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(path, timeout=_TIMEOUT_S, isolation_level=None, check_same_thread=False)
-            deadline = time.monotonic() + _TIMEOUT_S
-            while True:
-                try:
-                    self._connection.execute("PRAGMA journal_mode = WAL")
-                    break
-                except sqlite3.OperationalError as error:  # Switching to WAL does not wait for a lock by itself.
-                    if "locked" not in str(error) or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.01)
-            # An intent must outlast a power cut.
-            self._connection.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
-            )
+        super().__init__(path, _TIMEOUT_S)
 
-    @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except (sqlite3.Error, OSError) as error:
-            raise IrisError(
-                f"The job store {self._path} cannot be used: {error}. Check its disk and permissions, and keep the "
-                "file: it is the record of which rows have written.",
-                reason="job_store_failed",
-            ) from None
+    def prepare(self, connection: sqlite3.Connection) -> None:
+        # An intent must outlast a power cut.
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {pragma}")
 
-    def execute(self, sql: str, values: Values = ()) -> list[Any]:
-        with self._explained():
-            return self._connection.execute(sql, values).fetchall()
-
-    def execute_many(self, sql: str, rows: Sequence[Values]) -> None:
-        with self._explained():
-            self._connection.executemany(sql, rows)
-
-    @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._lock:
-            if self._connection.in_transaction:
-                yield
-                return
-            self.execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.execute("COMMIT")
-            except BaseException:
-                with contextlib.suppress(sqlite3.Error):
-                    self._connection.rollback()
-                raise
+    def explain(self, error: Exception) -> IrisError:
+        return IrisError(
+            f"The job store {self.path} cannot be used: {error}. Check its disk and permissions, and keep the "
+            "file: it is the record of which rows have written.",
+            reason="job_store_failed",
+        )
 
     @contextlib.contextmanager
     def exclusively(self, name: str) -> Iterator[bool]:
         # SQLite's own file lock works on every system.
-        path = self._path.parent / "job-locks" / hashlib.sha256(name.encode()).hexdigest()[:24]
+        path = self.path.parent / "job-locks" / hashlib.sha256(name.encode()).hexdigest()[:24]
         with self._explained():
             path.parent.mkdir(exist_ok=True)
             lock = sqlite3.connect(path, timeout=0.2, isolation_level=None)
@@ -122,10 +83,6 @@ class Sqlite:
 
     def isolate_tenants(self, table: str) -> None:
         """SQLite has no users, so the tenant in each statement is all there is."""
-
-    def close(self) -> None:
-        with self._lock:
-            self._connection.close()
 
 
 class Postgres:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from iris.bulk.checking import Duplicates
+from iris.bulk.input.checking import Duplicates
 from iris.bulk.local import LocalEngine
 from iris.bulk.preparing import PathLike, Prepared, Rate, bad_argument, continued, prepare
 from iris.bulk.progress import Progress

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from iris.bulk.checking import CheckedRows, Duplicates
+from iris.bulk.input.checking import CheckedRows, Duplicates
+from iris.bulk.input.table import Table
 from iris.bulk.policies import SHARED_SETTINGS
-from iris.bulk.reading import Table
 from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
 from iris.errors import UsageError

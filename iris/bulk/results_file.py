@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import csv
 import json
 import os
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from iris.bulk.reading import folded
+from iris.bulk.input.table import folded
 from iris.bulk.records import Job, JobResult, Outcome, Question, Status, StoredRow
 from iris.bulk.store import JobStore
 from iris.errors import UsageError
+from iris.files import replacing
 from iris.masking import MASK
 
 _TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker", "row")
@@ -46,17 +47,11 @@ def check_destination(out: Path, data: Path, rows: int) -> None:
     else:
         try:
             out.parent.mkdir(parents=True, exist_ok=True)
-            draft = _draft(out)
-            draft.touch()
-            draft.unlink()
+            tempfile.TemporaryFile(dir=out.parent).close()
         except OSError as error:
             fault = error.strerror
     if fault:
         raise UsageError(f"Results cannot go to {out}: {fault}. Choose another --out. Nothing ran.", reason="bad_out")
-
-
-def _draft(out: Path) -> Path:
-    return out.with_name(f".{out.name}.{os.getpid()}.tmp")
 
 
 def wording(question: Question) -> str:
@@ -111,15 +106,8 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
             )
             yield [*cells, status, *(outcome.outputs.get(name) for name in outputs), *tail]
 
-    target = out.resolve()
-    draft = _draft(target)
-    try:
-        draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666)
+    with replacing(out) as draft:
         _WRITERS[out.suffix.lower()](draft, header, lines(), job)
-        os.replace(draft, target)
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
     total = counts.total() - counts["left out"]
     return JobResult(
         job=job.name,

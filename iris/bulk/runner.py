@@ -21,7 +21,7 @@ from iris.port import Port
 from iris.runtime.dispatch import Approver
 from iris.runtime.options import Options
 from iris.runtime.session import Session
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
 from iris.traces.store import TraceStore
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from iris.dashboard.markup import Html, table, tag
+from iris.dashboard.components import table
+from iris.markup import Html, el
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 372, 10, 130
 
@@ -16,7 +17,7 @@ def chart(
     """Bars for amounts, and a line for a share from 0 to 1. None is a period with no data."""
     known = [(index, label, value) for index, (label, value) in enumerate(points) if value is not None]
     if not known:
-        return tag("figure", tag("figcaption", title), tag("p", "Nothing in this period.", class_="quiet"))
+        return el("figure", el("figcaption", title), el("p.quiet", "Nothing in this period."))
     top = 1 if is_share else _round_up(max(value for _, _, value in known))
     step = (_RIGHT - _LEFT) / len(points)
 
@@ -27,28 +28,28 @@ def chart(
         return round(_LEFT + step * index, 1)
 
     parts = [
-        tag("text", points[0][0], x=_LEFT, y=_BOTTOM + 16),
-        tag("text", points[-1][0], x=_RIGHT, y=_BOTTOM + 16, text_anchor="end"),
+        el("text", points[0][0], x=_LEFT, y=_BOTTOM + 16),
+        el("text", points[-1][0], x=_RIGHT, y=_BOTTOM + 16, text_anchor="end"),
     ]
     for level in (0, top / 2, top):
-        parts.append(tag("line", x1=_LEFT, x2=_RIGHT, y1=y(level), y2=y(level)))
-        parts.append(tag("text", written(level), x=_LEFT - 6, y=y(level) + 4, text_anchor="end"))
+        parts.append(el("line", x1=_LEFT, x2=_RIGHT, y1=y(level), y2=y(level)))
+        parts.append(el("text", written(level), x=_LEFT - 6, y=y(level) + 4, text_anchor="end"))
     if is_share:
-        parts.append(tag("polyline", points=" ".join(f"{x(index + 0.5)},{y(value)}" for index, _, value in known)))
+        parts.append(el("polyline", points=" ".join(f"{x(index + 0.5)},{y(value)}" for index, _, value in known)))
     for index, label, value in known:
-        tip = tag("title", f"{label}: {written(value)}")
+        tip = el("title", f"{label}: {written(value)}")
         if is_share:
-            parts.append(tag("circle", tip, cx=x(index + 0.5), cy=y(value), r=2.5))
+            parts.append(el("circle", tip, cx=x(index + 0.5), cy=y(value), r=2.5))
         else:
             size = {"width": round(step * 0.8, 1), "height": round(_BOTTOM - y(value), 1)}
-            parts.append(tag("rect", tip, x=x(index + 0.1), y=y(value), **size))
+            parts.append(el("rect", tip, x=x(index + 0.1), y=y(value), **size))
     described = f"{title}, from {points[0][0]} to {points[-1][0]}; the latest is {written(known[-1][2])}"
     numbers = table(title, ["Period", f"#{title}"], [(label, written(value)) for _, label, value in known], "")
-    return tag(
+    return el(
         "figure",
-        tag("figcaption", title),
-        tag("svg", parts, viewBox="0 0 376 150", role="img", aria_label=described),
-        tag("details", tag("summary", "Numbers"), numbers),
+        el("figcaption", title),
+        el("svg", parts, viewBox="0 0 376 150", role="img", aria_label=described),
+        el("details", el("summary", "Numbers"), numbers),
     )
 
 

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterable
 
 from iris.dashboard.charts import chart
-from iris.dashboard.markup import Html, clipped, dollars, duration, link, table, tag, tiles, when
+from iris.dashboard.components import brief, dollars, link, table, tiles, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
 from iris.dashboard.traces import trace_link, trace_table
 from iris.evaluation.builtin_rules import BUILT_IN
 from iris.evaluation.history import DAY_S, History
+from iris.markup import Html, duration, el
 from iris.traces.records import iso
 
 _PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
@@ -21,10 +22,10 @@ _RECENT_EVALUATIONS = 1000
 def _period(query: Query, path: str) -> tuple[int, Html]:
     days = query.choice("days", _PERIODS, "30")
     choices = [
-        tag("strong", name, aria_current="true") if key == days else link(name, path, days=key)
+        el("strong", name, aria_current="true") if key == days else link(name, path, days=key)
         for key, name in _PERIODS.items()
     ]
-    return int(days), tag("nav", choices, class_="choices", aria_label="Period")
+    return int(days), el("nav.choices", choices, aria_label="Period")
 
 
 def overview(history: History, query: Query) -> list[Html]:
@@ -63,14 +64,13 @@ def overview(history: History, query: Query) -> list[Html]:
                 ("Gate denials", f"{denied[0][0] if denied else 0:,}"),
             ]
         ),
-        tag(
-            "div",
+        el(
+            "div.charts",
             chart("Traces", over_time(row[0] or None for row in traces), "{:,.0f}".format),
             chart("Mean score", over_time(means), "{:.2f}".format, is_share=True),
             chart("Cost, agents and judge", over_time(spent), dollars),
-            class_="charts",
         ),
-        tag("h2", "Latest"),
+        el("h2", "Latest"),
         trace_table(history, latest, "Nothing is stored yet. Try `iris demo`, or log a trace."),
     ]
 
@@ -81,15 +81,15 @@ def denials(history: History, query: Query) -> list[Html]:
     rows = [
         (
             when(one.timestamp),
-            clipped(one.call),
+            brief(one.call),
             one.rule or "–",
-            clipped(one.reason, 400),
+            brief(one.reason, 400),
             trace_link(history, one.trace_id),
         )
         for one in found
     ]
     return [
-        tag("p", "Calls that the sentinel or the policy refused, newest first.", class_="quiet"),
+        el("p.quiet", "Calls that the sentinel or the policy refused, newest first."),
         table("Denials", ["Time", "Call", "#Rule", "Reason", "Run"], rows, "The gate has denied nothing."),
         pager(query, "/denials", counts[0][0] if counts else 0),
     ]
@@ -108,18 +108,18 @@ def heals(history: History, query: Query) -> list[Html]:
     )
     rows = [
         (
-            link(clipped(lesson), "/runs", agent=lesson),
+            link(brief(lesson), "/runs", agent=lesson),
             step,
             f"{healed:,} of {runs:,}",
-            clipped(was, 160),
-            clipped(became, 160),
-            tag("a", when(iso(last)), href=f"/traces/{trace_id}"),
+            brief(was, 160),
+            brief(became, 160),
+            el("a", when(iso(last)), href=f"/traces/{trace_id}"),
         )
         for lesson, step, healed, last, was, became, trace_id, runs in found
     ]
     headings = ["Lesson", "#Step", "#Runs healed", "The lesson names", "The page has", "Last healed"]
     advice = "A step that keeps healing names an element that has changed: update the lesson. Most healed first."
-    return [tag("p", advice, class_="quiet"), choices, table("Heals", headings, rows, "No step healed in this period.")]
+    return [el("p.quiet", advice), choices, table("Heals", headings, rows, "No step healed in this period.")]
 
 
 def rules(history: History, query: Query) -> list[Html]:
@@ -133,15 +133,15 @@ def rules(history: History, query: Query) -> list[Html]:
     failures = {name: f"{failed:,.0f} of {ran:,}" for name, failed, ran in counted}
     deployed = [
         (
-            [rule.name, tag("div", rule.description, class_="quiet")],
+            [rule.name, el("div.quiet", rule.description)],
             rule.eval_type,
             rule.severity,
             [
                 rule.definition.type,
                 " ",
-                tag("code", clipped(json.dumps(rule.definition.config, ensure_ascii=False), 200)),
+                el("code", brief(json.dumps(rule.definition.config, ensure_ascii=False), 200)),
             ],
-            tag("code", rule.id),
+            el("code", rule.id),
             failures.get(rule.definition.name, "–"),
         )
         for rule in history.rules()
@@ -149,9 +149,9 @@ def rules(history: History, query: Query) -> list[Html]:
     built_in = [(r.name, r.category, r.description, f"{r.weight:g}", failures.get(r.name, "–")) for r in BUILT_IN]
     none = "No rule is deployed. Add one with the deploy_rule tool, or from Python."
     return [
-        tag("p", f"Failures are counted over the latest {_RECENT_EVALUATIONS:,} evaluations.", class_="quiet"),
-        tag("h2", "Deployed"),
+        el("p.quiet", f"Failures are counted over the latest {_RECENT_EVALUATIONS:,} evaluations."),
+        el("h2", "Deployed"),
         table("Deployed rules", ["Name", "Category", "Severity", "Check", "Id", "#Failed"], deployed, none),
-        tag("h2", "Built in"),
+        el("h2", "Built in"),
         table("Built-in rules", ["Name", "Category", "Passes when the output", "#Weight", "#Failed"], built_in, ""),
     ]

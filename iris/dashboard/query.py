@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from urllib.parse import parse_qsl
 
-from iris.dashboard.markup import Html, link, tag
+from iris.dashboard.components import link
 from iris.errors import UsageError
+from iris.markup import Html, el
 from iris.traces.records import epoch
 
 PAGE_SIZE = 50
@@ -58,4 +59,4 @@ def pager(query: Query, path: str, total: int) -> Html:
     shown = f"{first + 1:,}–{min(first + PAGE_SIZE, total):,} of {total:,}" if first < total else f"{total:,} in all"
     earlier = to("Previous", min(page - 1, (total - 1) // PAGE_SIZE + 1)) if page > 1 else None
     later = to("Next", page + 1) if first + PAGE_SIZE < total else None
-    return tag("nav", tag("span", shown), earlier, later, class_="choices", aria_label="Pages")
+    return el("nav.choices", el("span", shown), earlier, later, aria_label="Pages")

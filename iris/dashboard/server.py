@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from iris.dashboard import overview, traces
-from iris.dashboard.markup import clipped, document, link, tag
+from iris.dashboard.components import brief, document, link
 from iris.dashboard.query import Query
 from iris.errors import IrisError, UsageError
 from iris.evaluation.history import History
+from iris.markup import el
 from iris.traces.store import TraceStore
 
 _PAGES = {
@@ -70,7 +71,7 @@ class Dashboard(socketserver.ThreadingTCPServer):
             if one and trace and not one[2]:
                 section = "/runs" if trace.framework == "iris" else "/traces"
                 content = traces.detail(self.history, trace)
-                return _Reply(200, document(clipped(trace.agent_name), section, store.tenant, content))
+                return _Reply(200, document(brief(trace.agent_name), section, store.tenant, content))
             if trace and trace.framework == "iris":
                 from iris.report import render_trace
 
@@ -82,7 +83,7 @@ class Dashboard(socketserver.ThreadingTCPServer):
             )
         except IrisError as error:
             status, title, message = (400 if isinstance(error, UsageError) else 503), "That did not work", str(error)
-        return _Reply(status, document(title, "", store.tenant, tag("p", message), link("Back to the overview", "/")))
+        return _Reply(status, document(title, "", store.tenant, el("p", message), link("Back to the overview", "/")))
 
 
 class _Handler(BaseHTTPRequestHandler):

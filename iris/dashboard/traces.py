@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from iris.dashboard.markup import Html, badge, clipped, dollars, duration, link, table, tag, tiles, when
+from iris.dashboard.components import badge, brief, dollars, link, table, tiles, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
 from iris.evaluation.history import Filter, History
+from iris.markup import Html, duration, el
 from iris.traces.records import Span, Trace, epoch, iso
 
 _STATUSES = {"": "Any", "ok": "ok", "failed": "failed", "running": "running"}
@@ -21,7 +22,7 @@ _MOST_ROWS = 500
 
 def trace_link(history: History, trace_id: str | None) -> object:
     found = history.rows("SELECT agent_name FROM traces WHERE tenant = ?1 AND trace_id = ?2", trace_id)
-    return link(clipped(found[0][0], 60), f"/traces/{quote(trace_id or '')}") if found else "–"
+    return link(brief(found[0][0], 60), f"/traces/{quote(trace_id or '')}") if found else "–"
 
 
 def _standing(history: History, trace: Trace) -> tuple[Html, object]:
@@ -45,10 +46,10 @@ def trace_table(history: History, traces: Sequence[Trace], empty: str) -> Html:
         rows.append(
             (
                 when(iso(epoch(trace.timestamp))),
-                link(clipped(trace.agent_name, 60), f"/traces/{quote(trace.trace_id)}"),
-                clipped(trace.framework, 30),
+                link(brief(trace.agent_name, 60), f"/traces/{quote(trace.trace_id)}"),
+                brief(trace.framework, 30),
                 status,
-                clipped(
+                brief(
                     trace.metadata.get("message") or trace.metadata.get("url")
                     if is_run
                     else trace.input or trace.output
@@ -63,13 +64,13 @@ def trace_table(history: History, traces: Sequence[Trace], empty: str) -> Html:
 
 
 def _select(label: str, name: str, options: Mapping[str, str], chosen: str) -> Html:
-    choices = [tag("option", text, value=value, selected=value == chosen) for value, text in options.items()]
-    return tag("label", label, tag("select", choices, name=name))
+    choices = [el("option", text, value=value, selected=value == chosen) for value, text in options.items()]
+    return el("label", label, el("select", choices, name=name))
 
 
 def _listing(history: History, query: Query, path: str) -> list[Html]:
     def field(label: str, name: str, kind: str, **more: object) -> Html:
-        return tag("label", label, tag("input", name=name, type=kind, value=query.text(name), **more))
+        return el("label", label, el("input", name=name, type=kind, value=query.text(name), **more))
 
     runs_only = path == "/runs"
     status = query.choice("status", _STATUSES)
@@ -85,10 +86,10 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
     )
     found, total = history.find(wanted, sort, True, PAGE_SIZE, query.offset)
     names = history.rows("SELECT DISTINCT agent_name FROM traces WHERE tenant = ?1 ORDER BY 1 LIMIT 200")
-    form = tag(
+    form = el(
         "form",
         field("Lesson" if runs_only else "Agent", "agent", "text", list="names"),
-        tag("datalist", [tag("option", value=name) for (name,) in names], id="names"),
+        el("datalist", [el("option", value=name) for (name,) in names], id="names"),
         None if runs_only else field("Framework", "framework", "text"),
         _select("Status", "status", _STATUSES, status),
         field("From", "since", "date"),
@@ -96,7 +97,7 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
         field("Score from", "min_score", "number", min=0, max=1, step="any"),
         field("Score to", "max_score", "number", min=0, max=1, step="any"),
         _select("Order", "sort", _SORTS, sort),
-        tag("button", "Filter"),
+        el("button", "Filter"),
         link("Clear", path) if query.values else None,
         role="search",
     )
@@ -118,7 +119,7 @@ def evaluations(history: History, query: Query) -> list[Html]:
     counts = history.rows(f"SELECT count(*) FROM evaluations WHERE tenant = ?1 AND {condition}")
     found = history.evaluations(f"{condition} ORDER BY at DESC LIMIT ?2 OFFSET ?3", (PAGE_SIZE, query.offset))
     return [
-        tag("form", _select("Result", "result", _RESULTS, result), tag("button", "Filter"), role="search"),
+        el("form", _select("Result", "result", _RESULTS, result), el("button", "Filter"), role="search"),
         _evaluation_table(history, found),
         pager(query, "/evaluations", counts[0][0] if counts else 0),
     ]
@@ -136,10 +137,10 @@ def _evaluation_table(history: History, found: Sequence[dict[str, Any]]) -> Html
             badge("no verdict" if one["score"] is None else "passed" if one["passed"] else "failed"),
             _score(one["score"]),
             [
-                tag("div", clipped(line, 300))
+                el("div", brief(line, 300))
                 for line in one.get("suggestions") or [one.get("rationale", one.get("message"))]
             ],
-            clipped(one.get("output_text")),
+            brief(one.get("output_text")),
             trace_link(history, one["trace_id"]),
         )
         for one in found
@@ -149,22 +150,22 @@ def _evaluation_table(history: History, found: Sequence[dict[str, Any]]) -> Html
 
 def _block(value: object) -> Html:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
-    return tag("pre", clipped(text, _LONGEST_SHOWN))
+    return el("pre", brief(text, _LONGEST_SHOWN))
 
 
 def _span_row(span: Span) -> Sequence[object]:
     took_ms = (epoch(span.end_time) - epoch(span.start_time)) * 1000 if span.end_time else None
     more = span.model_dump(include={"attributes", "events"}, exclude_defaults=True)
-    details = tag("details", tag("summary", "Attributes"), _block(more)) if more else None
-    message = clipped(span.status_message, 400)
-    return clipped(span.name), span.kind, badge(span.status_code.lower()), duration(took_ms), [message, details]
+    details = el("details", el("summary", "Attributes"), _block(more)) if more else None
+    message = brief(span.status_message, 400)
+    return brief(span.name), span.kind, badge(span.status_code.lower()), duration(took_ms), [message, details]
 
 
 def detail(history: History, trace: Trace) -> list[Html]:
     status, score = _standing(history, trace)
     facts = [
         ("Status", status),
-        ("Framework", clipped(trace.framework, 30) or "–"),
+        ("Framework", brief(trace.framework, 30) or "–"),
         ("Latency", duration(trace.latency_ms)),
         ("Cost", dollars(trace.cost_usd)),
         ("Lowest score", score),
@@ -172,22 +173,22 @@ def detail(history: History, trace: Trace) -> list[Html]:
     report = link("Open the run report", f"/traces/{quote(trace.trace_id)}/report")
     started = when(iso(epoch(trace.timestamp)))
     parts = [
-        tag("p", started, " · ", tag("code", trace.trace_id), [" · ", report] if trace.framework == "iris" else None),
+        el("p", started, " · ", el("code", trace.trace_id), [" · ", report] if trace.framework == "iris" else None),
         tiles(facts),
     ]
     fields = trace.model_dump(exclude_none=True)
     for name in ("input", "output"):
-        parts += [tag("h2", name.capitalize()), _block(fields[name])] if fields.get(name) else []
+        parts += [el("h2", name.capitalize()), _block(fields[name])] if fields.get(name) else []
     spans = history.store.get_spans(trace.trace_id)
     verdicts = history.store.get_verdicts(trace.trace_id)
     parts += [
-        tag("h2", "Spans" if len(spans) <= _MOST_ROWS else f"Spans (the first {_MOST_ROWS} of {len(spans):,})"),
+        el("h2", "Spans" if len(spans) <= _MOST_ROWS else f"Spans (the first {_MOST_ROWS} of {len(spans):,})"),
         table("Spans", ["Name", "Kind", "Status", "#Took", "Details"], map(_span_row, spans[:_MOST_ROWS]), "No spans."),
-        tag("h2", "Evaluations"),
+        el("h2", "Evaluations"),
         _evaluation_table(history, history.evaluations_of(trace.trace_id)),
     ]
-    if denied := [(when(v.timestamp), clipped(v.call), v.rule or "–", v.reason) for v in verdicts if not v.allowed]:
-        parts += [tag("h2", "Gate denials"), table("Denials", ["Time", "Call", "#Rule", "Reason"], denied, "")]
+    if denied := [(when(v.timestamp), brief(v.call), v.rule or "–", v.reason) for v in verdicts if not v.allowed]:
+        parts += [el("h2", "Gate denials"), table("Denials", ["Time", "Call", "#Rule", "Reason"], denied, "")]
     for name in ("tool_calls", "token_usage", "metadata"):
-        parts += [tag("h2", name.replace("_", " ").capitalize()), _block(fields[name])] if fields.get(name) else []
+        parts += [el("h2", name.replace("_", " ").capitalize()), _block(fields[name])] if fields.get(name) else []
     return parts

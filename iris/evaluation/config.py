@@ -8,16 +8,17 @@ from pydantic import ConfigDict, Field, IPvAnyNetwork, ValidationError
 
 from iris.errors import UsageError
 from iris.evaluation.results import Provider
+from iris.frozen import Frozen
 from iris.model_errors import problems
 from iris.settings import Settings
 from iris.text import did_you_mean, similar
-from iris.traces.records import Amount, Record
+from iris.traces.records import Amount
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Phrases = tuple[Annotated[str, Field(pattern=r"\S")], ...]
 
 
-class _Table(Record):
+class _Table(Frozen):
     model_config = ConfigDict(extra="forbid")
 
 

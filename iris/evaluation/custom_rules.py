@@ -12,16 +12,17 @@ from iris.evaluation import matcher
 from iris.evaluation.builtin_rules import Outcome, Subject
 from iris.evaluation.config import Share
 from iris.evaluation.results import Definition
+from iris.frozen import Frozen
 from iris.model_errors import problems
 from iris.text import quoted
-from iris.traces.records import Amount, Record
+from iris.traces.records import Amount
 
 
 class BrokenRule(Exception):
     """A definition that cannot be run. The message says why."""
 
 
-class _Check(Record):
+class _Check(Frozen):
     def run(self, subject: Subject) -> Outcome:
         raise NotImplementedError
 

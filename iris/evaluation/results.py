@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from iris.traces.records import Record, Trace
+from iris.frozen import Frozen
+from iris.traces.records import Trace
 
 Category = Literal["completeness", "relevance", "safety", "cost", "custom"]
 EvalType = Literal["completeness", "relevance", "safety", "cost", "custom", "all"]
@@ -26,7 +27,7 @@ RuleType = Literal[
 ]
 
 
-class Result(Record):
+class Result(Frozen):
     model_config = ConfigDict(populate_by_name=True)
 
     def to_wire(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from iris.evaluation.fetch import Page
+from iris.files import encoding_of
 
 _LONGEST = 12_000
 _PASSAGE = 1000
@@ -15,9 +16,9 @@ _PASSAGE = 1000
 
 def readable(page: Page) -> str:
     declared = re.search(rb"""charset=["']?([\w-]{1,20})""", page.body[:2048])
-    charset = page.charset or (declared[1].decode() if declared else "utf-8")
-    if page.body[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        charset = "utf-16"
+    stated = page.charset or (declared and declared[1].decode())
+    found = encoding_of(page.body) or "utf-8"
+    charset = found if not stated or found in ("utf-8-sig", "utf-16") else stated  # A byte-order mark outranks all.
     try:
         text = page.body.decode(charset, errors="replace")
     except (LookupError, ValueError):

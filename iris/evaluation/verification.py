@@ -13,7 +13,7 @@ from iris.evaluation.fetch import Guard, Page, fetch
 from iris.evaluation.judge import UNTRUSTED
 from iris.evaluation.llm import ZERO_TO_ONE, Bill, Judge, Question, object_schema
 from iris.evaluation.results import Citation, CitationReport, Problem, Source, Support
-from iris.traces.records import Record
+from iris.frozen import Frozen
 
 _PASS_MARK = 0.5
 _FETCHES_AT_ONCE = 8
@@ -28,7 +28,7 @@ _INSTRUCTIONS = (
 )
 
 
-class _Answer(Record):
+class _Answer(Frozen):
     supported: bool
     confidence: Share
     rationale: str

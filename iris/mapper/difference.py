@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from iris.frozen import Frozen
-from iris.mapper.elements import MappedElement
-from iris.mapper.text import estimate_tokens, line_texts, tag
-
-if TYPE_CHECKING:
-    from iris.mapper.page_map import PageMap
+from iris.mapper.elements import MapContent, MappedElement
+from iris.mapper.text import leading, line_texts, tag
 
 _STATE = ("value", "options", "checked", "selected", "expanded", "disabled", "readonly", "invalid", "inert")
 # These come and go with the focus and the scroll position.
@@ -38,12 +34,8 @@ class MapDiff(Frozen):
         if gone := [element.ref_id for element in self.removed if element.interactive]:
             lines.append(f"- refs: {' '.join(gone[:20])}" + (f" and {len(gone) - 20} more" if len(gone) > 20 else ""))
         lines += (f"- {line[:120]}" for line in self.removed_lines)
-        room = None if max_tokens is None else max_tokens - 25
-        for at, line in enumerate(lines):
-            if room is not None and (room := room - estimate_tokens(line) - 1) < 0:
-                return "\n".join(
-                    [*lines[:at], f"(Left out: {len(lines) - at} more changes. Map the page to see them.)"]
-                )
+        if max_tokens is not None and len(kept := leading(lines, max_tokens - 25)) < len(lines):
+            return "\n".join([*kept, f"(Left out: {len(lines) - len(kept)} more changes. Map the page to see them.)"])
         return "\n".join(lines) or "No change."
 
 
@@ -52,9 +44,10 @@ def _differs(old: MappedElement, new: MappedElement) -> bool:
     return covered or any(getattr(old, state) != getattr(new, state) for state in _STATE)
 
 
-def compare(earlier: PageMap, later: PageMap) -> MapDiff:
+def compare(earlier: MapContent, later: MapContent) -> MapDiff:
     before = {element.ref_id: element for element in earlier.elements}
     changed = [e for e in later.elements if e.ref_id in before and _differs(before[e.ref_id], e)]
+    after = {element.ref_id for element in later.elements}
     old_lines, new_lines = line_texts(earlier), line_texts(later)
     unmatched = Counter(_PASSING.sub("", text) for _, text in old_lines)
     added_lines = []
@@ -69,7 +62,7 @@ def compare(earlier: PageMap, later: PageMap) -> MapDiff:
     return MapDiff(
         url=later.url if later.url != earlier.url else None,
         added=[element for element in later.elements if element.ref_id not in before],
-        removed=[element for element in earlier.elements if later.find_by_ref(element.ref_id) is None],
+        removed=[element for element in earlier.elements if element.ref_id not in after],
         changed=changed,
         added_lines=added_lines,
         removed_lines=[text for text in unmatched.elements() if not re.search(r"\[e\d+ ", text)],

@@ -98,3 +98,15 @@ class Line(Frozen):
     x: float = 0
     y: float = 0
     in_view: bool = True
+
+
+class MapContent(Frozen):
+    """What a PageMap holds, and all that rendering or comparing one needs."""
+
+    url: str
+    viewport: Viewport
+    elements: list[MappedElement]
+    title: str = ""
+    lines: list[Line] = Field(default_factory=list, repr=False)
+    hidden_text: str = Field("", repr=False, exclude=True)
+    fingerprint: str = Field("", repr=False)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from iris.frozen import Frozen
-from iris.mapper.elements import Line, MappedElement, Viewport
+from iris.mapper.elements import MapContent
 from iris.mapper.page_map import PageMap
 
 
@@ -22,19 +22,12 @@ class ChildFrame(Frozen):
     covered: bool
 
 
-class Extraction(Frozen):
-    url: str
-    title: str = ""
-    viewport: Viewport
-    elements: list[MappedElement]
-    lines: list[Line] = Field(default_factory=list)
-    hidden_text: str = ""
+class Extraction(MapContent):
     frames: tuple[ChildFrame, ...] = ()
     selected: dict[str, list[str] | None] = Field(default_factory=dict)
     next_ref: int = 1
     census: int = 0
     structure: str = ""
-    fingerprint: str = ""
 
     @classmethod
     def parse_text(cls, text: str | bytes) -> Extraction:
@@ -49,5 +42,4 @@ class Extraction(Frozen):
 
     def to_map(self, **joined: Any) -> PageMap:
         """A PageMap of this document, with any fields that were joined from several."""
-        own = ("url", "title", "viewport", "elements", "lines", "hidden_text", "fingerprint")
-        return PageMap.model_construct(**{**{name: getattr(self, name) for name in own}, **joined})
+        return PageMap.model_construct(**{**{name: getattr(self, name) for name in MapContent.model_fields}, **joined})

@@ -7,13 +7,12 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from pydantic import Field, computed_field
+from pydantic import computed_field
 
 from iris.errors import UsageError
-from iris.frozen import Frozen
 from iris.mapper import selectors
 from iris.mapper.difference import MapDiff, compare
-from iris.mapper.elements import Bounds, Line, MappedElement, Viewport
+from iris.mapper.elements import Bounds, Line, MapContent, MappedElement, Viewport
 from iris.mapper.svg import draw
 from iris.mapper.text import listing, render, search_lines
 from iris.text import quoted
@@ -21,15 +20,7 @@ from iris.text import quoted
 __all__ = ["Bounds", "MapDiff", "MappedElement", "PageMap", "Viewport"]
 
 
-class PageMap(Frozen):
-    url: str
-    viewport: Viewport
-    elements: list[MappedElement]
-    title: str = ""
-    lines: list[Line] = Field(default_factory=list, repr=False)
-    hidden_text: str = Field("", repr=False, exclude=True)
-    fingerprint: str = Field("", repr=False)
-
+class PageMap(MapContent):
     def __repr__(self) -> str:
         return f"PageMap(url={self.url!r}, elements={len(self.elements)})"
 
@@ -82,7 +73,7 @@ class PageMap(Frozen):
         """
         if max_tokens is not None and max_tokens < 1:
             raise UsageError(f"`max_tokens` must be at least 1, not {max_tokens}.", reason="bad_argument")
-        return render(self, max_tokens, start)
+        return render(self, self.warnings, max_tokens, start)
 
     def summary(self) -> dict[str, Any]:
         """A small description of the page, for a CHECK."""

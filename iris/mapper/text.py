@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
-from iris.mapper.elements import Line, MappedElement
+from iris.mapper.elements import Line, MapContent, MappedElement
 from iris.text import quoted
-
-if TYPE_CHECKING:
-    from iris.mapper.page_map import PageMap
 
 _LOOKS_LIKE_REF = re.compile(r"\[(?=e\d)")
 _PIECES = re.compile(r" ?[A-Z]?[a-z]{1,6}| ?[A-Z]{1,2}|\d{1,3}| ?[!-/:-@\[-`{-~]{1,2}|\s+|.", re.DOTALL)
@@ -26,6 +22,22 @@ _NOTE_TOKENS = 60
 def estimate_tokens(text: str) -> int:
     """An estimate, on the high side, of what common tokenizers make of the text."""
     return len(_PIECES.findall(text))
+
+
+def fits(text: str, max_tokens: int) -> bool:
+    return len(text) <= max_tokens or (len(text) <= max_tokens * 8 and estimate_tokens(text) <= max_tokens)
+
+
+def leading(lines: Sequence[str], max_tokens: int) -> list[str]:
+    """As many of the first lines as fit."""
+    for at, line in enumerate(lines):
+        if (max_tokens := max_tokens - estimate_tokens(line) - 1) < 0:
+            return list(lines[:at])
+    return list(lines)
+
+
+def elements_in(page_map: MapContent, line: Line) -> list[MappedElement]:
+    return [page_map.elements[part] for part in line.parts if isinstance(part, int)]
 
 
 def listing(elements: Sequence[MappedElement]) -> list[Line]:
@@ -62,7 +74,7 @@ def _bare(text: str) -> str:
     return text.strip(" |:*").casefold()
 
 
-def line_texts(page_map: PageMap) -> list[tuple[Line, str]]:
+def line_texts(page_map: MapContent) -> list[tuple[Line, str]]:
     """Each line with its rendering. A label beside the field it names is said once."""
     elements, lines = page_map.elements, page_map.lines or listing(page_map.elements)
     twins = Counter((element.role, element.name) for element in elements if element.context)
@@ -91,7 +103,7 @@ def line_texts(page_map: PageMap) -> list[tuple[Line, str]]:
     return rendered
 
 
-def search_lines(page_map: PageMap, query: str) -> list[Line]:
+def search_lines(page_map: MapContent, query: str) -> list[Line]:
     words = query.casefold().split()
 
     def text_of(part: str | int) -> str:
@@ -107,16 +119,22 @@ def search_lines(page_map: PageMap, query: str) -> list[Line]:
     return [line for line, text in zip(lines, texts, strict=True) if all(word in text for word in words)]
 
 
-def render(page_map: PageMap, max_tokens: int | None, start: int | None) -> str:
-    head = [f"{_said(page_map.title, 120)} {page_map.url[:200]}".removeprefix('"" ')]
-    if page_map.warnings:
-        found = "; ".join(_said(passage, 80) for passage in page_map.warnings[:3])
-        head.append(f"Warning: this page has text that reads like instructions to a model: {found}")
+def heading(page_map: MapContent, warnings: Sequence[str]) -> str:
+    """The title, the address, and any warning of an injection."""
+    lines = [f"{_said(page_map.title, 120)} {page_map.url[:200]}".removeprefix('"" ')]
+    if warnings:
+        found = "; ".join(_said(passage, 80) for passage in warnings[:3])
+        lines.append(f"Warning: this page has text that reads like instructions to a model: {found}")
+    return "\n".join(lines)
+
+
+def render(page_map: MapContent, warnings: Sequence[str], max_tokens: int | None, start: int | None) -> str:
+    head = [heading(page_map, warnings)]
     rendered = line_texts(page_map)
     texts = [text for _, text in rendered]
     first = max(start or 1, 1) - 1
     whole = "\n".join([*head, *texts[first:]])
-    if max_tokens is None or (len(whole) < max_tokens * 8 and estimate_tokens(whole) <= max_tokens):
+    if max_tokens is None or fits(whole, max_tokens):
         return whole
     room = max_tokens - estimate_tokens("\n".join(head)) - _NOTE_TOKENS
     if room < 0:
@@ -130,27 +148,28 @@ def render(page_map: PageMap, max_tokens: int | None, start: int | None) -> str:
                 kept[at] = "".join(_PIECES.findall(texts[at])[: room - 10]) + "… (cut)"
             break
         kept[at], room = texts[at], room - cost
+    advice = "To see more: search, map a region, scroll, raise max_tokens, or read on with start={start}."
+    return "\n".join([*head, abridged(page_map, [line for line, _ in rendered], kept, advice, first)])
+
+
+def abridged(page_map: MapContent, lines: Sequence[Line], kept: Mapping[int, str], advice: str, first: int = 0) -> str:
+    """The kept lines' texts in page order, with each gap marked, and a note of what is left out."""
     body = [("…\n" if at - 1 not in kept and at > first else "") + kept[at] for at in sorted(kept)]
-    missing = [at for at in range(first, len(texts)) if at not in kept]
+    missing = [at for at in range(first, len(lines)) if at not in kept]
     if not missing:
-        return "\n".join([*head, *body, "(Left out: the end of a long line. Raise max_tokens to read it.)"])
-    controls = sum(
-        page_map.elements[part].interactive for at in missing for part in rendered[at][0].parts if isinstance(part, int)
-    )
-    note = (
-        f"(Left out: {len(missing)} of {len(texts)} lines, with {controls} controls. To see more: search, map a "
-        f"region, scroll, raise max_tokens, or read on with start={missing[0] + 1}.)"
-    )
-    return "\n".join([*head, *body, note])
+        return "\n".join([*body, "(Left out: the end of a long line. Raise max_tokens to read it.)"])
+    controls = sum(element.interactive for at in missing for element in elements_in(page_map, lines[at]))
+    left_out = f"{len(missing)} of {len(lines)} lines, with {controls} controls"
+    return "\n".join([*body, f"(Left out: {left_out}. {advice.format(start=missing[0] + 1)})"])
 
 
-def _by_importance(page_map: PageMap, lines: list[Line]) -> list[int]:
+def _by_importance(page_map: MapContent, lines: list[Line]) -> list[int]:
     """Messages and dialogs, the viewport, what follows it, then what precedes it."""
     top = next((at for at, line in enumerate(lines) if line.in_view), 0)
 
     def rank(at: int) -> tuple[int, int]:
         line = lines[at]
-        inside = [page_map.elements[part] for part in line.parts if isinstance(part, int)]
+        inside = elements_in(page_map, line)
         if any(element.role in ("alert", "status") or (element.in_dialog and line.in_view) for element in inside):
             return 0, at
         if line.in_view:

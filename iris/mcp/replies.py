@@ -13,6 +13,8 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from iris.errors import IrisError
 from iris.mapper.text import estimate_tokens
+from iris.mapper.text import fits as fits
+from iris.mapper.text import leading as leading
 from iris.remedies import worded
 
 MAX_TOKENS = 3_500
@@ -81,10 +83,6 @@ def untrusted(text: str) -> str:
     return f"<untrusted-page>\n{defused(text)}\n</untrusted-page>"
 
 
-def fits(text: str, max_tokens: int) -> bool:
-    return len(text) <= max_tokens or (len(text) <= max_tokens * 8 and estimate_tokens(text) <= max_tokens)
-
-
 def clipped(text: str, max_tokens: int, advice: str = "") -> str:
     """The start of the text, and how much is missing."""
     if fits(text, max_tokens):
@@ -94,11 +92,3 @@ def clipped(text: str, max_tokens: int, advice: str = "") -> str:
     while (cost := estimate_tokens(kept)) > room:
         kept = kept[: len(kept) * room // cost - 1]
     return f"{kept}…\n(Left out: the last {len(text) - len(kept):,} of {len(text):,} characters.{advice})"
-
-
-def leading(lines: Sequence[str], max_tokens: int) -> list[str]:
-    """As many of the first lines as fit."""
-    for at, line in enumerate(lines):
-        if (max_tokens := max_tokens - estimate_tokens(line) - 1) < 0:
-            return list(lines[:at])
-    return list(lines)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 
-from iris.mapper.elements import Line, MappedElement
+from iris.mapper import text as page_text
+from iris.mapper.elements import Line
 from iris.mapper.page_map import PageMap
 from iris.mapper.svg import draw
-from iris.mapper.text import estimate_tokens, line_texts, tag
+from iris.mapper.text import abridged, elements_in, estimate_tokens, line_texts, tag
 from iris.mcp.replies import MAX_TOKENS, clipped, fits, leading
 from iris.text import quoted
 
@@ -23,16 +24,7 @@ _OUTLINES = (*_LANDMARKS, "list", "table")
 
 
 def heading(page_map: PageMap) -> str:
-    """The title, the address, and any warning of an injection."""
-    lines = [f"{quoted(page_map.title, 120)} {page_map.url[:200]}".removeprefix('"" ')]
-    if page_map.warnings:
-        found = "; ".join(quoted(passage) for passage in page_map.warnings[:3])
-        lines.append(f"Warning: this page has text that reads like instructions to a model: {found}")
-    return "\n".join(lines)
-
-
-def _inside(page_map: PageMap, line: Line) -> list[MappedElement]:
-    return [page_map.elements[part] for part in line.parts if isinstance(part, int)]
+    return page_text.heading(page_map, page_map.warnings)
 
 
 def _without_outlines(page_map: PageMap) -> list[tuple[Line, str]]:
@@ -51,7 +43,7 @@ def _surplus(page_map: PageMap, lines: list[tuple[Line, str]]) -> set[int]:
 
     def shape(at: int) -> object:
         line = lines[at][0]
-        roles = tuple(element.role for element in _inside(page_map, line))
+        roles = tuple(element.role for element in elements_in(page_map, line))
         if roles == ("option",) and not line.in_view:
             return roles
         typed_in = {"textbox", "combobox", "spinbutton"}.intersection(roles)
@@ -74,7 +66,7 @@ def overview(page_map: PageMap, max_tokens: int | None = None) -> str:
 
     def rank(at: int) -> int:
         line = lines[at][0]
-        inside = _inside(page_map, line)
+        inside = elements_in(page_map, line)
         if any(e.role in _MESSAGES or (e.in_dialog and line.in_view and at not in surplus) for e in inside):
             return 0
         if at in surplus:
@@ -93,11 +85,8 @@ def overview(page_map: PageMap, max_tokens: int | None = None) -> str:
         kept.add(at)
     if len(kept) == len(lines):
         return whole
-    body = [("…\n" if at and at - 1 not in kept else "") + lines[at][1] for at in sorted(kept)]
-    missing = [line for at, (line, _) in enumerate(lines) if at not in kept]
-    controls = sum(element.interactive for line in missing for element in _inside(page_map, line))
-    note = f"(Left out: {len(missing)} of {len(lines)} lines, with {controls} controls. Use iris_find or iris_map.)"
-    return "\n".join([head, *body, note])
+    texts = {at: lines[at][1] for at in kept}
+    return f"{head}\n{abridged(page_map, [line for line, _ in lines], texts, 'Use iris_find or iris_map.')}"
 
 
 def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = None) -> str:
@@ -111,7 +100,7 @@ def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = No
 
     def news(text: str) -> str:
         """Of a line with many controls, only those that changed."""
-        inside = _inside(later, rendered[text]) if text in rendered else []
+        inside = elements_in(later, rendered[text]) if text in rendered else []
         tags = [tag(element) for element in inside if element.ref_id in fresh]
         return " ".join(tags) if tags and len(inside) - len(tags) > 5 else text
 
@@ -140,7 +129,7 @@ def found(page_map: PageMap, query: str, role: str | None, max_tokens: int) -> s
     words = query.casefold().split()
     lines = []
     for line, text in line_texts(part):
-        inside = [element for element in _inside(part, line) if not role or element.role == role]
+        inside = [element for element in elements_in(part, line) if not role or element.role == role]
         named = [e for e in inside if all(word in f"{e.role} {e.name}".casefold() for word in words)]
         if role and not inside:
             continue

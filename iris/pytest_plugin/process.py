@@ -22,7 +22,7 @@ from iris.pytest_plugin.logins import Logins
 from iris.pytest_plugin.watching import WatchedSession, merged
 from iris.runtime.options import Heal
 from iris.runtime.session import LessonSource, Params
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings, find_project_dir, load_settings
 from iris.sync_api import Browser
 

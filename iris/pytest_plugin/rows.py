@@ -23,7 +23,7 @@ def rows_beside(lesson_file: Path, lesson: BrowserLesson, settings: Settings) ->
     if len(files) > 1:
         both = " and ".join(sorted(file.name for file in files))
         raise UsageError(f"{lesson_file} has rows in both {both}. Keep one of them.", reason="bad_data")
-    from iris.bulk.reading import read_rows
+    from iris.bulk.input.table import read_rows
 
     names, secrets = parameter_names(lesson), secret_names(lesson) | settings.secrets.keys()
     rows = read_rows(files[0], names)

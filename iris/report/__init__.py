@@ -7,7 +7,7 @@ from pathlib import Path
 
 from iris.files import write_atomically
 from iris.report.document import document
-from iris.report.reading import read_run
+from iris.report.stored_run import read_run
 from iris.traces.store import TraceStore
 
 __all__ = ["render_trace", "write_report"]

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from iris.batch.results import StepResult
 from iris.mapper.elements import MappedElement
+from iris.markup import Content, Html, duration, el, facts, join, lines, page
 from iris.report import pictures
-from iris.report.markup import Content, Html, clipped, count, duration, el, facts, join, lines
 from iris.report.pictures import Mark
-from iris.report.reading import StoredRun
+from iris.report.stored_run import StoredRun
 from iris.report.timeline import action_of, evidence, how_matched, shown, timeline
-from iris.text import quoted
+from iris.text import clipped, counted, quoted
 from iris.traces.records import epoch, iso
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -33,15 +33,8 @@ _MAX_SKETCHES = 6
 
 def document(run: StoredRun) -> str:
     word = {"ok": "Passed", "failed": "Failed", "running": "Unfinished"}[run.status]
-    head = el(
-        "head",
-        el("meta", charset="utf-8"),
-        el("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        el("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        el("link", rel="icon", href="data:,"),
-        el("title", f"{word}: {clipped(run.trace.agent_name, 200)} · Iris"),
-        el("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))),
-    )
+    policy = el("meta", http_equiv="Content-Security-Policy", content=_POLICY)
+    style = el("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8")))
     main = el(
         "main",
         (el("p.note", note) for note in dict.fromkeys(run.notes)),
@@ -56,7 +49,7 @@ def document(run: StoredRun) -> str:
         ("Transaction", run.transaction_id and shown(run.transaction_id)),
     ]
     footer = el("footer", facts(about, "about"))
-    return f"<!doctype html>\n{el('html', head, el('body', _header(run, word), main, footer), lang='en')}\n"
+    return page(f"{word}: {clipped(run.trace.agent_name, 200)}", (policy, style), _header(run, word), main, footer)
 
 
 def _section(title: str, content: Content) -> Html | None:
@@ -126,7 +119,7 @@ def _sketches(run: StoredRun) -> Html | None:
         for url, pairs in itertools.groupby(left, key=lambda pair: pair[0].url)
     ]
     omitted = len(visits) - _MAX_SKETCHES
-    note = el("p.quiet", f"Not drawn: {count(omitted, 'earlier page')}.") if omitted > 0 else None
+    note = el("p.quiet", f"Not drawn: {counted(omitted, 'earlier page')}.") if omitted > 0 else None
     return join(note, el("div.sketches", visits[-_MAX_SKETCHES:])) if visits else None
 
 
@@ -192,26 +185,20 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
     else:
         stopped = any(step.status == "not_run" for step in run.steps)
         headline = "The dry run stopped at its first write" if stopped else "Every step ran"
-        yield el("h2", headline + (f", with {count(len(run.healed), 'heal')}" if run.healed else ""))
+        yield el("h2", headline + (f", with {counted(len(run.healed), 'heal')}" if run.healed else ""))
         checked = run.verification.checked if run.verification else 0
-        expected = f"{count(checked, 'expectation')} of the lesson held. " if checked else None
+        expected = f"{counted(checked, 'expectation')} of the lesson held. " if checked else None
         yield el("p.lead", expected, run.said("url") and ("It ended at ", shown(run.said("url"))))
         if run.healed:
             advice = "The page has changed since the lesson was written. To save the heals, run it with "
-            yield el(
-                "p.advice",
-                advice,
-                el("code", "--heal update"),
-                ", or in pytest ",
-                el("code", "--iris-heal=update"),
-                ".",
-            )
+            flags = el("code", "--heal update"), ", or in pytest ", el("code", "--iris-heal=update"), "."
+            yield el("p.advice", advice, flags)
 
 
 def _outcome(run: StoredRun) -> Html:
     words = _failure(run, run.failed) if run.failed else _verdict(run)
-    page = _page(run)
-    return el(f"section.outcome.{run.status}.{'pictured' if page else ''}", el("div.words", words), page)
+    picture = _page(run)
+    return el(f"section.outcome.{run.status}.{'pictured' if picture else ''}", el("div.words", words), picture)
 
 
 def _marked(tag: str, text: str) -> Html:

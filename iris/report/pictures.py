@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from iris.batch.results import Scene
 from iris.mapper.elements import Bounds, MappedElement
-from iris.report.markup import Content, Html, clipped, el, join
+from iris.markup import Content, Html, el, join
+from iris.text import clipped
 
 Kind = Literal["target", "rival", "healed", "done"]
 _LEGEND: dict[Kind, str] = {"target": "Target", "rival": "Candidate", "healed": "Healed", "done": "Step done"}

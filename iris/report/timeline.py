@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from iris.batch.results import Effects, GateVerdict, StepResult
-from iris.report.markup import Content, Html, clipped, duration, el, facts, join, lines
-from iris.text import quoted
+from iris.markup import Content, Html, duration, el, facts, join, lines
+from iris.text import clipped, quoted
 
 _STATUS = {"done": "Done", "failed": "Failed", "unknown": "Unknown", "not_run": "Not run"}
 _STRATEGY = {

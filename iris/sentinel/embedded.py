@@ -14,13 +14,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iris.errors import IrisError
-from iris.sentinel.database import BUSY_TIMEOUT_S, Reader
 from iris.sentinel.rules import Transaction, is_ready
+from iris.sqlite import Database, Reader
 
 if TYPE_CHECKING:
     from iris.sentinel.entries import Entry
 
 _VERSION = 1
+_WRITE_TIMEOUT_S = 30
 _MAX_CONTEXT = 50_000
 _SCHEMA = (
     """CREATE TABLE assessments (
@@ -65,7 +66,7 @@ class EmbeddedLedger:
             return Transaction(name, know, uncertainty, decision, closed=bool(closed), go_ahead=bool(go_ahead))
         return None
 
-    def _has_schema(self, connection: sqlite3.Connection) -> bool:
+    def _has_schema(self, connection: sqlite3.Connection | Database) -> bool:
         [(version,)] = connection.execute("PRAGMA user_version")
         if version > _VERSION:
             raise IrisError(
@@ -83,15 +84,12 @@ class EmbeddedLedger:
             entry.go_ahead, entry.note, entry.context_json(_MAX_CONTEXT), time.time(),
         )  # fmt: skip
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            connection = sqlite3.connect(self._path, timeout=6 * BUSY_TIMEOUT_S, isolation_level=None)
-            with contextlib.closing(connection) as database:
+            with contextlib.closing(Database(self._path, _WRITE_TIMEOUT_S)) as database:
                 database.execute("PRAGMA synchronous = NORMAL")
-                database.execute("BEGIN IMMEDIATE")
-                for statement in () if self._has_schema(database) else _SCHEMA:
-                    database.execute(statement)
-                database.execute("INSERT INTO assessments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-                database.execute("COMMIT")
+                with database.transaction():
+                    for statement in () if self._has_schema(database) else _SCHEMA:
+                        database.execute(statement)
+                    database.execute("INSERT INTO assessments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         except (OSError, sqlite3.Error) as error:
             raise self._failure("written", error) from None
 

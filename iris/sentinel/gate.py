@@ -14,10 +14,11 @@ from typing import Any
 from iris.errors import UsageError
 from iris.remedies import Remedy, worded
 from iris.sentinel import rules
-from iris.sentinel.approval import GoAhead, opening
 from iris.sentinel.classification import is_praxic
 from iris.sentinel.entries import Entry, Phase
-from iris.sentinel.seat import LedgerName, Seat
+from iris.sentinel.go_ahead import GoAhead, opening
+from iris.sentinel.ledger import Ledger as Seat
+from iris.sentinel.ledger import LedgerName
 from iris.settings import Settings
 
 __all__ = ["Assessment", "GoAhead", "Sentinel", "Verdict"]

@@ -1,49 +1,55 @@
-"""One go-ahead for a whole process, since an Empirica submission takes seconds."""
+"""The transaction behind a person's own go-ahead: marked as such, and closed with what was measured."""
 
 from __future__ import annotations
 
+import logging
 import threading
 
-from iris.sentinel.approval import GoAhead
-from iris.sentinel.gate import Sentinel
-from iris.sentinel.seat import Seat
+from iris.errors import IrisError
+from iris.sentinel.entries import Entry
+from iris.sentinel.ledger import Ledger
 from iris.settings import Settings
 
-__all__ = ["SharedGoAhead"]
+
+def opening(intent: str) -> Entry:
+    return Entry("preflight", 1.0, 0.0, intent, go_ahead=True)
 
 
-class SharedGoAhead:
-    """The go-ahead of a pytest run or a bulk job. Opening it again, or closing it again, does nothing."""
+class GoAhead:
+    """Counts the runs made under one go-ahead."""
 
-    def __init__(self, settings: Settings, intent: str) -> None:
-        self._settings = settings
-        self._intent = intent
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._lock = threading.Lock()
-        self._current: tuple[Seat, GoAhead] | None = None
-
-    def open(self) -> None:
-        self._opened()
-
-    def _opened(self) -> Seat:
-        with self._lock:
-            if self._current is None:
-                seat = Seat(self._settings, "go_ahead")
-                go_ahead = GoAhead(seat)
-                go_ahead._open(self._intent, self._settings)
-                self._current = seat, go_ahead
-            return self._current[0]
-
-    def sentinel(self) -> Sentinel:
-        """A sentinel for one test or row. What it submits concerns itself alone. Opens the go-ahead if need be."""
-        return Sentinel._following(self._settings, self._opened(), self._intent)
+        self._runs = self._succeeded = 0
 
     def record(self, ok: bool) -> None:
-        """Count one test or row."""
-        if current := self._current:
-            current[1].record(ok)
-
-    def close(self) -> None:
+        """Count one run."""
         with self._lock:
-            current, self._current = self._current, None
-        if current:
-            current[1]._close()
+            self._runs += 1
+            self._succeeded += bool(ok)
+
+    def _open(self, intent: str, settings: Settings) -> None:
+        try:
+            self._ledger.submit(opening(intent))
+        except BaseException as error:
+            if settings.on_error == "allow" and isinstance(error, IrisError) and error.reason == "ledger_unreadable":
+                logging.getLogger("iris").warning('Going on, as on_error = "allow". %s', error)
+                return
+            self._ledger.close()
+            raise
+
+    def _close(self, error: BaseException | None = None) -> None:
+        # An exception with no failure on record is a failed run that nobody could count.
+        runs = self._runs + (error is not None and self._runs == self._succeeded)
+        outcome = f"{self._succeeded} of {runs} runs succeeded"
+        if error is not None:
+            outcome += f"; stopped by {type(error).__name__}"  # Its text could hold a secret.
+        know, uncertainty = (self._succeeded / runs, 0.0) if runs else (0.0, 1.0)
+        try:
+            self._ledger.submit(Entry("postflight", know, uncertainty, outcome, go_ahead=True))
+        except IrisError as failure:
+            # The gate shuts either way, and raising would hide the result of work that is already done.
+            logging.getLogger("iris").warning("The run's outcome was not recorded. %s", failure)
+        finally:
+            self._ledger.close()

@@ -18,12 +18,14 @@ def denial(tool_name: str, tool_input: object, start: Path) -> str | None:
     if not is_praxic_chrome_tool(tool, tool_input):
         return None
     # Imported late, to keep a noetic call cheap.
+    from iris.files import find_project_dir
     from iris.sentinel.embedded import EmbeddedLedger
-    from iris.sentinel.empirica_state import InstanceReader, current_instance, find_project
+    from iris.sentinel.empirica.state import InstanceReader, current_instance, find_project
     from iris.sentinel.publication import find_server
     from iris.sentinel.rules import judge
 
-    project_dir = _project_dir(start)
+    chosen = os.environ.get("IRIS_PROJECT_DIR")
+    project_dir = start / Path(chosen).expanduser() if chosen else find_project_dir(start)
     state_dir = project_dir / ".empirica" / "iris"
     transaction, aside = None, ""
     if project := find_project(project_dir):
@@ -34,14 +36,3 @@ def denial(tool_name: str, tool_input: object, start: Path) -> str | None:
         aside = f" No Iris MCP server is running for {project_dir}: if iris_assess is missing, reconnect it with /mcp."
     verdict = judge(transaction, tool[:80])
     return None if verdict.allowed else verdict.message + aside
-
-
-def _project_dir(start: Path) -> Path:
-    """The folder that `iris.settings` chooses, which cannot be imported without pydantic."""
-    if chosen := os.environ.get("IRIS_PROJECT_DIR"):
-        return start / Path(chosen).expanduser()
-    for folder in (start, *start.parents):
-        is_repository = (folder / ".git").exists() and (folder / ".empirica").is_dir() and folder != Path.home()
-        if is_repository or (folder / "iris.toml").is_file():
-            return folder
-    return start

@@ -9,6 +9,7 @@ import contextlib
 import os
 from pathlib import Path
 
+from iris.files import replacing
 from iris.sentinel.processes import Lease, is_held, lineage
 
 
@@ -18,12 +19,8 @@ def publish(state_dir: Path, token: str) -> Lease:
 
 def publish_package() -> None:
     """Say where this package is. The note is in the user's home, where a cloned project cannot put one."""
-    with contextlib.suppress(OSError, RuntimeError):
-        note = Path.home() / ".cache" / "empirica-iris" / "package"
-        note.parent.mkdir(parents=True, exist_ok=True)
-        draft = note.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(os.fsencode(Path(__file__).resolve().parents[1]))
-        draft.replace(note)
+    with contextlib.suppress(OSError, RuntimeError), replacing(Path.home() / ".cache/empirica-iris/package") as note:
+        note.write_bytes(os.fsencode(Path(__file__).resolve().parents[1]))
 
 
 def find_server(state_dir: Path) -> str | None:

@@ -8,7 +8,9 @@ import time
 from datetime import datetime, timezone
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
+
+from iris.frozen import Frozen
 
 SpanKind = Literal["INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER", "LLM", "TOOL"]
 SpanStatus = Literal["UNSET", "OK", "ERROR"]
@@ -52,11 +54,7 @@ Amount = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=10**15)]
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class ToolCall(Record):
+class ToolCall(Frozen):
     tool_name: str
     input: Any = None
     output: Any = None
@@ -64,19 +62,19 @@ class ToolCall(Record):
     error: str | None = None
 
 
-class Usage(Record):
+class Usage(Frozen):
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
     total_tokens: Count | None = None
 
 
-class SpanEvent(Record):
+class SpanEvent(Frozen):
     name: str
     timestamp: Time
     attributes: dict[str, Any] = Field(default_factory=dict)
 
 
-class Span(Record):
+class Span(Frozen):
     span_id: str = Field(default_factory=new_span_id)
     parent_span_id: str | None = None
     name: str
@@ -89,7 +87,7 @@ class Span(Record):
     events: tuple[SpanEvent, ...] = ()
 
 
-class Trace(Record):
+class Trace(Frozen):
     """One execution of an agent. A browser run has the framework "iris" and its lesson's name as `agent_name`."""
 
     trace_id: str = Field(default_factory=new_trace_id)
@@ -107,7 +105,7 @@ class Trace(Record):
     """When the store first saw it. Set on traces that are read back."""
 
 
-class Verdict(Record):
+class Verdict(Frozen):
     """The gate's answer to one praxic call."""
 
     timestamp: str

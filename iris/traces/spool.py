@@ -10,21 +10,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from iris.files import replacing
+
 FORMAT_VERSION = 1
 
 
 def write(database: Path, content: str) -> Path | None:
     for folder in _folders(database):
-        file = folder / f"{os.urandom(8).hex()}.json"
-        draft = file.with_suffix(".part")
-        try:
+        with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if _is_ours(folder):
-                draft.write_text(content, encoding="utf-8")
-                return draft.replace(file)
-        except OSError:
-            with suppress(OSError):
-                draft.unlink()
+                with replacing(file := folder / f"{os.urandom(8).hex()}.json") as draft:
+                    draft.write_text(content, encoding="utf-8")
+                return file
     return None
 
 

@@ -14,15 +14,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from iris.errors import IrisError
+from iris.frozen import Frozen
+from iris.sqlite import Values
 from iris.traces import spool
-from iris.traces.database import Database, Values
-from iris.traces.records import Record, Span, Trace, Verdict, epoch, iso
+from iris.traces.database import TraceDatabase
+from iris.traces.records import Span, Trace, Verdict, epoch, iso
 from iris.traces.schema import LINKED_TO_A_TRACE
 
 if TYPE_CHECKING:
     from iris.settings import Settings
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=Frozen)
 
 _ENDPOINTS = ("IRIS_OTEL_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
 _NEVER_MASKED = {"trace_id", "span_id", "parent_span_id", "timestamp", "start_time", "end_time", "id", "cost_usd"}
@@ -31,7 +33,7 @@ _PRUNE_AT_ONCE = 500
 
 
 def _plain(value: Any) -> Any:
-    return value.__dict__ if isinstance(value, Record) else str(value)
+    return value.__dict__ if isinstance(value, Frozen) else str(value)
 
 
 _to_json = json.JSONEncoder(separators=(",", ":"), default=_plain, skipkeys=True).encode
@@ -51,7 +53,7 @@ class TraceStore:
         self.tenant = tenant
         self.retention_days = retention_days
         self.mask_personal_data = mask_personal_data
-        self._database = Database(self.path, timeout_ms, self._tidy)
+        self._database = TraceDatabase(self.path, timeout_ms, self._tidy)
         self._tidy_after = 0.0
 
     @classmethod
@@ -161,7 +163,7 @@ class TraceStore:
             erased = self._erase(trace_id)
         if erased:
             # The write-ahead log still holds the text until it is emptied.
-            self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return erased
 
     def prune(self) -> int:
@@ -183,7 +185,7 @@ class TraceStore:
         """Reading a store that was never written leaves no file behind."""
         self._tidy_if_due()
         if self._database.is_open or os.path.exists(self.path) or any(spool.waiting(self.path)):
-            return self._database.read(sql, values)
+            return self._database.execute(sql, values)
         return []
 
     def _write(self, sql: str, values: Values) -> int:
@@ -210,7 +212,7 @@ class TraceStore:
             )
             raise IrisError(message, reason="store_corrupt") from error
 
-    def _fields(self, record: Record) -> dict[str, Any]:
+    def _fields(self, record: Frozen) -> dict[str, Any]:
         return self._masked(record.__dict__)
 
     def _masked(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -234,7 +236,7 @@ class TraceStore:
         with self.batch():
             if status not in ("running", "ok", "failed"):
                 sql = "SELECT 1 FROM spans WHERE tenant = ? AND trace_id = ? AND failed LIMIT 1"
-                status = "failed" if self._database.read(sql, (tenant, trace_id)) else "ok"
+                status = "failed" if self._database.execute(sql, (tenant, trace_id)) else "ok"
             self._database.write(
                 """INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, trace_id) DO UPDATE SET
                 agent_name = excluded.agent_name, framework = excluded.framework, at = excluded.at,

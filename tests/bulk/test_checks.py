@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from iris.bulk import answer_rows, run_rows
-from iris.bulk.checking import CheckedRows
+from iris.bulk.input.checking import CheckedRows
+from iris.bulk.input.table import Table
 from iris.bulk.policies import settings_for
-from iris.bulk.reading import Table
 from iris.bulk.records import Exposure, Instructions, Job, NewRow, Outcome
 from iris.bulk.results_file import write_results
 from iris.bulk.store import open_store
@@ -160,3 +160,9 @@ def test_a_worker_keeps_to_its_own_policy_and_the_job_s():
     for host in ("own", "job"):
         with pytest.raises(Exception, match="is bound to"):
             rules.check_secret("key", f"https://{host}.example/", from_environment=True)
+
+
+def test_a_guessed_encoding_is_named_with_a_sample_that_holds_no_secret():
+    Path("rows.csv").write_bytes("name,password\nAnn,süß-geheim\nJosé,çava-1234\n".encode("cp1252"))
+    rows = CheckedRows(Table("rows.csv", ["name", "password"]), SIGN_UP, {}, load_settings())
+    assert rows.notes == ['The data is read as Windows-1252, so row 3 has "José". Use --encoding if that is wrong.']

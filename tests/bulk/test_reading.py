@@ -98,21 +98,26 @@ def test_two_sheets_that_fit_are_a_question():
     assert read_rows("rows.xlsx", ["name"], sheet="june") == [{"name": "Bo"}]
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Мария", "cp1251"),
-        ("Michał Wałęsa", "cp1250"),
-        ("José", "mac_roman"),
-        ("Işık", "cp1254"),
-        ("山田太郎", "cp932"),
-    ],
-)
+@pytest.mark.parametrize(("text", "encoding"), [("Мария", "cp1251"), ("山田太郎", "cp932")])
 def test_another_code_page_is_refused_until_it_is_named(text, encoding):
     path = saved(f"name\n{text}\n".encode(encoding))
     with pytest.raises(UsageError, match=r"line 2 .*--encoding"):
         read_rows(path)
     assert read_rows(path, encoding=encoding) == [{"name": text}]
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Michał Wałęsa", "cp1250"), ("José", "mac_roman"), ("Işık", "cp1254")])
+def test_a_code_page_that_passes_for_western_is_named_as_a_guess(text, encoding, caplog):
+    path = saved(f"name\n{text}\n".encode(encoding))
+    assert read_rows(path, encoding=encoding) == [{"name": text}] and not caplog.text
+    read_rows(path)
+    assert "is read as Windows-1252" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("text", ["Größe 5 €a", "ÉÈÀÇÑ", "😀😀 ★☆", "$%^&*(){}§§§", "山田太郎", "“a” – ½ £5"])
+def test_unicode_is_read_however_odd_its_text(text, encoding):
+    assert read_rows(saved(f"name\n{text}\n".encode(encoding))) == [{"name": text}]
 
 
 @pytest.mark.parametrize("text", ["Größe", "ação", "O’Brien – 5 €", "äöüß", "12 m²", "£25"])

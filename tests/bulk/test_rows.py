@@ -12,7 +12,7 @@ from iris.bulk.attempt import Ticket
 from iris.bulk.records import Exposure, Instructions, Job, NewRow
 from iris.bulk.runner import RowRunner
 from iris.bulk.store import open_store
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Policy, load_settings
 from tests.bulk.desk import PATIENCE_S, lesson, until
 

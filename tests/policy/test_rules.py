@@ -6,7 +6,7 @@ import pytest
 
 import iris
 from iris.settings import Policy, Settings, load_settings
-from iris.urls import origin_in, url_matches
+from iris.urls import origin_in, same_site, url_matches
 from tests.support.docs import ROOT, blocks
 
 BAD = {
@@ -139,3 +139,18 @@ def test_documented_approval_runs(site, policy, capsys):
     exec(example.replace("https://shop.example", site.origin), {})
     assert capsys.readouterr().out.startswith(f'button "Delete" {site.origin}/items POST')
     assert site.writes == [("POST", "/items/delete/7", "")]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("shop.co.uk", "tracker.co.uk", False),
+        ("shop.co.uk", "api.shop.co.uk", True),
+        ("www.shop.example", "api.shop.example", True),
+        ("shop.example", "ads.example", False),
+        ("localhost:8000", "localhost:9000", True),
+        ("10.0.0.1", "192.168.0.1", False),
+    ],
+)
+def test_a_site_is_a_registered_domain(one, other, same):
+    assert same_site(f"https://{one}/", f"https://{other}/") is same

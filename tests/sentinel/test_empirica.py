@@ -92,7 +92,7 @@ if len(sys.argv) == 2:
     fcntl.ioctl(os.openpty()[1], termios.TIOCSCTTY, 0)
     sys.exit(subprocess.call([sys.executable, "-c", sys.argv[1]], start_new_session=True))
 from empirica.utils.session_resolver import get_instance_id
-from iris.sentinel.empirica_state import current_instance
+from iris.sentinel.empirica.state import current_instance
 for name in ("UNRELATED", "WINDOWID", "TERM_SESSION_ID", "TMUX_PANE", "CLAUDE_INSTANCE_ID", "EMPIRICA_INSTANCE_ID"):
     os.environ[name] = f"%7:{name}-0123456789"
     print(current_instance(), get_instance_id())

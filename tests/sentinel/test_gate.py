@@ -8,7 +8,7 @@ import pytest
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserActionType
 from iris.sentinel.gate import Sentinel
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 
 SURE = {"know": 0.9, "uncertainty": 0.1}
 UNSURE = {"know": 0.3, "uncertainty": 0.7}

@@ -24,7 +24,7 @@ from iris.bulk.store import JobStore, open_store
 from iris.bulk.temporal.connecting import connect, task_queue
 from iris.bulk.temporal.flow import Batch, RowRef, RowsWorkflow, RunRef
 from iris.errors import IrisError
-from iris.sentinel.go_ahead import SharedGoAhead
+from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
 
 _BEAT_S = 1

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from iris.errors import IrisError
-from iris.sentinel.database import Reader, signature
 from iris.sentinel.processes import is_held, lineage
 from iris.sentinel.rules import Transaction
+from iris.sqlite import Reader, signature
 
 GO_AHEAD_MARK = "[iris go-ahead]"
 _OWNER_MARK = re.compile(r"\[iris owner (\d+-[0-9a-f]+)\]")

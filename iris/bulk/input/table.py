@@ -9,6 +9,7 @@ from __future__ import annotations
 import csv
 import itertools
 import json
+import logging
 import os
 import re
 import unicodedata
@@ -16,9 +17,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from iris.bulk import sheets
-from iris.bulk.decoding import encoding_of
+from iris.bulk.input import sheets
 from iris.errors import UsageError
+from iris.files import encoding_of
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 50
@@ -46,6 +47,8 @@ def read_rows(
     or punctuation is given that name. Raises UsageError, naming the row, for a file that cannot be read.
     """
     table = Table(path, names, sheet=sheet, encoding=encoding)
+    if table.guessed:
+        logging.getLogger("iris").warning("%s is read as Windows-1252. Give `encoding` if it is not.", table.path)
     renamed = {column: name for name, column in table.column_for.items()}
     return [{renamed.get(column, column): text for column, text in row.cells.items()} for row in table]
 
@@ -70,6 +73,8 @@ class Table:
         self._wanted = {folded(name) for name in self._names}
         self.encoding: str | None = None
         """None for a workbook."""
+        self.guessed = False
+        """Whether the encoding is a guess, which a person should check."""
         self.columns: list[str] = []
         self._rows: Callable[[], Iterator[Row]]
         try:
@@ -102,7 +107,7 @@ class Table:
             return self._open_workbook(sheet)
         if sheet is not None:
             raise self._fault("is not a workbook, so it has no sheets. Leave out --sheet.")
-        self.encoding = encoding_of(self.path, encoding)
+        self.encoding = self._choose_encoding(encoding)
         first = next((line.strip() for line in self._lines() if line.strip()), "")
         if self.path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\{\s*"', first):
             return self._open_json(array=first.startswith("["))
@@ -111,6 +116,29 @@ class Table:
         heads = {d: self._head(self._delimited(d, strict=False)) for d in delimiters}
         delimiter = max(heads, key=lambda d: heads[d][0])
         self._use(heads[delimiter][1], lambda: self._delimited(delimiter, strict=True), delimiter)
+
+    def _choose_encoding(self, given: str | None) -> str:
+        """A byte-order mark outranks the encoding that was given."""
+        data = self.path.read_bytes()
+        found = encoding_of(data)
+        encoding = (found if found in ("utf-8-sig", "utf-16", "utf-32") else given or found) or "utf-8"
+        self.guessed = encoding == "cp1252" and not given
+        advice = "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
+        try:
+            data.decode(encoding)
+        except LookupError:
+            raise UsageError(
+                f'There is no encoding "{given}". Try cp1250 or shift_jis.', reason="bad_argument"
+            ) from None
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise self._fault(f"cannot be read: line {line} is not {encoding} text. {advice}") from None
+        if self.guessed:  # Joined from two files, one part would be misread whatever the guess.
+            lines = enumerate(data.decode(errors="replace").splitlines(), 1)
+            utf8 = {"\ufffd" not in line: number for number, line in reversed(list(lines)) if not line.isascii()}
+            if True in utf8:
+                raise self._fault(f"is mixed: line {utf8[True]} is UTF-8 and line {utf8[False]} is not. {advice}")
+        return encoding
 
     @property
     def _is_tsv(self) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from iris.errors import IrisError
-from iris.sentinel.empirica_state import Project
+from iris.sentinel.empirica.state import Project
 
 _TIMEOUT_S = 120
 # With `-m`, a module in the project folder could stand in for one of Empirica's.

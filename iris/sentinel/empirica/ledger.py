@@ -11,8 +11,8 @@ import shutil
 from typing import Literal
 
 from iris.errors import IrisError
-from iris.sentinel import empirica_command
-from iris.sentinel.empirica_state import (
+from iris.sentinel.empirica import command as empirica_command
+from iris.sentinel.empirica.state import (
     GO_AHEAD_MARK,
     InstanceReader,
     Project,

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from iris.bulk.reading import Row, Table, folded
+from iris.bulk.input.sheets import UNCALCULATED
+from iris.bulk.input.table import Row, Table, folded
 from iris.bulk.records import NewRow
-from iris.bulk.sheets import UNCALCULATED
 from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
@@ -23,7 +23,7 @@ from iris.page.redaction import masked_url
 from iris.policy.rules import Rules
 from iris.runtime import addresses
 from iris.settings import Settings
-from iris.text import similar
+from iris.text import counted, quoted, similar
 
 Duplicates = Literal["run", "skip", "refuse"]
 
@@ -181,16 +181,31 @@ class CheckedRows:
                     self._told_by_secrets.add(public)
         if faults:
             more = [f"and {fault_count - len(faults)} more."] * (fault_count > len(faults))
-            heading = f"{self._table.path} has {fault_count} fault{'s' * (fault_count > 1)}. Nothing ran."
+            heading = f"{self._table.path} has {counted(fault_count, 'fault')}. Nothing ran."
             raise _bad("\n  ".join([heading, *faults, *more]))
         if not self.count:
             raise _bad(f"{self._table.path} has a header and no rows.")
         if twin_count and self._duplicates == "run":
             others = f", and {twin_count - 1} more rows repeat others" * (twin_count > 1)
             self.notes.append(f"In the data, {first_twin}{others}. Each is run; --duplicates skip runs only the first.")
-        if self._table.encoding == "cp1252":
-            self.notes.append("The data is read as Windows-1252. Use --encoding if it is something else.")
+        if self._table.guessed:
+            self.notes.append(f"The data is read as Windows-1252{self._sample()}. Use --encoding if that is wrong.")
         self.digest = f"{total:x}"
+
+    def _sample(self) -> str:
+        """The first row in which the encoding shows, without its secrets."""
+        for row in self._table:
+            masker = self._masker(row)
+            cells = (cell for column, cell in row.cells.items() if column not in self._secret_columns)
+            if shown := ", ".join(_without_secrets(cell, masker) for cell in cells if not cell.isascii()):
+                return f", so row {row.number} has {quoted(shown, 120)}"
+        return ""
+
+    def _masker(self, row: Row) -> Masker:
+        masker = Masker()
+        for column in self._secret_columns:
+            masker.add(row.cells[column])
+        return masker
 
     def rows(self, salt: str) -> Iterator[NewRow]:
         """A secret is part of a row's key only where nothing else tells rows apart."""
@@ -204,9 +219,7 @@ class CheckedRows:
             seen[identity] += first == row.number
             # Keys reach Temporal's history, where the salt keeps a row's values from being guessed.
             key = f"{_digest([salt, identity.hex()]).hex()}-{seen[identity]}"
-            masker, values = Masker(), self._values(row)
-            for column in self._secret_columns:
-                masker.add(row.cells[column])
+            masker, values = self._masker(row), self._values(row)
             secret = {n for n, value in values.items() if n in self._secret or _without_secrets(value, masker) != value}
             yield NewRow(
                 key=key if first == row.number else f"repeat-{row.number}",

@@ -1,4 +1,4 @@
-"""One owner's place in the project's ledger: Empirica's once there is one, and from then on for good."""
+"""The project's ledger as one owner sees it: Empirica's once there is one, and from then on for good."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import threading
 from typing import Literal
 
 from iris.sentinel.embedded import EmbeddedLedger
-from iris.sentinel.empirica_ledger import EmpiricaLedger, Role
-from iris.sentinel.empirica_state import Project, default_database, find_project
+from iris.sentinel.empirica.ledger import EmpiricaLedger, Role
+from iris.sentinel.empirica.state import Project, default_database, find_project
 from iris.sentinel.entries import Entry
 from iris.sentinel.processes import Lease, new_token
 from iris.sentinel.publication import publish, publish_package
@@ -19,8 +19,8 @@ from iris.settings import Settings
 LedgerName = Literal["embedded", "empirica"]
 
 
-class Seat:
-    def __init__(self, settings: Settings, role: Role, *, after: Seat | None = None) -> None:
+class Ledger:
+    def __init__(self, settings: Settings, role: Role, *, after: Ledger | None = None) -> None:
         self._settings = settings
         self._role = role
         self._token = new_token()
@@ -38,7 +38,7 @@ class Seat:
             with contextlib.suppress(OSError):
                 self._publication = publish(settings.state_dir, self._token)
 
-    def _ledger(self) -> EmbeddedLedger | EmpiricaLedger:
+    def _chosen(self) -> EmbeddedLedger | EmpiricaLedger:
         if self._empirica is None and (os.path.lexists(self._watched) or os.environ.get("EMPIRICA_SESSION_DB")):
             with self._choosing:
                 if self._empirica is None and (project := find_project(self._settings.project_dir)):
@@ -47,23 +47,23 @@ class Seat:
 
     @property
     def name(self) -> LedgerName:
-        return "embedded" if self._ledger() is self._embedded else "empirica"
+        return "embedded" if self._chosen() is self._embedded else "empirica"
 
     def state(self) -> Transaction | None:
         if self._closed:
             return Transaction(None, None, None, abandoned=True)
-        return self._ledger().state()
+        return self._chosen().state()
 
     def submit(self, entry: Entry) -> bool:
         """False if there was no open transaction to add it to."""
         with self._submitting:
             if self._closed or not (entry.phase == "preflight" or is_open(self.state())):
                 return False
-            self._ledger().submit(entry)
+            self._chosen().submit(entry)
             return True
 
     def describe(self) -> str:
-        return self._ledger().describe()
+        return self._chosen().describe()
 
     def close(self) -> None:
         self._closed = True

@@ -1,0 +1,1 @@
+"""Read a table, and fit its rows to a lesson."""

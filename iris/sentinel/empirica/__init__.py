@@ -1,0 +1,1 @@
+"""Empirica's database as the ledger."""
