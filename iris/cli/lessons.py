@@ -18,7 +18,7 @@ from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore
 from iris.lessons.wording import describe_outcome, describe_step
-from iris.text import printable, quoted
+from iris.text import counted, printable, quoted
 
 _EPILOG = """\
 examples:
@@ -129,7 +129,7 @@ def _import(args: argparse.Namespace, store: LessonStore) -> int:
     left_out = lesson.metadata.get("not_imported", [])
     if args.json:
         return _print_json({"ok": True, "path": str(path), **_summary(lesson), "not_imported": left_out})
-    print(f"Imported {quoted(lesson.name)}, {_count(lesson)}, to {path}")
+    print(f"Imported {quoted(lesson.name)}, {counted(len(lesson.steps), 'step')}, to {path}")
     _print_parameters(lesson)
     for what in left_out:
         print(f"Not imported: {what}")
@@ -172,10 +172,6 @@ def _problem_data(problems: dict[str, UsageError]) -> list[dict[str, str]]:
     return [{"name": name, "reason": error.reason, "message": str(error)} for name, error in problems.items()]
 
 
-def _count(lesson: BrowserLesson) -> str:
-    return f"{len(lesson.steps)} step{'' if len(lesson.steps) == 1 else 's'}"
-
-
 def _print_parameters(lesson: BrowserLesson) -> None:
     names, secrets = parameter_names(lesson), secret_names(lesson)
     if names:
@@ -191,7 +187,8 @@ def _print_parameters(lesson: BrowserLesson) -> None:
 
 def _print_table(lessons: list[BrowserLesson], when_empty: str) -> None:
     rows = [
-        (lesson.name, _count(lesson), lesson.domain or "", lesson.description[:60]) for lesson in map(masked, lessons)
+        (lesson.name, counted(len(lesson.steps), "step"), lesson.domain or "", lesson.description[:60])
+        for lesson in map(masked, lessons)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

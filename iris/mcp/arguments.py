@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import difflib
 import json
 import re
 from collections.abc import Mapping
@@ -13,19 +12,22 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSche
 
 from iris.batch.target import parse_steps
 from iris.errors import UsageError
-from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep, Condition
+from iris.lessons.browser_schema import BrowserLessonStep, Condition
+from iris.lessons.steps import ACTIONS
 from iris.mapper.elements import Bounds
 from iris.mcp.replies import MAX_TOKENS
-from iris.text import quoted
+from iris.model_errors import Problem, problems
+from iris.text import quoted, similar
 
 A = TypeVar("A", bound="Arguments")
 
 _MOST_STEPS = 500
+_UNLISTED = ("title", "minimum", "maximum", "maxLength", "additionalProperties")
 _TEXT = {"type": "string"}
 _STEP = {
     "type": "object",
     "properties": {
-        "action_type": {"type": "string", "enum": [action.value for action in BrowserActionType]},
+        "action_type": {"type": "string", "enum": [action.value for action in ACTIONS]},
         **dict.fromkeys(("element_ref", "element_role", "element_name"), _TEXT),
         "element_context": {"type": "string", "description": "Text of its row, card or dialog"},
         "element_selector": _TEXT,
@@ -45,16 +47,16 @@ _STEP_SPELLINGS = {
     **dict.fromkeys(("value", "text", "url", "key"), "action_value"),
 }
 
-Budget = Annotated[int, Field(ge=50, le=1_000_000), WithJsonSchema({"type": "integer"})]
+Budget = Annotated[int, Field(ge=50, le=1_000_000)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-Params = Annotated[dict[str, Any] | None, WithJsonSchema({"type": "object"})]
-Output = Annotated[Any, WithJsonSchema({"type": "string", "description": "Phase two: what the script returned"})]
+Params = dict[str, Any] | None
+Output = Annotated[Any, WithJsonSchema({"type": "string", "description": "What the script returned"})]
 
 
 class Arguments(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
-    spellings: ClassVar[Mapping[str, str]] = {}
+    spellings: ClassVar[dict[str, str]] = {}
     """Other names that callers reach for."""
 
     @classmethod
@@ -71,19 +73,16 @@ class Arguments(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = "; ".join(cls._problem(problem) for problem in error.errors()[:3])
+            wrong = "; ".join(map(cls._problem, problems(error)[:3]))
             takes = ", ".join(cls.model_fields) or "no arguments"
-            raise UsageError(f"{problems}. {tool} takes {takes}. Nothing was done.", reason="bad_argument") from None
+            raise UsageError(f"{wrong}. {tool} takes {takes}. Nothing was done.", reason="bad_argument") from None
 
     @classmethod
-    def _problem(cls, problem: Mapping[str, Any]) -> str:
-        name = str(problem["loc"][0])[:40] if problem["loc"] else ""
-        if problem["type"] == "extra_forbidden":
-            near = difflib.get_close_matches(name, cls.model_fields, n=1)
-            return f"There is no argument `{name}`" + (f" (did you mean `{near[0]}`?)" if near else "")
-        if problem["type"] == "missing":
-            return f"`{'.'.join(map(str, problem['loc']))}` is missing"
-        return (f"`{name}`: " if name else "") + str(problem["msg"]).removeprefix("Value error, ")
+    def _problem(cls, problem: Problem) -> str:
+        if problem.kind != "extra_forbidden":
+            return str(problem)
+        near = similar(problem.field, cls.model_fields)
+        return f"There is no argument `{problem.field}`" + (f" (did you mean `{near[0]}`?)" if near else "")
 
     @classmethod
     def json_schema(cls) -> dict[str, Any]:
@@ -94,18 +93,14 @@ class Arguments(BaseModel):
 
 
 def _bare(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without titles, and without `null`, which only says that it may be left out."""
+    """Without titles and limits, and without `null`, which only says that it may be left out."""
     kinds = [kind for kind in schema.pop("anyOf", ()) if kind.get("type") != "null"]
     schema |= kinds[0] if len(kinds) == 1 else {"anyOf": kinds} if kinds else {}
-    return {key: value for key, value in schema.items() if key != "title" and (key != "default" or value)}
-
-
-class Nothing(Arguments):
-    pass
+    return {key: value for key, value in schema.items() if key not in _UNLISTED and (key != "default" or value)}
 
 
 class Map(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {"ref": "region"}
+    spellings: ClassVar = {"ref": "region"}
 
     format: Literal["text", "svg", "diff"] = "text"
     region: Annotated[
@@ -113,9 +108,7 @@ class Map(Arguments):
         WithJsonSchema({"type": "string", "description": 'A ref, or a box as "x,y,width,height"'}),
     ] = None
     max_tokens: Budget = MAX_TOKENS
-    start: Annotated[
-        int | None, Field(ge=1), WithJsonSchema({"type": "integer", "description": "Line to read on from"})
-    ] = None
+    start: int | None = Field(None, ge=1, description="Line to read on from")
 
     @model_validator(mode="before")
     @classmethod
@@ -136,14 +129,9 @@ class Map(Arguments):
 
 
 class Find(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {
-        "text": "query",
-        "name": "query",
-        "element_name": "query",
-        "element_role": "role",
-    }
+    spellings: ClassVar = {"text": "query", "name": "query", "element_name": "query", "element_role": "role"}
 
-    query: Annotated[str, Field(max_length=1_000), WithJsonSchema(_TEXT)] = ""
+    query: str = Field("", max_length=1_000)
     role: str | None = None
     max_tokens: Budget = 1_500
 
@@ -155,14 +143,14 @@ class Find(Arguments):
 
 
 class Match(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {"name": "lesson", "lesson_name": "lesson"}
+    spellings: ClassVar = {"name": "lesson", "lesson_name": "lesson"}
 
     lesson: str
     params: Params = None
 
 
 class Compile(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = Match.spellings
+    spellings: ClassVar = Match.spellings
 
     lesson: str | None = Field(None, description="Default: the one last matched")
     params: Params = None
@@ -171,7 +159,7 @@ class Compile(Arguments):
 class Plan(Arguments):
     """What `iris_execute` takes with or without a browser."""
 
-    spellings: ClassVar[Mapping[str, str]] = {**Match.spellings, "plan_id": "plan"}
+    spellings: ClassVar = {**Match.spellings, "plan_id": "plan"}
 
     lesson: str | None = None
     params: Params = None
@@ -199,11 +187,11 @@ class Execute(Plan):
     fresh: bool = Field(False, description="First drop all tabs and cookies, for a lesson that logs in")
     dry_run: bool = Field(False, description="Stop at the first write, unsent")
     allow_writes: list[str] = Field(default_factory=list, description="URL globs that a dry run may send")
-    resume: bool = Field(False, description="Go on from the step where the last run or iris_act stopped")
-    choice: str | None = Field(None, description="With resume: the ref to use for that step")
-    landed: bool | None = Field(None, description="With resume: whether a step of unknown outcome took effect")
-    know: Annotated[Share | None, WithJsonSchema({"type": "number"})] = None
-    uncertainty: Annotated[Share | None, WithJsonSchema({"type": "number"})] = None
+    resume: bool = Field(False, description="Go on where the last run or iris_act stopped")
+    choice: str | None = Field(None, description="resume: the ref to use for that step")
+    landed: bool | None = Field(None, description="resume: whether a step of unknown outcome took effect")
+    know: Share | None = None
+    uncertainty: Share | None = None
 
     @field_validator("resume", mode="before")
     @classmethod
@@ -224,7 +212,7 @@ class Execute(Plan):
 
 
 class Steps(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {"actions": "steps"}
+    spellings: ClassVar = {"actions": "steps"}
 
     steps: Annotated[list[Any], WithJsonSchema({"type": "array", "items": _STEP})]
     params: Params = None
@@ -244,7 +232,7 @@ class Steps(Arguments):
 class Act(Steps):
     steps: Annotated[list[Any], WithJsonSchema({"type": "array", "items": _STEP})] = Field(default_factory=list)
     script: str | None = Field(None, description="Instead of steps: JavaScript that changes the page")
-    max_tokens: Annotated[Budget | None, WithJsonSchema({"type": "integer"})] = None
+    max_tokens: Budget | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Act:
@@ -282,14 +270,12 @@ def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
 
 
 class Record(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {"lesson": "name", "lesson_name": "name"}
+    spellings: ClassVar = {"lesson": "name", "lesson_name": "name"}
 
     action: Literal["save", "start", "stop", "discard"] = "save"
     name: str | None = None
     description: str = ""
-    last: Annotated[
-        int | None, Field(ge=1), WithJsonSchema({"type": "integer", "description": "save: only the last N steps"})
-    ] = None
+    last: int | None = Field(None, ge=1, description="save: only the last N steps")
     overwrite: bool = False
 
 
@@ -301,7 +287,7 @@ class Assess(Arguments):
 
 
 class Read(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {
+    spellings: ClassVar = {
         **dict.fromkeys(("kind", "type", "action", "mode"), "what"),
         **dict.fromkeys(("javascript", "js", "code", "expression"), "script"),
     }
@@ -312,9 +298,7 @@ class Read(Arguments):
     marks: bool = Field(False, description="screenshot: label controls with refs")
     full_page: bool = False
     max_tokens: Budget = MAX_TOKENS
-    start: Annotated[
-        int, Field(ge=0), WithJsonSchema({"type": "integer", "description": "Character to read on from"})
-    ] = 0
+    start: int = Field(0, ge=0, description="Character to read on from")
 
     @model_validator(mode="before")
     @classmethod
@@ -326,12 +310,7 @@ class Read(Arguments):
 
 
 class Lessons(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = {
-        "lesson": "name",
-        "lesson_name": "name",
-        "search": "query",
-        "domain": "query",
-    }
+    spellings: ClassVar = {**Record.spellings, "search": "query", "domain": "query"}
 
     action: Literal["list", "search", "show"] | None = None
     query: str | None = None
@@ -348,13 +327,13 @@ class Lessons(Arguments):
 
 
 class PhaseTwo(Arguments):
-    spellings: ClassVar[Mapping[str, str]] = dict.fromkeys(("output", "js_result", "map_result", "data"), "result")
+    spellings: ClassVar = dict.fromkeys(("output", "js_result", "map_result", "data"), "result")
 
     result: Output = None
 
 
 class TwoPhaseMap(Map, PhaseTwo):
-    spellings: ClassVar[Mapping[str, str]] = {**Map.spellings, **PhaseTwo.spellings}
+    spellings: ClassVar = {**Map.spellings, **PhaseTwo.spellings}
 
 
 class MapResult(TwoPhaseMap):

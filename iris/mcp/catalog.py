@@ -8,6 +8,7 @@ from typing import Any
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
+from iris.lessons.steps import ACTIONS
 from iris.mcp import arguments as takes
 from iris.settings import Settings
 
@@ -41,17 +42,16 @@ class Tool:
         )
 
 
+_HELP = {action.value: spec.help for action, spec in ACTIONS.items() if "value" in spec.needs or not spec.presses}
+_VALUES = "; ".join(f"{name}: {text}" for name, text in _HELP.items() if text).replace('""', "''").replace('"', "")
 _STEPS = (
-    "Target each by element_ref, or by element_role and element_name (also for later pages), or a point. action_value: "
-    'type: the text; form_input: option labels (one a line), "true", "false" or a date; navigate: URL; key: "Enter"; '
-    "scroll: pixels; wait: seconds; upload: paths; dialog (after the step that opens it): accept, dismiss or "
-    "accept:TEXT; tab: new:URL, close, latest or a number; resize: WxH; extract: text, value, table or @attribute; "
-    "assert: text. Write a secret as {{its_name}}."
+    "Target by element_ref, element_role and element_name (also on later pages), or point. A dialog step follows its "
+    f"opener. A secret is {{{{its_name}}}}. action_value of {_VALUES}."
 )
-_FIND = "Search the whole page for lines with all these words, and get their refs. Cheaper than iris_map."
-_MATCH = "How well a lesson's steps fit this page: coverage, and each step's element and confidence."
-_COMPILE = "Match a lesson and, if it fits, keep a plan for iris_execute."
-_TWO_PHASES = "Without `result`, returns JavaScript to run in your browser; call again with what that returned."
+_FIND = "The page's lines with all these words, with refs. Cheaper than iris_map."
+_MATCH = "How well a lesson fits this page: coverage, each step's element and confidence."
+_COMPILE = "Keep a plan for iris_execute, if the lesson fits."
+_TWO_PHASES = "Without `result`, gives JavaScript to run in your browser first."
 _MAP = f"Map your browser's page. {_TWO_PHASES}"
 _STALE = f"Whether the last map holds. {_TWO_PHASES}"
 
@@ -64,15 +64,14 @@ _SHARED = (
     ),
     Tool(
         "iris_lessons", "tools.lessons.lessons", takes.Lessons, _LOOKS_HERE,
-        "Saved jobs, with their parameters: list all, search by query or url, or show one by name.",
+        "Saved jobs and their parameters: all, those for a query or url, or one by name.",
         takes_turn=False,
     ),
 )  # fmt: skip
 _WITH_BROWSER = (
     Tool(
         "iris_act", "tools.act.act", takes.Act, _ACTS,
-        "Do one or many steps in order, such as a whole form and its button. Stops at the first refusal. The reply "
-        f"shows what changed, with new refs. {_STEPS}",
+        f"Do steps in order, such as a whole form, up to a refusal. Shows what changed, with new refs. {_STEPS}",
     ),
     Tool(
         "iris_execute", "tools.act.execute", takes.Execute, _ACTS,
@@ -87,19 +86,19 @@ _WITH_BROWSER = (
     Tool(
         "iris_map", "tools.map.map_page", takes.Map, _LOOKS,
         'The page as text, each control like [e5 button "Save"], where e5 is its ref. svg shows positions; diff, what '
-        "changed since you last looked. To open a URL, use iris_act.",
+        "changed. To open a URL, use iris_act.",
     ),
     Tool("iris_find", "tools.map.find", takes.Find, _LOOKS, _FIND),
     Tool(
         "iris_read", "tools.read.read", takes.Read, _LOOKS,
-        "The page's plain text, console, requests, tabs, a screenshot, or the value of a script that only reads.",
+        "The page's plain text, console, requests, tabs, a screenshot, or a read-only script's value.",
     ),
-    Tool("iris_stale", "tools.map.stale", takes.Nothing, _LOOKS, "Whether the page has changed since you last looked."),
+    Tool("iris_stale", "tools.map.stale", takes.Arguments, _LOOKS, "Whether the page changed since you last looked."),
     Tool("iris_match", "tools.match.match", takes.Match, _LOOKS, _MATCH),
     Tool("iris_compile", "tools.match.compile_plan", takes.Compile, _LOOKS, _COMPILE),
     Tool(
-        "iris_verify", "tools.match.verify", takes.Nothing, _LOOKS,
-        "Whether the last run achieved what it should, counting effects that came late.",
+        "iris_verify", "tools.match.verify", takes.Arguments, _LOOKS,
+        "Whether the last run did its job, counting late effects.",
     ),
 )  # fmt: skip
 _WITHOUT_BROWSER = (
@@ -111,7 +110,7 @@ _WITHOUT_BROWSER = (
     Tool("iris_compile", "no_browser.tools.compile_plan", takes.Compile, _LOOKS_HERE, _COMPILE),
     Tool(
         "iris_execute", "no_browser.tools.execute", takes.Plan, _NOTES,
-        "Gate a lesson with params, or a compiled plan, and get the actions to perform in your browser.",
+        "Gate a lesson with params, or a plan; get the actions to perform.",
     ),
     Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps; get the actions to perform. {_STEPS}"),
     Tool(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import parameter_names, secret_names
 from iris.masking import names_a_secret
 from iris.settings import Settings
-from iris.text import quoted
+from iris.text import did_you_mean, quoted, similar
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx")
 
@@ -50,10 +49,7 @@ def _check_columns(file: Path, columns: list[str], names: list[str]) -> None:
         raise UsageError(
             f"{file} has no column for any parameter of its lesson, which takes {takes}.", reason="bad_data"
         )
-    unfilled = {name.lower(): name for name in names if name not in columns}
     for column in (column for column in columns if column not in names):
-        for near in difflib.get_close_matches(column.lower(), unfilled, n=1, cutoff=0.8):
-            message = (
-                f"{file} has a column {quoted(column)}, which is no parameter. Did you mean {quoted(unfilled[near])}?"
-            )
+        if near := similar(column, (name for name in names if name not in columns), cutoff=0.8):
+            message = f"{file} has a column {quoted(column)}, which is no parameter. {did_you_mean(near, quoted)}"
             raise UsageError(message, reason="bad_data")

@@ -29,13 +29,17 @@ export function outline() {
     }
     return steps.slice(1);
   };
-  const visit = (/** @type {any} */ e, /** @type {string} */ within) => {
+  const isControl = (/** @type {any} */ e) =>
+    e.matches("a[href],button,input,select,textarea,summary,[contenteditable],[onclick]") ||
+    /^(button|link|checkbox|radio|switch|tab|menuitem|option|textbox|combobox)/.test(e.role);
+  const visit = (/** @type {any} */ e, /** @type {string} */ within, /** @type {string} */ up) => {
     if (e.nodeType === 3 && words(e.nodeValue)) out.push(words(e.nodeValue));
     if (e.nodeType !== 1) return;
     const style = getComputedStyle(e);
     if (!e.checkVisibility({ visibilityProperty: true }) && style.display !== "contents") return;
-    const control = e.matches("a[href],button,input,select,textarea,summary,[contenteditable],[onclick]") ||
-      /^(button|link|checkbox|radio|switch|tab|menuitem|option|textbox|combobox)/.test(e.role);
+    const control = isControl(e);
+    const holder = control && [...e.querySelectorAll("*")].some((inner) => isControl(inner));
+    const nested = control && (holder || up) ? `${up}/${out.length}` : up;
     const message = e.matches("h1,h2,h3,h4,[role=alert],[role=status],.error,.errorlist,.errornote,.success");
     const block = !/^(inline|table-cell|contents)/.test(style.display);
     if (block) out.push(0);
@@ -47,6 +51,7 @@ export function outline() {
       const pressed = e.matches("[type=submit],[type=button],[type=reset]") && e.value;
       const secret = e.type === "password" || /password|one-time|cc-/.test(e.autocomplete);
       const ticks = /checkbox|radio/.test(e.type);
+      const submit = field && [...(e.form?.elements ?? [])].find((c) => c.type === "submit");
       out.push({
         tag: e.localName,
         role: e.role || undefined,
@@ -57,21 +62,23 @@ export function outline() {
         css: within + path(e),
         field: e.getAttribute("name") || undefined,
         hint: e.placeholder || undefined,
-        value: (field && !pressed && !ticks && e.value && (secret ? "••••" : words(e.value))) || undefined,
+        value: (field && !pressed && !ticks && e.value && (secret ? "••••" : words(e.selectedOptions?.[0]?.label ?? e.value))) || undefined,
         options: e.options && [...e.options].slice(0, 50).map((o) => o.label),
         checked: ticks ? e.checked : e.ariaChecked ? e.ariaChecked === "true" : undefined,
         disabled: e.matches(":disabled,[aria-disabled=true]") || undefined,
         row: (control && words(e.closest("tr,li,[role=row],dialog,[role=dialog]")?.innerText).slice(0, 80)) || undefined,
+        nested: (control && nested) || undefined,
+        submit: submit ? [words(submit.ariaLabel || submit.innerText || submit.value), words(submit.innerText)] : undefined,
         passive: !control || undefined,
       });
     }
-    if (!control && (!message || e.querySelector("a,button,input"))) {
-      for (const child of e.childNodes) visit(child, within);
-      for (const child of e.shadowRoot?.childNodes ?? []) visit(child, `${within}${path(e)} >>> `);
-      if (e.contentDocument?.body) visit(e.contentDocument.body, `${within}${path(e)} >>> `);
+    if (holder || !control) {
+      for (const child of e.childNodes) visit(child, within, nested);
+      for (const child of e.shadowRoot?.childNodes ?? []) visit(child, `${within}${path(e)} >>> `, nested);
+      if (e.contentDocument?.body) visit(e.contentDocument.body, `${within}${path(e)} >>> `, "");
     }
     if (block) out.push(0);
   };
-  visit(document.documentElement, "");
+  visit(document.documentElement, "", "");
   return out.filter((part, at) => part !== 0 || out.at(at - 1) !== 0);
 }

@@ -61,6 +61,9 @@ EVERYTHING = lesson(
     step("tab", value="latest"),
     step("assert", value="Inner", condition="title"),
     step("tab", value="close"),
+    step("tab", value="new:/frame.html?q={{name}}"),
+    step("assert", value="frame.html?q=a%26b", condition="url"),
+    step("tab", value="close"),
     step("scroll", value="100"),
     step("resize", value="500x400"),
     step("screenshot", value="shot.png"),
@@ -126,6 +129,12 @@ def test_script_has_only_the_helpers_that_it_uses():
         "address",
         "main",
     ]
+
+
+def test_script_has_no_undefined_name_or_unused_import():
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", "-"]
+    linted = subprocess.run(command, input=export_script(EVERYTHING).encode(), capture_output=True)
+    assert linted.returncode == 0, linted.stdout.decode()
 
 
 def test_step_that_only_iris_can_find_is_refused():

@@ -1,9 +1,7 @@
 """A program written against the release keeps working: all that it documents is still there, and takes the same."""
 
-import ast
 import json
 import os
-import re
 import signal
 import subprocess
 import threading
@@ -14,6 +12,7 @@ import pytest
 
 import iris
 from fixtures.counting_app.app import CountingApp
+from iris.reasons import REASONS
 from iris.settings import load_settings
 from tests.release import stored, surface
 
@@ -99,14 +98,9 @@ def test_errors_are_caught_by_the_same_handlers():
     assert all(issubclass(kind, iris.IrisError) for kind in (iris.UsageError, iris.GateDenied, iris.ReplayError))
 
 
-def test_every_documented_reason_is_still_in_the_source():
-    package = Path(iris.__file__).parent
-    trees = (ast.parse(file.read_bytes()) for file in package.rglob("*.py"))
-    literals = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    for script in (stored.FOLDER.parents[1] / "js" / "src").rglob("*.js"):  # The page itself gives some reasons.
-        literals.update(re.findall(r'"(\w+)"', script.read_text(encoding="utf-8")))
-    assert set(RELEASED["words"]["reasons"].split()) - literals == set()
-    assert set(RELEASED["words"]["citation_error_kinds"].split()) - literals == set()
+def test_every_documented_reason_is_still_given():
+    assert set(RELEASED["words"]["reasons"].split()) - REASONS == set()
+    assert set(RELEASED["words"]["citation_error_kinds"].split()) - REASONS == set()
 
 
 def test_settings_keep_their_keys_and_defaults():

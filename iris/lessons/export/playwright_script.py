@@ -5,14 +5,17 @@ The lesson's text enters the script only as string literals and one-line comment
 
 from __future__ import annotations
 
+import ast
 import json
 import re
 from pathlib import Path
 
 from iris.errors import UsageError
+from iris.lessons import conditions
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget
 from iris.lessons.parameters import lift_passwords, names_in, parameter_names, pieces, secret_names, secret_variable
+from iris.lessons.steps import OpenTab, spec_of
 from iris.lessons.validation import check_lesson
 from iris.lessons.wording import describe_step
 from iris.text import printable
@@ -22,13 +25,11 @@ _SCRIPT = '''\
 
 # {title}
 
+from __future__ import annotations
+
 {imports}
 
-from playwright.sync_api import {playwright}
-
 START_URL = {start_url}
-TIMEOUT_MS = 5_000
-FIELDS = "input, textarea, select, [contenteditable], [role=textbox], [role=combobox]"
 
 
 def run(page, values, base_url=None):
@@ -56,7 +57,13 @@ if __name__ == "__main__":
 '''
 
 _MODULES = ("argparse", "json", "os", "re", "shutil", "sys", "time")
-_URL_FUNCTIONS = ("quote", "unquote", "urljoin", "urlsplit")
+_FROM_MODULES = {
+    "collections.abc": ("Callable",),
+    "typing": ("Any",),
+    "urllib.parse": ("quote", "unquote", "urljoin", "urlsplit"),
+    "playwright.sync_api": ("Dialog", "Error", "Frame", "Locator", "Page", "sync_playwright"),
+}
+_SOURCES = (Path(__file__).with_name("script_helpers.py"), Path(conditions.__file__))
 _OWN_OPTIONS = ("base_url", "base-url", "headed", "help")
 
 # {element} and {value} are expressions. Where there are two forms, the second is for a step without an element.
@@ -84,7 +91,7 @@ _CODE: dict[Action, tuple[str, ...]] = {
     Action.UPLOAD: ("upload({element}, {value})",),
     Action.DOWNLOAD: ("download({element}, {value})",),
     Action.DIALOG: ('wait_until(page, lambda: not unanswered, "the dialog did not appear")',),
-    Action.TAB: ("page = switch_tab(page, {value}, base_url)",),
+    Action.TAB: ("page = switch_tab(page, {value})",),
     Action.BACK: ("page.go_back()",),
     Action.FORWARD: ("page.go_forward()",),
     Action.RELOAD: ("page.reload()",),
@@ -97,18 +104,7 @@ _EXTRACTS = {
     "url": ("page.url",),
     "title": ("page.title()",),
 }
-_CONDITIONS = {
-    "contains": ("{value} in text_of({element})", "shows(page, {value})"),
-    "equals": ("text_of({element}) == {value}",),
-    "visible": ("{element}",),
-    "absent": ("not {matches}", "not shows(page, {value})"),
-    "checked": ("{element}.is_checked()",),
-    "unchecked": ("not {element}.is_checked()",),
-    "enabled": ("{element}.is_enabled()",),
-    "disabled": ("{element}.is_disabled()",),
-    "url": ("{value} in page.url",),
-    "title": ("{value} in page.title()",),
-}
+_OF_PAGE = {"url": "page.url", "title": "page.title()"}
 
 
 def export_script(lesson: BrowserLesson) -> str:
@@ -126,13 +122,12 @@ def export_script(lesson: BrowserLesson) -> str:
         "preparation": _indented(preparation),
         "results": _indented([f"print(json.dumps({{name: values[name] for name in {outputs!r}}}))"] if outputs else []),
     }
-    helpers = _helpers(parts["steps"] + parts["preparation"])
-    code = _without_text(_SCRIPT + "".join(parts.values())) + helpers
-    imports = [f"import {module}" for module in _MODULES if re.search(rf"(?<![\w.]){module}\.", code)]
-    if functions := [name for name in _URL_FUNCTIONS if _calls(code, name)]:
-        imports.append(f"from urllib.parse import {', '.join(functions)}")
-    playwright = "Error, sync_playwright" if "except Error" in helpers else "sync_playwright"
-    return _SCRIPT.format(imports="\n".join(imports), playwright=playwright, helpers=helpers, **parts)
+    helpers, used = _helpers(_SCRIPT.format(imports="", helpers="", **parts))
+    imports = [f"import {module}" for module in _MODULES if module in used]
+    for module, offered in _FROM_MODULES.items():
+        if names := [name for name in offered if name in used]:
+            imports.append(f"from {module} import {', '.join(names)}")
+    return _SCRIPT.format(imports="\n".join(imports), helpers=helpers, **parts)
 
 
 def _parameters(lesson: BrowserLesson) -> tuple[list[str], list[str]]:
@@ -179,9 +174,12 @@ def _steps(lesson: BrowserLesson) -> list[str]:
             lines.append(f"unanswered = answer_dialogs(page, {', '.join(answers)})")
         lines += _code(step, number).split("\n")
         if step.expect and step.expect.url:
-            lines.append(_wait(f"is_at(page, {_text(step.expect.url)})", f"step {number} led to another page"))
+            lines.append(
+                _wait(f"path_matches({_text(step.expect.url)}, page.url)", f"step {number} led to another page")
+            )
         if step.expect and step.expect.message:
-            lines.append(_wait(f"shows(page, {_text(step.expect.message)})", f"step {number} showed no such message"))
+            shown = f"contains(page_text(page), {_text(step.expect.message)})"
+            lines.append(_wait(shown, f"step {number} showed no such message"))
         lines.append("")
     return lines
 
@@ -193,7 +191,10 @@ def _code(step: BrowserLessonStep, number: int) -> str:
     timeout_ms = step.timeout_ms or (seconds and round(float(seconds) * 1000))
     element = f"find({target}, timeout_ms={timeout_ms})" if timeout_ms else f"find({target})"
     expression = _text(value)
-    if action is Action.NAVIGATE or (action is Action.TAB and (value or "").startswith("new:")):
+    if action is Action.TAB and isinstance(tab := spec_of(step).parse(value or "", step), OpenTab):
+        opening = f"\npage.goto(address({_url(tab.url)}, base_url, page))" if tab.url else ""
+        return f"page = page.context.new_page(){opening}"
+    if action is Action.NAVIGATE:
         expression = _url(value or "")
     elif action is Action.SCREENSHOT:
         expression = _text(value or f"step-{number}.png")
@@ -201,7 +202,7 @@ def _code(step: BrowserLessonStep, number: int) -> str:
     def form(forms: tuple[str, ...]) -> str:
         point = ", ".join(f"{part:g}" for part in step.point or ())
         template = forms[0] if target else forms[-1]
-        return template.format(element=element, matches=f"matches({target})", value=expression, point=point)
+        return template.format(element=element, value=expression, point=point)
 
     if action is Action.EXTRACT:
         if names_in(value) and not (value or "").startswith("@"):
@@ -210,7 +211,13 @@ def _code(step: BrowserLessonStep, number: int) -> str:
         read = form(forms) if forms else f"{element}.get_attribute({_text((value or '')[1:])})"
         return f"values[{_string(step.output or '')}] = {read}"
     if action is Action.ASSERT:
-        return _wait(form(_CONDITIONS[step.asserted_condition]), f"the assertion of step {number} does not hold")
+        condition = step.asserted_condition
+        judged = f"{_string(condition)}, {_text(value or '')}"
+        if condition in _OF_PAGE or not target:
+            test = f"holds({judged}, {_OF_PAGE.get(condition, 'page_text(page)')})"
+        else:
+            test = f"not matches({target})" if condition == "absent" else f"meets({element}, {judged})"
+        return _wait(test, f"the assertion of step {number} does not hold")
     if action is Action.DRAG and step.to:
         onto = f"find({_target(step.to, number)})"
         if target:
@@ -266,8 +273,6 @@ def _text(template: str | None, escape: str = "{}", *, first: str | None = None)
 
 
 def _url(template: str) -> str:
-    if template.startswith("new:"):
-        return f'"new:" + {_url(template[4:])}'
     return _text(template, 'quote({}, safe="")', first="{}")
 
 
@@ -275,21 +280,20 @@ def _indented(lines: list[str]) -> str:
     return "".join(f"    {line}\n" if line else "\n" for line in lines)
 
 
-def _without_text(code: str) -> str:
-    return re.sub(r"""#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", "", code)
+def _names(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def _calls(code: str, function: str) -> bool:
-    return bool(re.search(rf"(?<![\w.]){function}\(", code))
-
-
-def _helpers(code: str) -> str:
-    """The functions that this code calls, directly or not."""
-    source = Path(__file__).with_name("script_helpers.txt").read_text(encoding="utf-8")
-    functions = {text[4 : text.index("(")]: text for text in source.strip().split("\n\n\n")}
-    needed: set[str] = set()
-    code = _without_text(code)
-    while more := {name for name in functions.keys() - needed if _calls(code, name)}:
-        needed |= more
-        code += "".join(functions[name] for name in more)
-    return "".join(f"{text}\n\n\n" for name, text in functions.items() if name in needed)
+def _helpers(code: str) -> tuple[str, set[str]]:
+    """The source of the functions and constants that this code uses, directly or not, and every name in either."""
+    known: dict[str, tuple[str, set[str]]] = {}
+    for source in (path.read_text(encoding="utf-8") for path in _SOURCES):
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.FunctionDef | ast.Assign):
+                name = node.name if isinstance(node, ast.FunctionDef) else ast.unparse(node.targets[0])
+                known[name] = f"{ast.get_source_segment(source, node)}\n\n\n", _names(node)
+    del known["START_URL"]  # The script has its own.
+    used = _names(ast.parse(code))
+    while more := {inner for name in used & known.keys() for inner in known[name][1]} - used:
+        used |= more
+    return "".join(text for name, (text, _) in known.items() if name in used), used

@@ -21,6 +21,7 @@ from iris.lessons.files import read_json
 from iris.lessons.importers.chrome_selectors import Described, describe
 from iris.lessons.parameters import lift_passwords, literal
 from iris.lessons.validation import check_lesson
+from iris.model_errors import problems
 from iris.text import quoted
 
 _MODIFIERS = ("Control", "Alt", "Meta", "Shift")
@@ -78,10 +79,10 @@ def import_recording(source: str | os.PathLike[str] | Mapping[str, Any], name: s
         try:
             importer.take(_Step.model_validate(raw), number)
         except ValidationError as error:
-            first = error.errors()[0]
-            field = f"`{first['loc'][0]}`" if first["loc"] else "it"
+            first = problems(error)[0]
+            field = f"`{first.path[0]}`" if first.path else "it"
             hint = ". Is this an Iris lesson already?" if isinstance(raw, dict) and "action_type" in raw else ""
-            problem = "is missing" if first["type"] == "missing" else "is not as the Recorder writes it"
+            problem = "is missing" if first.kind == "missing" else "is not as the Recorder writes it"
             raise _refused(where, f"step {number}: {field} {problem}{hint}") from None
         except _Unsupported as error:
             raise _refused(where, f"step {number}: {error}. Change or remove it in the Recorder") from None

@@ -16,6 +16,7 @@ from iris.mapper.bundle import _folder
 from iris.mapper.elements import Bounds, Line, MappedElement, Viewport
 from iris.mapper.page_map import PageMap
 from iris.masking import Masker
+from iris.model_errors import problems
 
 _MOST_CHARS = 5_000_000
 _TAG_ROLES = {
@@ -44,6 +45,10 @@ class _Item(Frozen):
     disabled: bool = False
     row: str = ""
     passive: bool = False
+    nested: str = ""
+    """For a control in or around another: a path that begins with that of the one around it."""
+    submit: tuple[str, str] = ("", "")
+    """The name and the text of the button that Enter presses in it."""
 
 
 class _Output(Frozen):
@@ -102,7 +107,7 @@ def _decoded(result: object) -> _Output:
     try:
         return _Output.model_validate(result)
     except ValidationError as error:
-        where = error.errors()[0]["loc"][:2]
+        where = problems(error)[0].path[:2]
         raise _bad(f"`{'.'.join(map(str, where))}` is missing or wrong" if where else "it is no object") from None
 
 
@@ -112,6 +117,7 @@ def _element(item: _Item, viewport: Viewport) -> dict[str, Any]:
     x, y, width, height = item.box
     own_id = re.search(r"(?:^| )#([\w-]+)$", item.css)
     attributes = {"id": own_id and own_id[1], "name": item.field, "placeholder": item.hint, "type": item.type}
+    attributes["submit_name"], attributes["submit_text"] = item.submit
     return {
         "role": re.sub(r"[^a-z-]", "", role.lower())[:30] or "clickable",
         "name": item.name,
@@ -125,6 +131,7 @@ def _element(item: _Item, viewport: Viewport) -> dict[str, Any]:
         "offscreen": y + height <= 0 or y >= viewport.height or x + width <= 0 or x >= viewport.width,
         "interactive": not item.passive,
         "tag": item.tag,
+        "path": item.nested,
         "attributes": {name: value for name, value in attributes.items() if value},
     }
 
@@ -149,8 +156,6 @@ def read_map(result: object, earlier: PageMap | None = None, next_ref: int = 1) 
                 ref, next_ref = f"e{next_ref}", next_ref + 1
             parts.append(len(elements))
             elements.append(MappedElement(ref_id=ref, **fields))
-            if part.passive and fields["role"] != "heading":
-                parts.append(part.name)
         elif isinstance(part, str):
             parts += [words] if (words := " ".join(part.split())) else []
         elif parts:

@@ -7,16 +7,17 @@ operator's is handed out.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from iris.actions.binding import is_live_ref
-from iris.actions.observing import contains
 from iris.batch.plan import LessonMatch, compile_match, match_lesson, pinned_fields, without_literal_passwords
-from iris.errors import GateDenied, IrisError, Refusal
+from iris.errors import IrisError, Refusal
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
-from iris.lessons.validation import check_step
+from iris.lessons.conditions import contains, holds, path_matches
+from iris.lessons.steps import Assert, Command, Drag, Enter, Key, Navigate, Wait, spec_of
+from iris.lessons.validation import parse_step
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
@@ -26,14 +27,11 @@ from iris.mcp.no_browser import page
 from iris.mcp.replies import Reply, compact, data
 from iris.mcp.tools.map import show_found, show_map
 from iris.mcp.tools.match import UNTRUSTED, chosen_lesson, nothing_ran, show_match, show_plan
-from iris.outcomes.expectations import path_matches, says
-from iris.policy.rules import Approval, Rules, denied
+from iris.outcomes.expectations import says
+from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
+from iris.policy.rules import Rules, denied
 from iris.runtime import addresses
-from iris.sentinel.classification import is_praxic
 from iris.text import quoted
-
-# After any other action the page may be another, so the map says nothing about later targets.
-_KEEP_THE_PAGE = (Action.TYPE, Action.FORM_INPUT, Action.EXTRACT, Action.ASSERT, Action.SCREENSHOT)
 
 
 def _phase_one(tool: str, script: str) -> Reply:
@@ -101,12 +99,8 @@ async def compile_plan(client: Client, given: arguments.Compile, _: object) -> R
     return show_plan(client, _matched(client, *chosen_lesson(client, name, given.params)))
 
 
-def _gate(client: Client, call: str) -> None:
-    verdict = client.sentinel.verdict(call)
-    if verdict.praxic:
-        client.traces.save_verdict(call, verdict.allowed, verdict.rule, verdict.reason, None, verdict.transaction_id)
-    if not verdict.allowed:
-        raise GateDenied(verdict.message, reason="gate_denied" if verdict.rule else verdict.reason, rule=verdict.rule)
+def _authorizer(client: Client) -> Authorizer:
+    return Authorizer(client.sentinel, client.traces, Rules(client.settings, untrusted=True), client.approvals.ask)
 
 
 async def execute(client: Client, given: arguments.Plan, _: object) -> Reply:
@@ -115,7 +109,7 @@ async def execute(client: Client, given: arguments.Plan, _: object) -> Reply:
         lesson, params = plan.lesson, {**plan.params, **(given.params or {})}
     else:
         lesson, params = chosen_lesson(client, given.lesson or "", given.params)
-    _gate(client, "execute")
+    _authorizer(client).gate("execute")
     lesson, _secrets = without_literal_passwords(lesson)
     match = _matched(client, lesson, params, complete=True)
     if not match.executable and lesson.start_url:
@@ -142,42 +136,37 @@ def _bound(step: BrowserLessonStep, template: BrowserLessonStep, page_map: PageM
     choice = choose(step, page_map.elements, pinned=pinned_fields(template))
     if choice.reason == "ambiguous":
         twins = "".join(f"\n  {c.element.ref_id}  {c.element.describe()}" for c in choice.candidates)
-        raise Refusal("ambiguous", f"{choice.detail}. Add `element_context`, or use a ref:{twins}\n")
+        raise Refusal("ambiguous", f"{choice.detail}. Add `element_context`, or use a ref:{twins}")
     return choice.element
 
 
-async def _clear(client: Client, rules: Rules, step: BrowserLessonStep, element: MappedElement | None) -> None:
-    policy, value = rules.policy, step.action_value or ""
-    if not is_praxic(step.action_type.value):
-        return
-    if rules.watches_requests:
+async def _authorize(
+    client: Client, step: BrowserLessonStep, command: Command, element: MappedElement | None, due: bool
+) -> None:
+    authorizer, spec, page_map = _authorizer(client), spec_of(step), client.view.mapped
+    if authorizer.rules.watches_requests:
         raise denied("the policy has rules about requests, which Iris cannot hold in a browser that it does not drive")
-    if step.action_type is Action.NAVIGATE or (step.action_type is Action.TAB and value.startswith("new:")):
-        return rules.check_url(value.removeprefix("new:"))
-    if not (policy.deny_elements or policy.confirm_elements) or step.action_type in (Action.HOVER, Action.SCROLL):
+    if page_map and (due or element):
+        authorizer.check_place(spec, page_map.url, element)
+    if not authorizer.watches_elements(spec) or not (step.has_target or step.point or isinstance(command, Key)):
         return
-    if element is None:
-        if step.has_target or step.point or step.action_type is Action.KEY:
-            raise denied("the policy has rules for elements, and this step's is not on the last map")
-    elif (rule := rules.element_rule(element)) == "deny":
-        raise denied(f"the policy's `deny_elements` forbids {element.describe()}")
-    elif rule and not await client.approvals.ask(
-        Approval(element=element.describe(), page_url=client.view.last_map().url)
-    ):
-        raise Refusal("not_approved", "it needs a person's approval (`confirm_elements`), and did not get it")
+    if element is None or page_map is None:
+        raise denied("the policy has rules for elements, and this step's is not on the last map")
+    touched = touched_by(element, page_map.elements)
+    if presses_default_button(command, element):
+        touched.append(default_button(element, *(element.attributes.get(f"submit_{k}", "") for k in ("name", "text"))))
+    await authorizer.check_elements(touched, page_map.url, set())
+    if isinstance(command, Drag) and (goal := command.goal):
+        dropped = goal.model_copy(update={"action_type": step.action_type})
+        await _authorize(client, dropped, Command(), _bound(goal, goal, page_map, due), due)
 
 
-def _with_real_value(client: Client, rules: Rules, lesson: BrowserLesson, step: BrowserLessonStep) -> BrowserLessonStep:
-    value = step.action_value or ""
-    if step.action_type is Action.NAVIGATE:
-        here = client.view.mapped.url if client.view.mapped else "about:blank"
-        base_url = addresses.checked_base(client.settings.base_url)
-        value = addresses.resolve(value, base_url=base_url, home=addresses.home_of(lesson), current=here)
-    elif step.action_type is Action.UPLOAD:
-        value = "\n".join(str(rules.upload_path(line)) for line in value.splitlines() if line.strip())
-    elif step.action_type in (Action.DOWNLOAD, Action.SCREENSHOT) and value:
-        value = str(rules.output_path(value))
-    return step.model_copy(update={"action_value": value}) if value else step
+def _with_whole_url(client: Client, lesson: BrowserLesson, command: Command) -> Command:
+    if not (isinstance(command, Navigate) and command.url):
+        return command
+    here = client.view.mapped.url if client.view.mapped else "about:blank"
+    base_url, home = addresses.checked_base(client.settings.base_url), addresses.home_of(lesson)
+    return replace(command, url=addresses.resolve(command.url, base_url=base_url, home=home, current=here))
 
 
 def _action(number: int, step: BrowserLessonStep, element: MappedElement | None) -> dict[str, Any]:
@@ -195,24 +184,27 @@ def _action(number: int, step: BrowserLessonStep, element: MappedElement | None)
 
 async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str]) -> Reply:
     """All of the steps, or none."""
-    rules, actions, steps, due = Rules(client.settings, untrusted=True), [], [], True
+    authorizer, actions, steps, due = _authorizer(client), [], [], True
     hidden = (parameters.secret_names(lesson) | client.settings.secrets.keys()) - values.keys()
     for number, template in enumerate(lesson.ordered_steps(), 1):
         step = parameters.fill(template, values)
-        check_step(step, number)
-        _gate(client, step.action_type.value)
+        command, praxic = parse_step(step, number), spec_of(step).praxic
+        authorizer.gate(step.action_type.value)
         try:
             on_map = step.has_target and (due or is_live_ref(step))
             element = _bound(step, template, client.view.last_map(), due) if on_map else None
-            step = _with_real_value(client, rules, lesson, step)
-            await _clear(client, rules, step, element)
+            if value := authorizer.resolve(_with_whole_url(client, lesson, command)).as_value():
+                step = step.model_copy(update={"action_value": value})
+            if praxic:
+                await _authorize(client, step, command, element, due)
         except Refusal as refusal:
-            message = f"Step {number}: {refusal}. Perform none of the steps.".replace("\n. ", "\n")
-            raise IrisError(message, reason=refusal.reason) from None
+            message = f"Perform none of the steps. Step {number}: {refusal.detail}."
+            raise IrisError(message, reason=refusal.reason, remedies=refusal.remedies) from None
         secret = {"secret": "ask the user to type it"} if hidden & parameters.placeholders(template) else {}
         actions.append(_action(number, step, element) | secret)
         steps.append(step)
-        due = due and step.action_type in _KEEP_THE_PAGE
+        # After any other action the page may be another, so the map says nothing about later targets.
+        due &= isinstance(command, Enter) or not (praxic or isinstance(command, Wait))
     client.handover.steps, client.handover.page_map = steps, client.view.mapped
     advice = (
         "Perform these in order, then call iris_verify. Find a deferred target when you reach it, and stop if it is "
@@ -222,40 +214,28 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
     return Reply(text, max_tokens=len(text))  # Half of a job would be worse than a long reply.
 
 
-def _unmet(step: BrowserLessonStep, page_map: PageMap) -> str | None:
-    condition, wanted = step.asserted_condition, step.action_value or ""
-    if condition in ("url", "title"):
-        text = page_map.url if condition == "url" else page_map.title
-        return None if wanted in text else f"the {condition} lacks {quoted(wanted)}"
-    if not step.has_target:
-        there = contains(page_map.visible_text, wanted)
-        verb = "still says" if there else "does not say"
-        return None if there != (condition == "absent") else f"the page {verb} {quoted(wanted)}"
+def _unmet(step: BrowserLessonStep, check: Assert, page_map: PageMap) -> str | None:
+    condition, wanted = check.condition, check.wanted
+    if condition in ("url", "title") or not step.has_target:
+        text = {"url": page_map.url, "title": page_map.title}.get(condition, page_map.visible_text)
+        return None if holds(condition, wanted, text) else f"the page does not meet `{condition}` {quoted(wanted)}"
     choice = choose(step, page_map.elements)
     if (element := choice.element) is None or choice.healed:
         plain = not step.element_role and step.element_name and contains(page_map.visible_text, step.element_name)
         there = bool(plain) or choice.reason == "ambiguous"
-        holds = not there if condition == "absent" else bool(plain) and condition == "visible"
+        met = not there if condition == "absent" else bool(plain) and condition == "visible"
     else:
-        text = element.value or element.name
-        holds = {
-            "absent": False,
-            "visible": True,
-            "contains": contains(text, wanted),
-            "equals": text.split() == wanted.split(),
-            "checked": element.checked is True,
-            "unchecked": element.checked is False,
-            "enabled": not element.disabled,
-            "disabled": element.disabled,
-        }[condition]
-    return None if holds else f"{describe_wanted(step)} does not meet `{condition}`"
+        text = element.value or ("" if element.role in ("textbox", "searchbox", "spinbutton") else element.name)
+        met = condition != "absent" and holds(condition, wanted, text, element.checked, element.disabled)
+    return None if met else f"{describe_wanted(step)} does not meet `{condition}`"
 
 
 def _checks(steps: list[BrowserLessonStep], before: PageMap | None, page_map: PageMap) -> list[str | None]:
     """One entry for each thing that the final page can show: None if it holds."""
-    acting = [at for at, step in enumerate(steps) if is_praxic(step.action_type.value)]
+    acting = [at for at, step in enumerate(steps) if spec_of(step).praxic]
     last = acting[-1] if acting else -1
-    checks = [_unmet(step, page_map) for step in steps[last + 1 :] if step.action_type is Action.ASSERT]
+    later = ((step, parse_step(step, at)) for at, step in enumerate(steps[last + 1 :], last + 2))
+    checks = [_unmet(step, command, page_map) for step, command in later if isinstance(command, Assert)]
     if acting and (expect := steps[last].expect):
         if expect.url:
             arrived = path_matches(expect.url, page_map.url)

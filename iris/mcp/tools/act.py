@@ -11,9 +11,9 @@ from typing import Any
 from iris.actions.binding import await_change
 from iris.batch.results import RunResult, StepResult
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
+from iris.lessons.steps import ACTIONS, ActionSpec
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import CRASHES, Client
@@ -27,14 +27,13 @@ from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options
 from iris.runtime.runner import Run
 from iris.runtime.session import Session
-from iris.text import quoted
+from iris.text import counted, quoted
 
 _OUTCOME_TOKENS = 170
 _EFFECT_TOKENS = 300
 _OUTPUT_TOKENS = 2_000
 _DATA_WAIT_MS = 1_500
 _LATE_CHANGE_MS = 300
-_PRESSES = (Action.CLICK, Action.DOUBLE_CLICK, Action.RIGHT_CLICK, Action.KEY, Action.HOVER)
 _NO_VIEW = (*CRASHES, "page_unresponsive", "cancelled")
 
 
@@ -43,10 +42,6 @@ def _callbacks(job: Job, total: int) -> dict[str, Any]:
         await job.progress(step.step, total, f"{step.action_type.value} {step.wanted}".strip())
 
     return {"on_step": on_step, "cancelled": lambda: job.cancelled}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _latest(session: Session) -> Run | None:
@@ -77,7 +72,7 @@ def _tell_of_cancellation(client: Client, result: RunResult) -> None:
     done, failed = sum(step.status == "done" for step in result.steps), result.failed_step
     unsure = f" Step {failed.step} may have landed." if failed and failed.acted else ""
     onward = "" if result.ok else " iris_execute(resume=true) goes on from there."
-    client.notify(f"The cancelled call did {done} of {_count(len(result.steps), 'step')}.{unsure}{onward}")
+    client.notify(f"The cancelled call did {done} of {counted(len(result.steps), 'step')}.{unsure}{onward}")
 
 
 def _effects(result: RunResult, *, brief: bool) -> list[str]:
@@ -99,7 +94,7 @@ def _effects(result: RunResult, *, brief: bool) -> list[str]:
         )
         said += (f'opened a tab at {url[:120]} (to go there: a tab step with "latest")' for url in effects.tabs)
         said += (f"the policy blocked {url[:120]}" for url in effects.blocked)
-        if step.action_type in (Action.DOWNLOAD, Action.SCREENSHOT) and step.output:
+        if step.output and ACTIONS[step.action_type].handler.startswith("files."):
             said.append(f"saved {step.output}")
         else:
             said += (f"began to download {quoted(name)} (a download step saves it)" for name in effects.downloads)
@@ -209,14 +204,18 @@ async def act(client: Client, given: arguments.Act, job: Job) -> Reply:
     return await _acted(client, job, session, result, given.max_tokens)
 
 
+def _may_answer_late(spec: ActionSpec) -> bool:
+    return (spec.presses and not spec.enters_data) or "element or point" in spec.needs
+
+
 async def _acted(client: Client, job: Job, session: Session, result: RunResult, max_tokens: int | None = None) -> Reply:
     return await _report(
         client,
         session,
-        f"Done: {_count(len(result.steps), 'step')}.",
+        f"Done: {counted(len(result.steps), 'step')}.",
         [*_effects(result, brief=False), *_outputs(result.outputs, max_tokens)],
         view="none" if job.cancelled else "changes",
-        expecting=result.steps[-1].action_type in _PRESSES,
+        expecting=_may_answer_late(ACTIONS[result.steps[-1].action_type]),
         max_tokens=max_tokens,
     )
 
@@ -276,8 +275,8 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
         headline = f"Dry run of {quoted(result.lesson)}: reached step {done} of {len(result.steps)}."
     else:
         checked = result.verification.checked if result.verification else 0
-        facts = f"{_count(done, 'step')}, {_count(len(result.writes), 'write')}"
-        passed = f", {_count(checked, 'check')} passed" if checked else ""
+        facts = f"{counted(done, 'step')}, {counted(len(result.writes), 'write')}"
+        passed = f", {counted(checked, 'check')} passed" if checked else ""
         headline = f"Done: {quoted(result.lesson)}, {facts}{passed}."
     lines = [*_effects(result, brief=True), *_outputs(result.outputs, None)]
     return await _report(client, session, headline, lines, view="outcome")

@@ -1,25 +1,48 @@
-def find(page, role=None, name=None, *, within=None, selector=None, frame=None, timeout_ms=TIMEOUT_MS):
+"""What an exported script calls. Iris never imports this: the exporter copies the parts that a script needs."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from playwright.sync_api import Dialog, Error, Frame, Locator, Page
+
+from iris.lessons.conditions import holds
+
+START_URL = ""
+TIMEOUT_MS = 5_000
+FIELDS = "input, textarea, select, [contenteditable], [role=textbox], [role=combobox]"
+
+
+def find(page: Page, role: str = "", name: str = "", *, timeout_ms: int = TIMEOUT_MS, **where: str) -> Locator:
     """Wait for the one element that fits. Several that fit are an error, never a guess."""
     deadline = time.monotonic() + timeout_ms / 1000
-    while len(found := matches(page, role, name, within=within, selector=selector, frame=frame)) != 1:
+    while len(found := matches(page, role, name, **where)) != 1:
         if time.monotonic() > deadline:
             raise LookupError(f"{len(found)} elements fit the step")
         page.wait_for_timeout(50)
     return found[0]
 
 
-def matches(page, role=None, name=None, *, within=None, selector=None, frame=None):
+def matches(
+    page: Page, role: Any = "", name: str = "", *, within: str = "", selector: str = "", frame: str = ""
+) -> list[Locator]:
     """The visible elements that fit, in any frame. A field's name may be its label, placeholder, `name` or `id`."""
     frames = [f for f in page.frames if frame and urlsplit(f.url).path == urlsplit(frame).path] or page.frames
     if name:
         pattern = re.compile(rf"^[\s\ue000-\uf8ff]*{literally(name.strip(' :*') or name)}[\s:*]*$", re.IGNORECASE)
         attribute = f'[name="{css(name)}"], [id="{css(name)}"]'
-        ways = [
+        ways: list[Callable[[Frame], Locator]] = [
             lambda f: f.get_by_role(role, name=pattern) if role else f.get_by_label(pattern),
             lambda f: f.get_by_label(pattern).or_(f.get_by_placeholder(pattern)).and_(f.locator(FIELDS)),
             lambda f: f.locator(attribute).and_(f.locator(FIELDS)),
         ]
-        if role in (None, "clickable", "text"):
+        if role in ("", "clickable", "text"):
             ways = [*ways[1:], lambda f: f.get_by_role("button", name=pattern).or_(f.get_by_role("link", name=pattern))]
             ways.append(lambda f: f.get_by_text(pattern))
         elif role not in ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "checkbox", "radio"):
@@ -42,7 +65,7 @@ def matches(page, role=None, name=None, *, within=None, selector=None, frame=Non
     return []
 
 
-def nearest(elements, text):
+def nearest(elements: list[Locator], text: str) -> list[Locator]:
     """Of look-alikes, those whose own row, card or dialog has these words in it."""
     surroundings = """(element, others) => {
         let box = element;
@@ -59,16 +82,16 @@ def nearest(elements, text):
     return [e for e, around in zip(elements, texts) if words <= set(re.findall(r"\w+", around.lower()))]
 
 
-def literally(text):
+def literally(text: str) -> str:
     """A pattern for this text, however it is spaced."""
     return r"\s+".join(re.sub(r"[\x00-/:-@\[-`{-~]", lambda m: f"\\x{ord(m[0]):02x}", word) for word in text.split())
 
 
-def css(text):
+def css(text: str) -> str:
     return re.sub(r"^[0-9-]|[^\w-]", lambda m: f"\\{ord(m[0]):x} ", text)
 
 
-def address(url, base_url, page):
+def address(url: str, base_url: str | None, page: Page) -> str:
     """With --base-url, the lesson's own site is replaced by it."""
     parts = urlsplit(url)
     if base_url and parts.netloc and parts.netloc == urlsplit(START_URL).netloc:
@@ -76,7 +99,7 @@ def address(url, base_url, page):
     return urljoin(base_url or START_URL or page.url, url)
 
 
-def enter(field, value):
+def enter(field: Locator, value: str) -> None:
     """Fill in a text field, a drop-down, a date or a check box."""
     if field.evaluate("e => e.localName === 'select'"):
         field.select_option(value)
@@ -89,32 +112,32 @@ def enter(field, value):
         find(field.page, "option", value).click()
 
 
-def drag_by(element, offset):
+def drag_by(element: Locator, offset: str) -> None:
     dx, dy = map(float, offset.split(","))
     element.hover()
-    box = element.bounding_box()
+    box: Any = element.bounding_box()
     element.page.mouse.down()
     element.page.mouse.move(box["x"] + box["width"] / 2 + dx, box["y"] + box["height"] / 2 + dy, steps=10)
     element.page.mouse.up()
 
 
-def upload(element, paths):
+def upload(element: Locator, paths: str) -> None:
     with element.page.expect_file_chooser() as chooser:
         element.click()
     chooser.value.set_files(paths.splitlines())
 
 
-def download(element, name=None):
+def download(element: Locator, name: str | None = None) -> None:
     with element.page.expect_download() as arriving:
         element.click()
     arriving.value.save_as(os.path.basename(name or arriving.value.suggested_filename))
 
 
-def answer_dialogs(page, *answers):
+def answer_dialogs(page: Page, *answers: tuple[str, str | None]) -> list[tuple[str, str | None]]:
     """Answer the next dialogs, each with ("accept" | "accept:TEXT" | "dismiss", the message expected)."""
     waiting = list(answers)
 
-    def answer(dialog):
+    def answer(dialog: Dialog) -> None:
         reply, message = waiting[0]
         if (message or "").lower() not in dialog.message.lower():
             return dialog.dismiss()
@@ -128,18 +151,13 @@ def answer_dialogs(page, *answers):
     return waiting
 
 
-def switch_tab(page, which, base_url):
+def switch_tab(page: Page, which: str) -> Page:
     context = page.context
-    if which == "new" or which.startswith("new:"):
-        page = context.new_page()
-        if which != "new":
-            page.goto(address(which[4:], base_url, page))
-        return page
     if which == "close":
         page.close()
         return context.pages[-1] if context.pages else context.new_page()
 
-    def fitting():
+    def fitting() -> list[Page]:
         if which == "latest":
             return [tab for tab in context.pages[-1:] if tab is not page]
         if which.isdecimal():
@@ -150,33 +168,36 @@ def switch_tab(page, which, base_url):
     return fitting()[0]
 
 
-def table_of(element):
+def table_of(element: Locator) -> list[dict[str, str]]:
     """A table's rows, each as a dict by column heading."""
     rows = element.evaluate("""(e) => [...e.querySelectorAll("tr, [role=row]")]
         .map((row) => [...row.children].map((cell) => cell.innerText.trim()))""")
     return [dict(zip(rows[0], row)) for row in rows[1:]]
 
 
-def text_of(element):
+def text_of(element: Locator) -> str:
     read = "e => e.selectedOptions?.[0]?.label ?? (e.matches('input, textarea') ? e.value : e.innerText)"
     return " ".join((element.evaluate(read) or "").split())
 
 
-def shows(page, text):
-    return any(frame.get_by_text(text).filter(visible=True).count() for frame in page.frames)
+def page_text(page: Page) -> str:
+    """With what is in frames, shadow roots and text fields."""
+    read = """(all) => all.filter((e) => e.checkVisibility()).map((e) =>
+        e.matches("textarea, input:not([type=password], [type=checkbox], [type=radio])") ? e.value
+        : e === document.body || e.parentNode.host ? e.innerText : "").join(" ")"""
+    return " ".join(frame.locator("*").evaluate_all(read) for frame in page.frames)
 
 
-def is_at(page, path):
-    """`*` stands for anything within one segment of the path."""
-    pattern = "[^/]*".join(re.escape(unquote(part)) for part in path.rstrip("/").split("*"))
-    return re.fullmatch(pattern, unquote(urlsplit(page.url).path).rstrip("/"))
+def meets(element: Locator, condition: str, wanted: str) -> bool:
+    checked = element.is_checked() if condition.endswith("checked") else None
+    return holds(condition, wanted, text_of(element), checked, element.is_disabled())
 
 
-def wait_until(page, holds, problem):
+def wait_until(page: Page, passes: Callable[[], object], problem: str) -> None:
     deadline = time.monotonic() + TIMEOUT_MS / 1000
     while True:
         try:
-            if holds():
+            if passes():
                 return
         except Error:
             pass  # the page is on its way elsewhere
@@ -185,5 +206,5 @@ def wait_until(page, holds, problem):
         page.wait_for_timeout(50)
 
 
-def secret(variable):
+def secret(variable: str) -> str:
     return os.environ.get(variable) or sys.exit(f"Set {variable}: the script takes that secret from the environment.")
