@@ -33,8 +33,8 @@ _STEP = {
         "element_selector": _TEXT,
         "point": {"type": "array", "items": {"type": "number"}, "description": "[x, y]"},
         "action_value": _TEXT,
-        "to": {"type": "object", "description": "drag: the element_* fields of where to drop"},
-        "output": {"type": "string", "description": "extract: a name for the result"},
+        "to": {"type": "object", "description": "drag: element_* of where to drop"},
+        "output": {"type": "string", "description": "extract: the result's name"},
         "condition": {"type": "string", "enum": list(get_args(Condition))},
         "timeout_ms": {"type": "integer"},
     },
@@ -152,7 +152,7 @@ class Match(Arguments):
 class Compile(Arguments):
     spellings: ClassVar = Match.spellings
 
-    lesson: str | None = Field(None, description="Default: the one last matched")
+    lesson: str | None = Field(None, description="Default: the last matched")
     params: Params = None
 
 
@@ -163,7 +163,7 @@ class Plan(Arguments):
 
     lesson: str | None = None
     params: Params = None
-    plan: str | None = Field(None, description="An id from iris_compile")
+    plan: str | None = Field(None, description="From iris_compile")
 
     @field_validator("plan", mode="before")
     @classmethod

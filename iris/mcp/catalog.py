@@ -75,13 +75,13 @@ _WITH_BROWSER = (
     ),
     Tool(
         "iris_execute", "tools.act.execute", takes.Execute, _ACTS,
-        "Do a whole job in one call: a lesson with params, or a compiled plan; or resume one that stopped. With know "
-        "and uncertainty (as in iris_assess) it opens and closes the gate itself.",
+        "Do a whole job in one call: a lesson with params, or a plan; or resume one. With know and uncertainty it "
+        "opens and closes the gate itself.",
     ),
     Tool(
         "iris_record", "tools.lessons.record", takes.Record, _OVERWRITES,
         "Make a lesson. save: from the steps done since the last save or lesson run. start, then stop: from what you "
-        "or a person do in between. discard: forget either. What was typed becomes parameters.",
+        "or a person do in between. discard: forget either. Typed text becomes parameters.",
     ),
     Tool(
         "iris_map", "tools.map.map_page", takes.Map, _LOOKS,
@@ -112,10 +112,10 @@ _WITHOUT_BROWSER = (
         "iris_execute", "no_browser.tools.execute", takes.Plan, _NOTES,
         "Gate a lesson with params, or a plan; get the actions to perform.",
     ),
-    Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps; get the actions to perform. {_STEPS}"),
+    Tool("iris_act", "no_browser.tools.act", takes.Steps, _NOTES, f"Gate steps; get the actions. {_STEPS}"),
     Tool(
         "iris_verify", "no_browser.tools.verify", takes.PhaseTwo, _LOOKS_HERE,
-        f"Whether the actions you performed led where they should. {_TWO_PHASES}",
+        f"Whether your actions led where they should. {_TWO_PHASES}",
     ),
 )  # fmt: skip
 

@@ -104,7 +104,6 @@ _EXTRACTS = {
     "url": ("page.url",),
     "title": ("page.title()",),
 }
-_OF_PAGE = {"url": "page.url", "title": "page.title()"}
 
 
 def export_script(lesson: BrowserLesson) -> str:
@@ -213,8 +212,8 @@ def _code(step: BrowserLessonStep, number: int) -> str:
     if action is Action.ASSERT:
         condition = step.asserted_condition
         judged = f"{_string(condition)}, {_text(value or '')}"
-        if condition in _OF_PAGE or not target:
-            test = f"holds({judged}, {_OF_PAGE.get(condition, 'page_text(page)')})"
+        if condition in ("url", "title") or not target:
+            test = f"holds({judged}, {_EXTRACTS.get(condition, ['page_text(page)'])[0]})"
         else:
             test = f"not matches({target})" if condition == "absent" else f"meets({element}, {judged})"
         return _wait(test, f"the assertion of step {number} does not hold")

@@ -92,11 +92,10 @@ async def match(client: Client, given: arguments.Match, _: object) -> Reply:
 
 
 async def compile_plan(client: Client, given: arguments.Compile, _: object) -> Reply:
-    if given.lesson or given.params:
-        return show_plan(
-            client, await _matched(client, given.lesson or client.plans.last_match().lesson.name, given.params)
-        )
-    return show_plan(client, client.plans.last_match())
+    if not (given.lesson or given.params):
+        return show_plan(client, client.plans.last_match())
+    name = given.lesson or client.plans.last_match().lesson.name
+    return show_plan(client, await _matched(client, name, given.params))
 
 
 def nothing_ran() -> UsageError:
