@@ -61,12 +61,12 @@ class Referee:
         self.page, self.targets, self.wrong = page, targets, []
 
     async def before_step(self, act):
-        if act.bound and act.number:
+        if act.bound:
             path = re.sub(r"/([^/\[]+)\[", r"/*[local-name()='\1'][", act.bound.element.path)
-            if not self.page.locator(self.targets[act.number - 1]).evaluate_all(_IS_MEANT, path):
-                self.wrong.append(f"step {act.number} bound {act.bound.element.describe()}")
+            if not self.page.locator(self.targets[int(act.path) - 1]).evaluate_all(_IS_MEANT, path):
+                self.wrong.append(f"step {act.path} bound {act.bound.element.describe()}")
 
-    async def after_step(self, act):
+    async def after_step(self, act, output):
         pass
 
 
@@ -75,7 +75,7 @@ def replay(name, version, envs, lesson):
     assert len(lesson.steps) == len(job.TARGETS), f"{name} was recorded as {len(lesson.steps)} steps"
     with fresh(name, version, envs) as (app, browser):
         referee = Referee(browser.page, job.TARGETS)
-        browser._session.dispatcher.observers.append(referee)
+        browser._session.observers.append(referee)
         try:
             result = browser.replay(lesson, job.params(lesson), base_url=app.base_url)
         except iris.ReplayError as error:

@@ -20,8 +20,8 @@ from iris.lessons.storage import LessonStore
 from iris.mapper.page_map import Bounds, MappedElement, PageMap
 from iris.matching.choice import Candidate
 from iris.page.activity import ConsoleEntry, NetworkEntry
+from iris.policy.enforcement import Approver
 from iris.runtime import scripts
-from iris.runtime.dispatch import Approver
 from iris.runtime.options import Heal, OnStep, Options, caller_settings, checked_lesson, replay_options
 from iris.runtime.session import LessonSource, Params, Session, TabInfo
 from iris.sentinel.gate import Assessment
@@ -214,7 +214,7 @@ class Browser:
 
     async def evaluate(self, script: str) -> Any:
         """Run JavaScript in the page. It passes the gate unless V8 proves that it has no side effect."""
-        return await self._do(scripts.evaluate(self._session.dispatcher, script))
+        return await self._do(scripts.evaluate(self._session.enforcer, script))
 
     async def console(self) -> list[ConsoleEntry]:
         return await self._do(self._session.console())

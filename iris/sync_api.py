@@ -19,8 +19,8 @@ from iris.lessons.storage import LessonStore
 from iris.mapper.page_map import Bounds, MappedElement, PageMap
 from iris.matching.choice import Candidate
 from iris.page.activity import ConsoleEntry, NetworkEntry
+from iris.policy.enforcement import Approver
 from iris.runtime import scripts
-from iris.runtime.dispatch import Approver
 from iris.runtime.options import Heal, OnStep, Options, caller_settings, checked_lesson, replay_options
 from iris.runtime.session import LessonSource, Params, Session, TabInfo
 from iris.sentinel.gate import Assessment
@@ -209,7 +209,7 @@ class Browser:
 
     def evaluate(self, script: str) -> Any:
         """Run JavaScript in the page. It passes the gate unless V8 proves that it has no side effect."""
-        return self._do(scripts.evaluate(self._session.dispatcher, script))
+        return self._do(scripts.evaluate(self._session.enforcer, script))
 
     def console(self) -> list[ConsoleEntry]:
         return self._do(self._session.console())
@@ -259,6 +259,15 @@ class Browser:
     ) -> RunResult:
         """Go on from a failed step, on the element chosen if any. After an unknown outcome, say if it `landed`."""
         return self._do(self._session.resume(result, choice, landed))
+
+
+def session_of(browser: Browser) -> Session:
+    """For Iris's own front ends, as is `run_on`. Neither is public."""
+    return browser._session
+
+
+def run_on(browser: Browser, work: Coroutine[Any, Any, T]) -> T:
+    return browser._do(work)
 
 
 def launch(

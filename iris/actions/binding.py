@@ -9,11 +9,13 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from iris.actions.context import Act, Bound
+from iris.actions.context import Bound, StepContext
 from iris.errors import NotYet, Refusal
-from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.steps import spec_of, uploads
 from iris.matching import choose
 from iris.matching.choice import Candidate, Choice
+from iris.page.clock import Deadline
 from iris.page.survey import Focus, Survey
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
@@ -35,7 +37,7 @@ def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
     aimed = [step for step in steps if step.has_target]
     plain = [step for step in aimed if step.element_role in _PLAIN_ROLES]
     listeners = ["pointer"] if plain or thorough else []
-    if any(step.action_type is BrowserActionType.TYPE for step in aimed):
+    if any(spec_of(step).types for step in aimed):
         listeners += ("key", "edit")
     return Focus(
         brief=True,
@@ -47,7 +49,7 @@ def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
 
 def _probes(step: BrowserLessonStep) -> bool:
     """A recorded control is in every survey anyway, and asking for its selector would keep any from being reused."""
-    return not step.evidence or step.element_role in _PLAIN_ROLES or step.action_type is BrowserActionType.UPLOAD
+    return not step.evidence or step.element_role in _PLAIN_ROLES or uploads(step)
 
 
 def is_live_ref(step: BrowserLessonStep) -> bool:
@@ -103,42 +105,45 @@ async def _others_unchanged(bound: Bound) -> bool:
     return True
 
 
-async def locate(act: Act, step: BrowserLessonStep, *, thorough: bool = False) -> tuple[Bound, Choice]:
-    """One attempt to find a step's element."""
-    workspace = act.workspace
-    focus = focus_for(step, thorough=thorough)
-    if is_live_ref(step) and workspace.latest and (was := workspace.issued(str(step.element_ref), workspace.latest)):
+async def locate(step: StepContext, target: BrowserLessonStep, *, thorough: bool = False) -> Bound:
+    """One attempt to find an element for the step."""
+    workspace = step.workspace
+    focus = focus_for(target, thorough=thorough)
+    if (
+        is_live_ref(target)
+        and workspace.latest
+        and (was := workspace.issued(str(target.element_ref), workspace.latest))
+    ):
         described = {"element_role": was.role, "element_name": was.name}
-        focus = focus_for(step.model_copy(update=described), thorough=thorough)
+        focus = focus_for(target.model_copy(update=described), thorough=thorough)
     if survey := workspace.reusable(focus):
         with contextlib.suppress(Refusal):
-            choice = await decide(workspace, survey, step, act.pinned)
+            choice = await decide(workspace, survey, target, step.pinned)
             if choice.element and not choice.healed:
-                bound = Bound(survey, choice.element, reused=True)
+                bound = Bound(survey, choice.element, choice, reused=True)
                 if await _others_unchanged(bound):
-                    return bound, choice
+                    return bound
     survey = await workspace.survey(focus)
-    choice = await decide(workspace, survey, step, act.pinned)
+    choice = await decide(workspace, survey, target, step.pinned)
     if (choice.element is None or choice.healed) and "pointer" not in focus.listeners:
-        return await locate(act, step, thorough=True)
+        return await locate(step, target, thorough=True)
     if choice.element is None:
         raise NotYet(choice.reason or "not_found", choice.detail or "nothing on the page matches", choice.candidates)
-    bound = Bound(survey, choice.element)
+    bound = Bound(survey, choice.element, choice)
     if choice.healed:
-        await _allow_heal(act, bound, choice)
-    return bound, choice
+        await _allow_heal(step, bound, choice)
+    return bound
 
 
-async def _allow_heal(act: Act, bound: Bound, choice: Choice) -> None:
+async def _allow_heal(step: StepContext, bound: Bound, choice: Choice) -> None:
     candidates = [Candidate(element=bound.element, score=choice.confidence, why="; ".join(choice.evidence))]
-    if not act.may_heal:
+    if not step.run.may_heal:
         raise NotYet("drift", f"it seems to have become {bound.element.describe()}, and healing is off", candidates)
-    needed = _STILL_BEFORE_HEALING_MS if act.step.evidence else _STILL_BEFORE_GUESSING_MS
-    waited = act.timeout_ms - act.left_ms
-    if waited >= min(needed * 3, act.timeout_ms * 0.6):
+    needed = _STILL_BEFORE_HEALING_MS if step.filled.evidence else _STILL_BEFORE_GUESSING_MS
+    if step.deadline.spent_ms >= min(needed * 3, step.deadline.timeout_ms * 0.6):
         return
     still = await bound.tab.call(bound.frame.document, "nextChange", {"timeoutMs": 0})
-    if still < needed or act.workspace.activity.loading_data(2_000):
+    if still < needed or step.workspace.activity.loading_data(2_000):
         raise NotYet("unsettled", "only a look-alike was found, on a page that is still changing", candidates)
 
 
@@ -153,9 +158,9 @@ async def await_change(workspace: Workspace, most_ms: float) -> None:
         await latest.tab.call(top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure})
 
 
-async def retry(act: Act, attempt: Callable[[], Awaitable[T]]) -> T:
+async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline: Deadline | None = None) -> T:
     """Repeat an attempt while it raises NotYet and the step has time."""
-    workspace = act.workspace
+    workspace, deadline = step.workspace, deadline or step.deadline
     misses = 0
     telling: NotYet | None = None
     while True:
@@ -163,11 +168,11 @@ async def retry(act: Act, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
             return await attempt()
         except PortClosed:
-            if act.acted or workspace.page is page:
+            if step.sent or workspace.page is page:
                 raise
             miss = NotYet("page_changed", "its pop-up closed")
         except DocumentGone as error:
-            if act.acted:
+            if step.sent:
                 raise
             miss = NotYet("page_changed", str(error).rstrip("."))
         except NotYet as error:
@@ -176,24 +181,26 @@ async def retry(act: Act, attempt: Callable[[], Awaitable[T]]) -> T:
         prompt = miss.reason in _IMMEDIATE
         telling = telling if prompt and telling else miss
         # A stale map earns another look even when mapping a large page has used up the time.
-        if act.left_ms <= 0 and not (misses <= 2 and (prompt or miss.reason == "unsettled")):
+        if deadline.left_ms <= 0 and not (misses <= 2 and (prompt or miss.reason == "unsettled")):
             raise telling
-        act.check_cancelled()
+        step.run.check_cancelled()
         if not prompt:
-            await await_change(workspace, min(act.left_ms, 15 * misses))
+            await await_change(workspace, min(deadline.left_ms, 15 * misses))
         workspace.steps_since_survey = workspace.settings.checkpoint_every
 
 
-async def on_target(act: Act, attempt: Callable[[Bound], Awaitable[T]]) -> T:
-    """Bind the step, clear it with the gate, and make the attempt; again while it raises NotYet."""
-    step = act.step
-    if act.chosen_ref:
-        step = BrowserLessonStep(action_type=step.action_type, element_ref=act.chosen_ref)
+async def on_target(
+    step: StepContext, attempt: Callable[[Bound], Awaitable[T]], target: BrowserLessonStep | None = None
+) -> T:
+    """Bind the step, have it authorised, and make the attempt; again while it raises NotYet."""
+    if step.chosen_ref:
+        target = BrowserLessonStep(action_type=step.filled.action_type, element_ref=step.chosen_ref)
 
     async def once() -> T:
-        act.bound = act.choice = None
-        act.bound, act.choice = await locate(act, step)
-        await act.clear(act.bound.element)
-        return await attempt(act.bound)
+        step.bind(None)
+        bound = await locate(step, target or step.filled)
+        step.bind(bound)
+        await step.authorize(bound)  # Before it is so much as scrolled to.
+        return await attempt(bound)
 
-    return await retry(act, once)
+    return await retry(step, once)

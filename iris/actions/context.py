@@ -1,4 +1,7 @@
-"""One step in progress: what it may use, what it has found, and whether it has touched the page."""
+"""What a handler is given: its step, the page, a deadline, and the way to ask for input.
+
+Handlers read a StepContext. It changes only through its own methods.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,17 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from iris.batch.results import GateVerdict
+from iris.actions.input import Input
+from iris.batch.plan import pinned_fields
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.steps import ActionSpec, Command, spec_of
 from iris.mapper.elements import MappedElement
 from iris.masking import Masker
 from iris.matching.choice import Choice
 from iris.page.activity import Aftermath
+from iris.page.clock import Deadline
+from iris.page.dialogs import Dialogs
 from iris.page.frames import Frame
 from iris.page.survey import Survey
 from iris.page.tab import Tab
@@ -25,6 +32,7 @@ class Bound:
 
     survey: Survey
     element: MappedElement
+    choice: Choice | None = None
     reused: bool = False
 
     @property
@@ -34,6 +42,15 @@ class Bound:
     @property
     def frame(self) -> Frame:
         return self.survey.frame_of(self.element)
+
+    @property
+    def healed(self) -> bool:
+        return bool(self.choice and self.choice.healed)
+
+    @property
+    def touched(self) -> Bound:
+        """For a later call in the same step, when the page has rightly changed since the survey."""
+        return Bound(self.survey, self.element, self.choice)
 
     async def call(self, name: str, **request: Any) -> dict[str, Any]:
         """Call the page about this element. An older survey is checked for staleness in the same round trip."""
@@ -51,46 +68,135 @@ def expect(reply: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
-@dataclass(eq=False)
-class Act:
-    number: int
-    step: BrowserLessonStep
-    """With its parameters filled in, secrets too."""
-    template: BrowserLessonStep
+@dataclass(frozen=True)
+class RunContext:
+    """What the steps of one run share."""
+
     workspace: Workspace
     masker: Masker
-    clearance: Callable[[Act, MappedElement | None], Awaitable[None]]
-    pinned: frozenset[str] = frozenset()
+    dialogs: Dialogs
+    authorize: Callable[[StepContext, Bound | None], Awaitable[None]]
+    """Raises unless the gate and the policy let the step touch the element, or with none the page."""
+    check_cancelled: Callable[[], None]
     may_heal: bool = True
-    check_cancelled: Callable[[], None] = lambda: None
-    chosen_ref: str | None = None
-    """The caller's pick, which stands in for the step's own description."""
-    started_at: float = 0.0
-    started_ms: float = 0.0
-    ended_ms: float | None = None
-    url: str = ""
-    choice: Choice | None = None
+
+
+@dataclass
+class _Progress:
+    command: Command | None = None
     bound: Bound | None = None
     drop: Bound | None = None
-    verdict: GateVerdict | None = None
-    cleared: bool = False
-    acted: bool = False
+    inputs: list[Input] = field(default_factory=list)
+    aftermath: Aftermath | None = None
+    url: str = ""
     secret: bool = False
-    output: Any = None
-    aftermath: Aftermath = field(default_factory=Aftermath)
+    ended: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class StepContext:
+    run: RunContext
+    path: str
+    template: BrowserLessonStep
+    filled: BrowserLessonStep
+    """With its parameters filled in, secrets too."""
+    deadline: Deadline
+    chosen_ref: str | None = None
+    """The caller's pick, which stands in for the step's own description."""
+    _progress: _Progress = field(default_factory=_Progress, init=False)
+
+    def __post_init__(self) -> None:
+        self._progress.url = self.workspace.url
 
     @property
-    def timeout_ms(self) -> float:
-        return self.step.timeout_ms or self.workspace.settings.timeout_ms
+    def workspace(self) -> Workspace:
+        return self.run.workspace
 
     @property
-    def left_ms(self) -> float:
-        return self.started_ms + self.timeout_ms - self.workspace.clock.now_ms()
+    def spec(self) -> ActionSpec:
+        return spec_of(self.filled)
 
     @property
-    def value(self) -> str:
-        return self.step.action_value or ""
+    def pinned(self) -> frozenset[str]:
+        return pinned_fields(self.template)
 
-    async def clear(self, element: MappedElement | None = None) -> None:
-        """Ask the gate and the policy. Called before every attempt that would touch the page."""
-        await self.clearance(self, element)
+    @property
+    def has_target(self) -> bool:
+        return self.filled.has_target or self.chosen_ref is not None
+
+    @property
+    def command(self) -> Command | None:
+        return self._progress.command
+
+    @property
+    def value(self) -> str | None:
+        """With its address or its paths resolved, once they are."""
+        return (self.command and self.command.as_value()) or self.filled.action_value
+
+    @property
+    def bound(self) -> Bound | None:
+        return self._progress.bound
+
+    @property
+    def drop(self) -> Bound | None:
+        return self._progress.drop
+
+    @property
+    def url(self) -> str:
+        """Where it was done."""
+        return self._progress.url
+
+    @property
+    def secret(self) -> bool:
+        return self._progress.secret
+
+    @property
+    def began(self) -> bool:
+        """Whether it has been let at the page, so that what follows there is its doing."""
+        return self._progress.aftermath is not None
+
+    @property
+    def aftermath(self) -> Aftermath:
+        return self._progress.aftermath or Aftermath()
+
+    @property
+    def sent(self) -> bool:
+        return any(each.sent for each in self._progress.inputs)
+
+    @property
+    def ended(self) -> bool:
+        return self._progress.ended
+
+    async def authorize(self, bound: Bound | None = None) -> Input:
+        """Ask the gate and the policy, before each attempt that would touch the page."""
+        await self.run.authorize(self, bound)
+        self._progress.inputs.append(Input(self.workspace, bound.tab if bound else None))
+        return self._progress.inputs[-1]
+
+    def take_over(self, earlier: StepContext) -> None:
+        """Own the input of this same step, which had to be authorised ahead of its turn."""
+        self._progress.inputs += earlier._progress.inputs
+
+    def set_command(self, command: Command) -> None:
+        self._progress.command = command
+
+    def bind(self, bound: Bound | None) -> None:
+        self._progress.bound = bound
+
+    def bind_drop(self, bound: Bound) -> None:
+        self._progress.drop = bound
+
+    def hide_value(self, *, everywhere: bool = True) -> None:
+        """The step's value is a secret. To mask it `everywhere` is for a value that is nothing but the secret."""
+        self._progress.secret = True
+        if everywhere:
+            self.run.masker.add(self.value or "")
+
+    def note_place(self) -> None:
+        self._progress.url = self.workspace.url
+
+    def begin(self) -> None:
+        self._progress.aftermath = self.workspace.activity.begin_step()
+
+    def end(self) -> None:
+        self._progress.ended = True

@@ -3,109 +3,98 @@
 from __future__ import annotations
 
 from iris.actions.binding import locate, on_target
-from iris.actions.context import Act, Bound
-from iris.actions.guarding import guarded, next_task, prepare, send_input
-from iris.actions.keyboard import press
-from iris.actions.pointer import MOUSE, at_point, mouse
+from iris.actions.context import Bound, StepContext
+from iris.actions.guarding import guarded, next_task, prepare
+from iris.actions.input import Input, Point
+from iris.actions.pointer import at_point
 from iris.errors import NotYet, OutcomeUnknown, Refusal
-from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep
+from iris.lessons.steps import Drag
 from iris.page.tab import Tab
 
-Point = tuple[float, float]
 _STRIDES = 5
 
 
-async def drag(act: Act) -> None:
-    to = act.step.to
-    goal = BrowserLessonStep(action_type=BrowserActionType.HOVER, **to.model_dump()) if to else None
-
+async def drag(step: StepContext, command: Drag) -> None:
     async def find_goal() -> None:
-        if goal:
+        if command.goal:
             try:
-                act.drop, _ = await locate(act, goal)
+                step.bind_drop(await locate(step, command.goal))
             except NotYet as miss:
                 raise NotYet(miss.reason, f"where to drop it: {miss}", miss.candidates) from None
-            await act.clear(act.drop.element)
+            await step.authorize(step.drop)
 
     async def attempt(bound: Bound) -> None:
         await find_goal()
-        if act.drop:
-            await prepare(act.drop, "aim", hover=True)
-        async with guarded(act, Bound(bound.survey, bound.element), "press", "aim") as guard:
-            start = guard.ready["x"], guard.ready["y"]
-            await bound.tab.send(MOUSE, mouse("mouseMoved", *start))
-            act.acted = True
-            await bound.tab.send(MOUSE, mouse("mousePressed", *start, "left", 1))
+        if step.drop:
+            await prepare(step.drop, "aim", hover=True)
+        async with guarded(step, bound.touched, "press", "aim") as guard:
+            await guard.input.approach(guard.point)
+            await guard.input.down(guard.point, "left", 1)
             report = await bound.tab.call(bound.frame.document, "disarm")
             if report.get("stopped"):
                 # Guard the release too, or it would complete a click on the wrong element.
                 await bound.tab.call(bound.frame.document, "arm", {**guard.order, "kind": "pointer"})
-                await bound.tab.send(MOUSE, mouse("mouseReleased", *start, "left", 1))
-                act.acted = False
+                await guard.input.up(guard.point, "left", 1)
+                guard.input.withdraw()
                 raise NotYet("intercepted", f"the press was stopped, because {report['stopped']}")
-        await _carry(act, bound.tab, start)
+        await _carry(guard.input, bound.tab, guard.point, step.drop, command.offset)
 
-    if act.step.has_target or act.chosen_ref:
-        await on_target(act, attempt)
+    if step.has_target:
+        await on_target(step, attempt)
         return
-    tab, x, y = await at_point(act)
+    tab, given, point = await at_point(step)
     await find_goal()
-    act.acted = True
-    await tab.send(MOUSE, mouse("mouseMoved", x, y))
-    await tab.send(MOUSE, mouse("mousePressed", x, y, "left", 1))
-    await _carry(act, tab, (x, y))
+    await given.approach(point)
+    await given.down(point, "left", 1)
+    await _carry(given, tab, point, step.drop, command.offset)
 
 
-async def _carry(act: Act, tab: Tab, start: Point) -> None:
+async def _carry(given: Input, tab: Tab, start: Point, drop: Bound | None, offset: Point) -> None:
     tab.drag = None
     await tab.send("Input.setInterceptDrags", {"enabled": True})
     entered = False
 
-    async def native(kind: str, point: Point) -> None:
-        await send_input(tab, "Input.dispatchDragEvent", {"type": kind, "x": point[0], "y": point[1], "data": tab.drag})
-
     async def move(point: Point) -> None:
         nonlocal entered
         if tab.drag is None:
-            await tab.send(MOUSE, mouse("mouseMoved", *point, "left"))
+            await given.move(point, "left")
         if tab.drag is not None:
             if not entered:
-                await native("dragEnter", point)
+                await given.drag_event("dragEnter", point, tab.drag)
             entered = True
-            await native("dragOver", point)
+            await given.drag_event("dragOver", point, tab.drag)
 
     try:
-        if act.drop:
+        if drop:
             # The drag must begin before any scrolling towards the goal.
             for nudge in (4, 8):
                 await move((start[0] + nudge, start[1]))
-            ready = await prepare(Bound(act.drop.survey, act.drop.element), "aimDrop")
+            ready = await prepare(drop.touched, "aimDrop")
             end = ready["x"], ready["y"]
         else:
-            across, down = map(float, act.value.split(","))
-            end = start[0] + across, start[1] + down
+            end = start[0] + offset[0], start[1] + offset[1]
         for stride in range(1, _STRIDES + 1):
             await move(
                 (start[0] + (end[0] - start[0]) * stride / _STRIDES, start[1] + (end[1] - start[1]) * stride / _STRIDES)
             )
         await move(end)
-        if act.drop:
-            await Bound(act.drop.survey, act.drop.element).call("read", what="identity")
+        if drop:
+            await drop.touched.call("read", what="identity")
     except Refusal as refusal:
         if tab.drag is not None:
-            await native("dragCancel", start)
+            await given.drag_event("dragCancel", start, tab.drag)
         else:
             await move(start)
-            await press(tab, "Escape")
-        await tab.send(MOUSE, mouse("mouseReleased", *start, "left"))
+            await given.press("Escape")
+        await given.up(start, "left", 0)
         raise OutcomeUnknown(
             "interrupted", f"the drag was called off, because of where it was to end: {refusal}"
         ) from None
     else:
         if tab.drag is not None:
-            await native("drop", end)
+            await given.drag_event("drop", end, tab.drag)
         else:
-            await send_input(tab, MOUSE, mouse("mouseReleased", *end, "left", 1))
+            await given.up(end, "left", 1)
     finally:
         await tab.channel.post("Input.setInterceptDrags", {"enabled": False})
     await next_task(tab)

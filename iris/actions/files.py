@@ -8,17 +8,18 @@ import re
 from pathlib import Path
 
 from iris.actions.binding import on_target
-from iris.actions.context import Act, Bound
+from iris.actions.context import Bound, StepContext
 from iris.actions.guarding import next_task
 from iris.actions.pointer import click_on
 from iris.errors import OutcomeUnknown, Refusal
+from iris.lessons.steps import Save, Upload
 from iris.page import pictures
-from iris.page.survey import Focus
+from iris.page.survey import BARE
 from iris.text import quoted
 
 
-async def upload(act: Act) -> None:
-    files = act.value.splitlines()
+async def upload(step: StepContext, command: Upload) -> None:
+    files = command.paths
 
     async def attempt(bound: Bound) -> None:
         tab, element = bound.tab, bound.element
@@ -32,8 +33,8 @@ async def upload(act: Act) -> None:
             session = bound.frame.document.channel
             await tab.send("Page.setInterceptFileChooserDialog", {"enabled": True}, session)
             try:
-                await click_on(act, bound)
-                await act.workspace.wait_until(lambda: tab.chooser, max(act.left_ms, 500))
+                await click_on(step, bound)
+                await step.workspace.wait_until(lambda: tab.chooser, max(step.deadline.left_ms, 500))
             finally:
                 await session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
             if tab.chooser is None or "backendNodeId" not in tab.chooser:
@@ -42,11 +43,10 @@ async def upload(act: Act) -> None:
             channel, field = tab.chooser["channel"], {"backendNodeId": tab.chooser["backendNodeId"]}
         if len(files) > 1 and not several:
             raise Refusal("bad_value", f"it takes one file, not {len(files)}")
-        act.acted = True
-        await tab.send("DOM.setFileInputFiles", {**field, "files": files}, channel)
+        await (await step.authorize(bound)).set_files(field, files, channel)
         await next_task(tab)
 
-    await on_target(act, attempt)
+    await on_target(step, attempt)
 
 
 def _unused(folder: Path, suggested: str) -> Path:
@@ -56,43 +56,43 @@ def _unused(folder: Path, suggested: str) -> Path:
     return next(folder / each for each in names if not os.path.lexists(folder / each))
 
 
-async def download(act: Act) -> None:
-    workspace = act.workspace
+async def download(step: StepContext, command: Save) -> str | None:
+    workspace = step.workspace
     tab = await workspace.tab()
     before = {page: len(page.downloads) for page in workspace.port.pages}
     ended, failed = tab.finished_downloads + tab.failed_downloads, tab.failed_downloads
-    await on_target(act, lambda bound: click_on(act, bound))
+    await on_target(step, lambda bound: click_on(step, bound))
 
     def started() -> list[tuple[int, int]]:
         pages = enumerate(workspace.port.pages)
         return [(at, before.get(page, 0)) for at, page in pages if len(page.downloads) > before.get(page, 0)]
 
     limit_ms = workspace.settings.load_timeout_ms
-    await workspace.wait_until(lambda: started() or act.aftermath.blocked, act.timeout_ms)
+    await workspace.wait_until(lambda: started() or step.aftermath.blocked, step.deadline.timeout_ms)
     await workspace.wait_until(lambda: started() or not tab.loading.leaving, limit_ms)
     if not started():
-        if act.aftermath.blocked:
-            return
+        if step.aftermath.blocked:
+            return None
         raise Refusal("no_download", "it was clicked, but no download began")
     at, index = started()[0]
     page = workspace.port.pages[at]
-    if act.aftermath.downloads:  # This tab reports its progress.
+    if step.aftermath.downloads:  # This tab reports its progress.
         if not await workspace.wait_until(lambda: tab.finished_downloads + tab.failed_downloads > ended, limit_ms):
             raise OutcomeUnknown("request_timeout", f"the download did not end within {limit_ms / 1000:g} s")
         if tab.failed_downloads > failed:
             raise Refusal("no_download", "the download broke off")
-    path = Path(act.value) if act.value else _unused(workspace.settings.download_folder, page.downloads[index])
+    path = Path(command.path) if command.path else _unused(workspace.settings.download_folder, page.downloads[index])
     await page.save_download(index, path)
-    act.output = str(path)
-    act.aftermath.downloads[:] = [str(path)]
+    step.aftermath.downloads[:] = [str(path)]
+    return str(path)
 
 
-async def screenshot(act: Act) -> None:
-    workspace = act.workspace
-    png = await pictures.take(await workspace.survey(Focus(brief=True, listeners=())), act.masker.secrets)
-    path = Path(act.value) if act.value else _unused(workspace.settings.download_folder, "screenshot.png")
+async def screenshot(step: StepContext, command: Save) -> str:
+    workspace = step.workspace
+    png = await pictures.take(await workspace.survey(BARE), step.run.masker.secrets)
+    path = Path(command.path) if command.path else _unused(workspace.settings.download_folder, "screenshot.png")
     save(path, png)
-    act.output = str(path)
+    return str(path)
 
 
 def save(path: Path, data: bytes) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from iris.actions.context import Act, Bound, expect
+from iris.actions.context import Bound, StepContext, expect
+from iris.actions.input import Input, closed_itself
 from iris.errors import NotYet
 from iris.page.tab import DocumentGone, Tab
-from iris.port import Json, Port, PortClosed, PortTimeout
+from iris.port import Port, PortClosed, PortTimeout
 
 _guard_ids = itertools.count(1)
 _REALIGNMENTS = 3
@@ -25,8 +26,13 @@ class Guard:
     order: dict[str, Any]
     ready: dict[str, Any]
     """The page's answer to being prepared, with `x` and `y` in the top viewport."""
+    input: Input = field(init=False)
     taken_down: bool = False
     stopped_elsewhere: str = ""
+
+    @property
+    def point(self) -> tuple[float, float]:
+        return self.ready["x"], self.ready["y"]
 
     @property
     def landed(self) -> bool:
@@ -61,22 +67,6 @@ class Guard:
         except PortClosed as error:
             if closed_itself(tab, error):
                 return None
-            raise
-
-
-def closed_itself(tab: Tab, error: PortClosed) -> bool:
-    """A pop-up may, and its opener is then current again."""
-    return error.reason == "tab_closed" and tab.page.opener is not None
-
-
-async def send_input(tab: Tab, method: str, params: Json) -> None:
-    """A command whose answer can be lost to the very navigation or approval that it set off."""
-    try:
-        await tab.send(method, params)
-    except DocumentGone:
-        pass
-    except PortClosed as error:
-        if not closed_itself(tab, error):
             raise
 
 
@@ -126,12 +116,12 @@ async def prepare(bound: Bound, call: str, **request: Any) -> dict[str, Any]:
 
 
 @contextlib.asynccontextmanager
-async def guarded(act: Act, bound: Bound, kind: str, call: str, **request: Any) -> AsyncIterator[Guard]:
+async def guarded(step: StepContext, bound: Bound, kind: str, call: str, **request: Any) -> AsyncIterator[Guard]:
     """Prepare the element, with a guard on it and one that lets nothing through in every other frame."""
     tab = bound.tab
     order = {"id": next(_guard_ids), "kind": kind, "ms": tab.patience_ms + 2_000 + request.get("length", 0) * 200}
     starts = tab.loading.starts
-    guard = Guard(act.workspace.port, bound, order, await prepare(bound, call, guard=order, **request))
+    guard = Guard(step.workspace.port, bound, order, await prepare(bound, call, guard=order, **request))
     others = [frame.document for frame in bound.survey.frames if frame is not bound.frame]
     hung = False
     try:
@@ -140,7 +130,7 @@ async def guarded(act: Act, bound: Bound, kind: str, call: str, **request: Any) 
                 await tab.call(document, "arm", order)
         if tab.loading.starts != starts or not tab.holds(bound.frame.document):
             raise NotYet("page_changed", "the page was leaving")
-        await act.clear(bound.element)
+        guard.input = await step.authorize(bound)
         yield guard
     except (PortTimeout, PortClosed):
         hung = True

@@ -3,45 +3,32 @@
 from __future__ import annotations
 
 from iris.actions.binding import on_target
-from iris.actions.context import Act, Bound
-from iris.actions.guarding import guarded, next_task, send_input
+from iris.actions.context import Bound, StepContext
+from iris.actions.guarding import guarded, next_task
 from iris.errors import NotYet, OutcomeUnknown
-from iris.matching.choice import Choice
-from iris.page.keys import events_for
-from iris.page.survey import Focus
-from iris.page.tab import Tab
-
-KEYBOARD = "Input.dispatchKeyEvent"
+from iris.lessons.steps import Key
+from iris.page.survey import BARE
 
 
-async def press(tab: Tab, chord: str) -> None:
-    for event in events_for(chord):
-        await send_input(tab, KEYBOARD, event)
-
-
-async def key(act: Act) -> None:
+async def key(step: StepContext, command: Key) -> None:
     async def attempt(bound: Bound) -> None:
-        async with guarded(act, bound, "key", "beginKey") as guard:
-            act.acted = True
-            await press(bound.tab, act.value)
+        async with guarded(step, bound, "key", "beginKey") as guard:
+            await guard.input.press(command.chord)
             report = await guard.finish("finish")
         if guard.landed or (report and report.get("began")):
-            if report and report.get("stopped") and "+" in act.value[1:]:
+            if report and report.get("stopped") and "+" in command.chord[1:]:
                 raise OutcomeUnknown("focus_lost", f"part of the key was stopped, because {report['stopped']}")
             return
         if stopped := (report or {}).get("stopped") or guard.stopped_elsewhere:
-            act.acted = False
+            guard.input.withdraw()
             raise NotYet("focus_lost", f"the key was stopped, because {stopped}")
         raise OutcomeUnknown("outcome_unknown", "the key was sent, but was not seen to arrive")
 
-    if act.step.has_target or act.chosen_ref:
-        await on_target(act, attempt)
+    if step.has_target:
+        await on_target(step, attempt)
         return
-    survey = await act.workspace.survey(Focus(brief=True, listeners=()))
+    survey = await step.workspace.survey(BARE)
     focused = [element for element in survey.page_map.elements if element.focused]
-    if focused:
-        act.bound, act.choice = Bound(survey, focused[-1]), Choice(element=focused[-1])
-    await act.clear(focused[-1] if focused else None)
-    act.acted = True
-    await press(survey.tab, act.value)
+    step.bind(Bound(survey, focused[-1]) if focused else None)
+    await (await step.authorize(step.bound)).press(command.chord)
     await next_task(survey.tab)

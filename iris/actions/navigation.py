@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from iris.actions.binding import retry
-from iris.actions.context import Act
+from iris.actions.context import StepContext
+from iris.actions.input import Input
 from iris.errors import NotYet, Refusal
-from iris.lessons.browser_schema import BrowserActionType
-from iris.page.tab import DocumentGone, Tab
+from iris.lessons.steps import CloseTab, Command, Navigate, OpenTab, Resize, SwitchTab, Traverse
+from iris.page.tab import Tab
 from iris.port import PagePort, PortTimeout, ProtocolError
 from iris.text import quoted
 
 
-async def navigate(act: Act) -> None:
-    await act.clear()
-    await _go(act, act.value)
+async def navigate(step: StepContext, command: Navigate) -> None:
+    await _go(step, await step.authorize(), command.url)
 
 
-async def _go(act: Act, url: str) -> None:
-    workspace = act.workspace
+async def _go(step: StepContext, given: Input, url: str) -> None:
+    workspace = step.workspace
     tab = await workspace.tab()
     limit_ms = workspace.settings.load_timeout_ms
     holds = workspace.clock.holds
-    act.acted = True
     try:
-        reply = await tab.channel.send("Page.navigate", {"url": url}, timeout_ms=limit_ms)
+        reply = await given.navigate(url, limit_ms)
     except PortTimeout:
         if workspace.clock.holds != holds:
             return
@@ -33,93 +32,80 @@ async def _go(act: Act, url: str) -> None:
             f"it did not answer within {limit_ms / 1000:g} s. If the site is only slow, raise `navigation_timeout_ms`",
         ) from None
     except ProtocolError:
-        act.acted = False
+        given.withdraw()
         raise Refusal("bad_url", "it is not a URL that a browser can open") from None
     error = reply.get("errorText")
-    if error and not (reply.get("isDownload") or act.aftermath.blocked or act.aftermath.dialogs):
+    if error and not (reply.get("isDownload") or step.aftermath.blocked or step.aftermath.dialogs):
         if error != "net::ERR_ABORTED":
-            await workspace.wait_until(lambda: act.aftermath.load_error, 1_000)  # Chromium's error page
+            await workspace.wait_until(lambda: step.aftermath.load_error, 1_000)  # Chromium's error page
         raise Refusal(
             "navigation_failed", f"it could not be loaded ({error}). Check the address and that the site is up"
         )
     if not error:
         # Events may trail the answer, and a move within the document has none before its end.
         await workspace.wait_until(
-            lambda: act.aftermath.navigation or tab.url == url, 500 if "loaderId" not in reply else limit_ms
+            lambda: step.aftermath.navigation or tab.url == url, 500 if "loaderId" not in reply else limit_ms
         )
 
 
-async def _set_off(act: Act, tab: Tab, method: str, params: dict[str, object]) -> None:
-    starts = tab.loading.starts
-    act.acted = True
-    try:
-        await tab.send(method, params)
-    except DocumentGone:
-        return
-    await act.workspace.wait_until(lambda: tab.loading.starts != starts or act.aftermath.navigation, 1_000)
+async def _set_off(step: StepContext, tab: Tab, entry_id: int | None) -> None:
+    given, starts = await step.authorize(), tab.loading.starts
+    await given.traverse(entry_id)
+    await step.workspace.wait_until(lambda: tab.loading.starts != starts or step.aftermath.navigation, 1_000)
 
 
-async def through_history(act: Act) -> None:
-    tab = await act.workspace.arrive()
+async def traverse(step: StepContext, command: Traverse) -> None:
+    tab = await step.workspace.arrive()
     history = await tab.send("Page.getNavigationHistory")
-    back = act.step.action_type is BrowserActionType.BACK
-    at = history["currentIndex"] + (-1 if back else 1)
+    at = history["currentIndex"] + command.by
     if not 0 <= at < len(history["entries"]):
-        raise Refusal("no_history", f"this tab has no {'earlier' if back else 'later'} page")
-    await act.clear()
-    await _set_off(act, tab, "Page.navigateToHistoryEntry", {"entryId": history["entries"][at]["id"]})
+        raise Refusal("no_history", f"this tab has no {'earlier' if command.by < 0 else 'later'} page")
+    await _set_off(step, tab, history["entries"][at]["id"])
 
 
-async def reload(act: Act) -> None:
-    tab = await act.workspace.tab()
-    await act.clear()
-    await _set_off(act, tab, "Page.reload", {})
+async def reload(step: StepContext, _: Command) -> None:
+    await _set_off(step, await step.workspace.tab(), None)
 
 
-async def resize(act: Act) -> None:
-    width, height = map(int, act.value.split("x"))
-    tab = await act.workspace.arrive()
-    await act.clear()
-    act.acted = True
-    await tab.page.resize(width, height)
+async def resize(step: StepContext, command: Resize) -> None:
+    tab = await step.workspace.arrive()
+    await (await step.authorize()).perform(tab.page.resize(command.width, command.height))
     await tab.call(await tab.document(), "nextFrame")
-    act.workspace.latest = None
+    step.workspace.latest = None
 
 
-async def tab(act: Act) -> None:
-    workspace = act.workspace
-    word, _, url = act.value.partition(":")
-    if word == "new":
-        await act.clear()
-        act.acted = True
-        await workspace.switch(await workspace.port.new_page())
-        if url:
-            await _go(act, url)
-    elif act.value == "close":
+async def tab(step: StepContext, command: OpenTab | CloseTab | SwitchTab) -> None:
+    workspace = step.workspace
+    if isinstance(command, OpenTab):
+        await workspace.switch(await (await step.authorize()).perform(workspace.port.new_page()))
+        if command.url:
+            await _go(step, await step.authorize(), command.url)
+    elif isinstance(command, CloseTab):
         page = workspace.page
         others = [other for other in workspace.pages if other is not page]
         if not others or page is workspace.port.borrowed:
             raise Refusal("last_tab", "it is the last tab" if not others else "that tab is borrowed, and stays open")
-        await act.clear()
-        act.acted = True
-        await workspace.switch(page.opener if page.opener in others and page.opener else others[-1])
-        await page.close()
+        given = await step.authorize()
+        await given.perform(workspace.switch(page.opener if page.opener in others and page.opener else others[-1]))
+        await given.perform(page.close())
     else:
-        page = await retry(act, lambda: _find_tab(act))
-        await act.clear()
-        await workspace.switch(page)
-        act.acted = True
+        page = await retry(step, lambda: _find_tab(step, command.which))
+        await (await step.authorize()).perform(workspace.switch(page))
 
 
 async def title_of(tab: Tab) -> str:
     return str((await tab.send("Target.getTargetInfo"))["targetInfo"]["title"])
 
 
-async def _find_tab(act: Act) -> PagePort:
-    workspace, wanted = act.workspace, act.value
+async def _find_tab(step: StepContext, wanted: str) -> PagePort:
+    workspace = step.workspace
     pages = workspace.pages
     if wanted == "latest":
-        found = [page for page in pages[-1:] if page is not workspace.page or act.left_ms < act.timeout_ms / 2]
+        found = [
+            page
+            for page in pages[-1:]
+            if page is not workspace.page or step.deadline.left_ms < step.deadline.timeout_ms / 2
+        ]
         found = found if len(pages) > 1 else []
     elif wanted.isdecimal():
         found = pages[int(wanted) - 1 : int(wanted)]

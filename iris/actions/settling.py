@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from iris.actions.context import Act
+from iris.actions.context import StepContext
 from iris.actions.guarding import next_task
 from iris.errors import IrisError, OutcomeUnknown, Refusal
 from iris.page.activity import Request
@@ -21,8 +21,8 @@ def is_own_write(request: Request, page_url: str) -> bool:
     return request.type == "Document" or same_site(request.url, page_url)
 
 
-async def settle(act: Act) -> None:
-    workspace, aftermath = act.workspace, act.aftermath
+async def settle(step: StepContext) -> None:
+    workspace, aftermath = step.workspace, step.aftermath
     clock = workspace.clock
     if aftermath.tabs:
         known = {tab.page for tab in workspace.tabs}
@@ -30,17 +30,17 @@ async def settle(act: Act) -> None:
     # Only what the step itself set off: a page that keeps polling must not keep the step waiting.
     requests = [request for request in aftermath.requests if request.type != "Ping"]
     seen = len(aftermath.requests)
-    await _arrive(act)
+    await _arrive(step)
     for _ in range(_LONGEST_CHAIN):
         if not requests:
             break
-        await _answered(act, requests)
+        await _answered(step, requests)
         if aftermath.navigation and all(request.type == "Document" for request in requests):
             break
-        await _finished(act, requests)
-        await _arrive(act)
+        await _finished(step, requests)
+        await _arrive(step)
         # An answer may lead straight to the write that matters, as when a token is fetched first.
-        requests = [request for request in aftermath.requests[seen:] if is_own_write(request, act.url)]
+        requests = [request for request in aftermath.requests[seen:] if is_own_write(request, step.url)]
         seen = len(aftermath.requests)
     await workspace.wait_until(lambda: not clock.held, 1)
     if aftermath.load_error and not aftermath.blocked:
@@ -48,25 +48,25 @@ async def settle(act: Act) -> None:
         raise failure("navigation_failed", f"it led to {quoted(aftermath.load_error, 200)}, which could not be loaded")
 
 
-async def _answered(act: Act, requests: list[Request]) -> None:
-    writes = [request for request in requests if is_own_write(request, act.url)]
-    if not await act.workspace.wait_until(lambda: all(write.answered for write in writes), act.timeout_ms):
+async def _answered(step: StepContext, requests: list[Request]) -> None:
+    writes = [request for request in requests if is_own_write(request, step.url)]
+    if not await step.workspace.wait_until(lambda: all(write.answered for write in writes), step.deadline.timeout_ms):
         write = next(write for write in writes if not write.answered)
-        waited = f"has no answer after {act.timeout_ms / 1000:g} s"
+        waited = f"has no answer after {step.deadline.timeout_ms / 1000:g} s"
         raise OutcomeUnknown(
             "request_timeout", f"{write.method} {quoted(write.url.partition('?')[0], 200)} was sent, and {waited}"
         )
 
 
-async def _finished(act: Act, requests: list[Request]) -> None:
+async def _finished(step: StepContext, requests: list[Request]) -> None:
     """Wait for the bodies too, and give the page a turn to act on them."""
-    await act.workspace.wait_until(lambda: all(r.finished or r.blocked for r in requests), _COURTESY_MS)
-    await next_task(await act.workspace.tab())
+    await step.workspace.wait_until(lambda: all(r.finished or r.blocked for r in requests), _COURTESY_MS)
+    await next_task(await step.workspace.tab())
 
 
-async def _arrive(act: Act) -> None:
+async def _arrive(step: StepContext) -> None:
     try:
-        await act.workspace.arrive()
+        await step.workspace.arrive()
     except IrisError as error:
         if error.reason != "navigation_timeout":
             raise

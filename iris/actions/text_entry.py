@@ -10,12 +10,11 @@ import re
 import unicodedata
 from typing import Any
 
-from iris.actions.context import Act, Bound
-from iris.actions.guarding import guarded, send_input
-from iris.actions.keyboard import KEYBOARD, press
+from iris.actions.context import Bound, StepContext
+from iris.actions.guarding import guarded
+from iris.actions.input import Input
 from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.page.keys import SHORTCUT, for_character
-from iris.page.tab import Tab
 from iris.text import quoted
 
 _LONGEST_BY_KEYS = 300
@@ -52,65 +51,63 @@ def _alnum(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-async def _keys(tab: Tab, text: str) -> None:
+async def _keys(given: Input, text: str) -> None:
     """Keystrokes for what a US keyboard has. The rest is inserted, as an input method would, newlines too."""
     for run in _RUNS.findall(text):
         key = for_character(run[-1])
         if " " <= run <= "~":
-            await tab.channel.post(KEYBOARD, key.event(True))
+            await given.key_event(key.event(True), wait=False)
         else:
-            await send_input(tab, "Input.insertText", {"text": run})
+            await given.insert(run)
         if run[-1] not in "\n\t":
-            await send_input(tab, KEYBOARD, key.event(False))
+            await given.key_event(key.event(False))
 
 
-async def _enter(act: Act, bound: Bound, text: str, other_way: bool) -> dict[str, Any]:
+async def _enter(step: StepContext, bound: Bound, text: str, other_way: bool) -> dict[str, Any]:
     tab = bound.tab
     length = len(text.encode("utf-16-le", "replace")) // 2
     request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
-    async with guarded(act, bound, "text", "beginText", **request) as guard:
-        field = guard.ready
+    async with guarded(step, bound, "text", "beginText", **request) as guard:
+        field, given = guard.ready, guard.input
         if field["password"]:
-            act.secret = True
-            act.masker.add(text)
+            step.hide_value()
         by_keys = field["boxes"] or (field["keyed"] and len(text) <= _LONGEST_BY_KEYS) != other_way
         starts = tab.loading.starts
-        act.acted = True
         if not field["selected"]:
-            await press(tab, f"{SHORTCUT}+a")
+            await given.press(f"{SHORTCUT}+a")
         if not field["empty"] and (not text or (by_keys and not field["boxes"])):
-            await press(tab, "Backspace")
+            await given.press("Backspace")
         if field["boxes"]:
             for typed, character in enumerate(text):
                 if typed:
                     await tab.call(bound.frame.document, "nextBox", {"typed": typed})
-                await _keys(tab, character)
+                await _keys(given, character)
         elif by_keys:
             for run in _RUNS.findall(text):
                 if tab.loading.starts != starts:  # The rest would land on the next page.
                     raise OutcomeUnknown("page_changed", "the page navigated away in the middle of the text")
-                await _keys(tab, run)
+                await _keys(given, run)
         elif text:
             if other_way or not " " <= text[-1] <= "~":
-                await send_input(tab, "Input.insertText", {"text": text})
-                await send_input(tab, KEYBOARD, for_character(text[-1] if text[-1].isprintable() else " ").event(False))
+                await given.insert(text)
+                await given.key_event(for_character(text[-1] if text[-1].isprintable() else " ").event(False))
             else:
                 if text[:-1]:
-                    await tab.channel.post("Input.insertText", {"text": text[:-1]})
-                await _keys(tab, text[-1])
+                    await given.insert(text[:-1], wait=False)
+                await _keys(given, text[-1])
         report = await guard.finish("endText", waitMs=0 if field["selected"] else 50)
     return {**(report or {"left": True}), "elsewhere": guard.stopped_elsewhere, "boxes": field["boxes"]}
 
 
-async def type_into(act: Act, bound: Bound) -> None:
-    text = act.value.replace("\r\n", "\n").replace("\r", "\n")
+async def type_into(step: StepContext, bound: Bound, text: str) -> None:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     for other_way in (False, True):
-        report = await _enter(act, bound, text, other_way)
-        bound = Bound(bound.survey, bound.element)
+        report = await _enter(step, bound, text, other_way)
+        bound = bound.touched
         if report.get("left"):  # The page took the text and moved on, as after the last digit of a code.
             return
         shown = report.get("value") or ""
-        exact = act.secret and bound.element.attributes.get("type") == "password"
+        exact = step.secret and bound.element.attributes.get("type") == "password"
         if shown == text or (not exact and (holds(shown, text) or holds(report.get("completed") or "", text))):
             return
         if report.get("drawn") and _alnum(text) in _alnum(report["drawn"]):
@@ -121,5 +118,5 @@ async def type_into(act: Act, bound: Bound) -> None:
             return
         if report["boxes"] or len(text) > _LONGEST_BY_KEYS * 10:
             break
-    now = f"{len(shown)} characters of {len(text)}" if act.secret else f"{quoted(shown)} instead of {quoted(text)}"
+    now = f"{len(shown)} characters of {len(text)}" if step.secret else f"{quoted(shown)} instead of {quoted(text)}"
     raise Refusal("text_cut" if shown and text.startswith(shown) else "text_lost", f"after typing it holds {now}")

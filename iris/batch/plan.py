@@ -10,14 +10,11 @@ from pydantic import Field, PrivateAttr
 from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Parameter
+from iris.lessons.steps import spec_of
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
 from iris.matching.choice import Choice
-
-# These wait for their element, or want it gone, so its absence says nothing about the page.
-_PATIENT = (Action.WAIT, Action.ASSERT)
 
 
 class StepMatch(Choice):
@@ -63,9 +60,9 @@ def due_at_start(steps: Sequence[BrowserLessonStep]) -> list[int]:
     if any(step.on_start_page is not None for step in steps):
         due = [at for at, step in enumerate(steps) if step.on_start_page]
     else:
-        typing = itertools.takewhile(lambda at: steps[at].action_type is Action.TYPE, range(len(steps)))
+        typing = itertools.takewhile(lambda at: spec_of(steps[at]).types, range(len(steps)))
         due = list(typing) or list(range(len(steps)))[:1]
-    return [at for at in due if steps[at].has_target and steps[at].action_type not in _PATIENT]
+    return [at for at in due if steps[at].has_target and not spec_of(steps[at]).patient]
 
 
 def measure(choices: Iterable[Choice]) -> tuple[float, float]:
@@ -114,11 +111,7 @@ def match_lesson(
         )
         wanted = describe_wanted(parameters.fill(template, shown))
         matches.append(StepMatch(**dict(choice), step=at + 1, wanted=wanted, deferred=at not in due))
-        if (
-            template.action_type is Action.TYPE
-            and choice.element
-            and choice.element.attributes.get("type") == "password"
-        ):
+        if spec_of(template).types and choice.element and choice.element.attributes.get("type") == "password":
             passwords.append(at)
             hidden.update(parameters.names_in(template.action_value))
     coverage, confidence = measure(match for match in matches if not match.deferred)

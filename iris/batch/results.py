@@ -52,15 +52,22 @@ class Effects(Frozen):
     """URLs that the policy kept from loading."""
 
 
-class Heal(Frozen):
+class _OfStep(Frozen):
     step: int
+    """The position in the lesson, from 1, of the step or of the one around it. Opening the start page is step 0."""
+    path: str = ""
+    """Where it is in the tree of steps, such as "3", or "3[5].2" in the fifth turn of a loop."""
+
+    def model_post_init(self, _: object) -> None:
+        self.__dict__["path"] = self.path or str(self.step)  # What the first release stored has none.
+
+
+class Heal(_OfStep):
     before: str
     after: str
 
 
-class StepResult(Frozen):
-    step: int
-    """Its position in the lesson, from 1. Opening the lesson's start page is step 0."""
+class StepResult(_OfStep):
     action_type: BrowserActionType
     status: StepStatus
     """`failed` did not do its job; `unknown` may have landed, and is never repeated."""

@@ -14,7 +14,8 @@ from iris.bulk.intent import IntentWatch
 from iris.bulk.records import Claimed, Exposure, Instructions, Job, Question
 from iris.bulk.store import JobStore
 from iris.errors import IrisError
-from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
 from iris.policy.rules import Approval
 from iris.urls import origin_in, origin_of
@@ -55,10 +56,10 @@ class Attempt:
         """A row that may have written is better finished than left in doubt."""
         return self._stopping() and not self.watch.stored
 
-    async def before_step(self, receipt: StepResult, clock: Clock) -> None:
-        opens = receipt.action_type is Action.NAVIGATE or (receipt.value or "").startswith("new:")
-        await self._pace((receipt.value or "").removeprefix("new:") if opens else receipt.url, clock)
-        self.watch.before_step(receipt)
+    async def before_step(self, receipt: StepResult, step: BrowserLessonStep, clock: Clock) -> None:
+        opened = opened_by(receipt.action_type, receipt.value)
+        await self._pace(opened.url if opened else receipt.url, clock)
+        self.watch.before_step(step)
 
     async def _pace(self, url: str, clock: Clock) -> None:
         origin, rates = origin_of(url), self._instructions.rates

@@ -51,7 +51,7 @@ class Contexts:
 
     async def close_later(self, session: Session) -> None:
         """For a row whose outcome no longer depends on what its page sends."""
-        await session.dispatcher.interceptor.stop()
+        await session.enforcer.interceptor.stop()
         await self._closed()
         self._closing = asyncio.ensure_future(session.close())
 

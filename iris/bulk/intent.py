@@ -12,18 +12,16 @@ from collections.abc import Callable, Collection
 from typing import Any
 from urllib.parse import urlsplit
 
-from iris.batch.results import StepResult
 from iris.bulk.records import Exposure, Instructions
 from iris.errors import IrisError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.steps import Navigate, opened_by, spec_of
 from iris.page.activity import Request
 from iris.page.tab import Tab
 from iris.runtime.session import Session
 from iris.urls import url_matches
 
-# These reach the site only if the page chooses to send something.
-_QUIET = (Action.TYPE, Action.FORM_INPUT, Action.HOVER, Action.SCROLL, Action.RESIZE, Action.NAVIGATE)
 _LOOKS = ("Font", "Stylesheet", "Manifest")
 _ASSET = re.compile(r"\.(png|jpe?g|gif|webp|avif|svg|ico|m?js|css|woff2?|mp4|webm)$", re.IGNORECASE)
 
@@ -39,10 +37,10 @@ class IntentWatch:
 
     async def start(self, session: Session) -> None:
         """Before the first page loads, since a worker that is already running would get past the hold."""
-        session.dispatcher.interceptor.before_send = self._before_send
+        session.enforcer.interceptor.before_send = self._before_send
         session.workspace.on_tab.append(self._watch_sockets)
         await self._watch_sockets(await session.workspace.tab())
-        await session.dispatcher.interceptor.start()
+        await session.enforcer.interceptor.start()
 
     async def _watch_sockets(self, tab: Tab) -> None:
         # What goes through a socket cannot be held. Playwright's own event covers frames and workers too.
@@ -61,16 +59,15 @@ class IntentWatch:
                 except IrisError:
                     return  # The next step will find the same, and stop.
 
-    def before_step(self, receipt: StepResult) -> None:
-        step = self._steps[receipt.step - 1] if receipt.step else None
-        expects = bool(step and step.expect and step.expect.writes)
-        names = parameters.placeholders(step) if step else set(parameters.names_in(self._lesson.start_url))
+    def before_step(self, step: BrowserLessonStep) -> None:
+        spec, names, expects = spec_of(step), parameters.placeholders(step), bool(step.expect and step.expect.writes)
         # Outputs of earlier steps may differ by row too.
         varies = bool(names & (self._row_names | {other.output for other in self._steps}))
-        if receipt.action_type is Action.NAVIGATE and not (self._begun or varies or expects):
+        if type(opened_by(step.action_type, step.action_value)) is Navigate and not (self._begun or varies or expects):
             return
         self._begun = True
-        if self.stored or self._has_socket or expects or receipt.action_type not in _QUIET:
+        # Entering data, or anything else but a press, reaches the site only if the page chooses to send something.
+        if self.stored or self._has_socket or expects or (spec.presses and not spec.enters_data):
             self._store()
         if self._has_socket:
             self._expose(Exposure.WRITES, "a WebSocket was open")

@@ -16,9 +16,9 @@ from iris.bulk.records import Claimed, Exposure, Instructions, Outcome, State
 from iris.bulk.store import JobStore
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
+from iris.policy.enforcement import Approver
 from iris.policy.rules import Approval
 from iris.port import Port
-from iris.runtime.dispatch import Approver
 from iris.runtime.options import Options
 from iris.runtime.session import Session
 from iris.sentinel.shared_go_ahead import SharedGoAhead
@@ -128,9 +128,7 @@ class RowRunner:
         if result.ok:
             store.finish(*row, "done", watch.exposure, outcome)
             self._go_ahead.record(True)
-            await (
-                session.close() if session.dispatcher.rules.watches_requests else self._contexts.close_later(session)
-            )
+            await (session.close() if session.enforcer.rules.watches_requests else self._contexts.close_later(session))
             return True
         crashed = _reason(result.reason or "", session) in _CRASHES
         with contextlib.suppress(IrisError):
@@ -165,7 +163,7 @@ class RowRunner:
     ) -> RunResult:
         options = Options(
             heal=instructions.heal,
-            before_step=lambda receipt: attempt.before_step(receipt, session.workspace.clock),
+            before_step=lambda about: attempt.before_step(*about, session.workspace.clock),
             cancelled=attempt.cancelled,
             open_start=True,
         )

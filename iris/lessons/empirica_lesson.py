@@ -6,11 +6,11 @@ import importlib
 from typing import Any
 
 from iris.errors import IrisError
-from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import masked, placeholders, secret_names
+from iris.lessons.steps import navigation_to, spec_of
 from iris.lessons.wording import describe_outcome, describe_step, describe_target
 
-_NOETIC = {BrowserActionType.WAIT, BrowserActionType.SCREENSHOT, BrowserActionType.EXTRACT, BrowserActionType.ASSERT}
 # Empirica requires these estimates and a lesson file has none, so they sit at the middle of the scale.
 _UNASSESSED = 0.5
 
@@ -25,7 +25,7 @@ def convert(lesson: BrowserLesson) -> Any:
     shown, secrets, version = masked(lesson), secret_names(lesson), f"{lesson.format_version}.0"
     steps = shown.ordered_steps()
     if shown.start_url:
-        steps.insert(0, BrowserLessonStep(action_type=BrowserActionType.NAVIGATE, action_value=shown.start_url))
+        steps.insert(0, navigation_to(shown.start_url))
     return empirica.Lesson(
         id=empirica.Lesson.generate_id(shown.name, version),
         name=shown.name,
@@ -35,7 +35,7 @@ def convert(lesson: BrowserLesson) -> Any:
         steps=[
             empirica.LessonStep(
                 order=number,
-                phase=empirica.LessonPhase("noetic" if step.action_type in _NOETIC else "praxic"),
+                phase=empirica.LessonPhase("praxic" if spec_of(step).praxic else "noetic"),
                 action=step.description or describe_step(step),
                 target=describe_target(step) or None,
                 code=step.model_dump_json(exclude_defaults=True),

@@ -8,9 +8,10 @@ from __future__ import annotations
 import datetime
 import difflib
 import itertools
+import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,7 +21,9 @@ from pydantic import BaseModel, SecretStr
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter
+from iris.lessons.steps import with_address
 from iris.masking import MASK, Masker, names_a_secret
+from iris.remedies import Remedy
 from iris.text import quoted
 
 if TYPE_CHECKING:
@@ -68,12 +71,12 @@ def parameter_names(lesson: BrowserLesson) -> list[str]:
     return list(dict.fromkeys([*lesson.parameters, *_used(lesson)]))
 
 
-def secret_names(lesson: BrowserLesson) -> set[str]:
-    """Names declared secret, and undeclared ones that are called, or typed into, something like a password."""
+def secret_names(lesson: BrowserLesson, operators: Iterable[str] = ()) -> set[str]:
+    """The operator's, those declared secret, and undeclared ones called, or typed into, something like a password."""
     guessed = {name for name in _used(lesson) if names_a_secret(name)}
     guessed.update(name for step in lesson.steps if types_a_secret(step) for name in names_in(step.action_value))
     declared = {name for name, parameter in lesson.parameters.items() if parameter.secret}
-    return declared | (guessed.intersection(_used(lesson)) - lesson.parameters.keys())
+    return declared.union(operators) | (guessed.intersection(_used(lesson)) - lesson.parameters.keys())
 
 
 def types_a_secret(step: BrowserLessonStep) -> bool:
@@ -113,29 +116,29 @@ def resolve_values(lesson: BrowserLesson, params: Mapping[str, Any] | None, sett
         elif declared and declared.default is not None:
             values[name] = declared.default
         elif name in used:
-            missing[name] = f"a secret; set {variables[0]}" if variables else f"pass --param {name}=VALUE"
+            missing[name] = (
+                Remedy("set_secret", f"{name}: a secret; set {variables[0]}")
+                if variables
+                else Remedy("give_parameter", name)
+            )
     if missing:
-        lines = "".join(f"\n  {name}: {remedy}" for name, remedy in missing.items())
         raise UsageError(
-            f"Lesson {quoted(lesson.name)} needs a value for {', '.join(missing)}.{lines}\n"
-            f"In Python, pass params={{{quoted(next(iter(missing)))}: ...}}. Nothing ran.",
+            f"Lesson {quoted(lesson.name)} needs a value for {', '.join(missing)}. Nothing ran.",
+            remedies=[*missing.values(), Remedy("give_params", quoted(next(iter(missing))))],
             reason="missing_parameter",
             candidates=list(missing),
         )
     return values
 
 
-def fill(step: BrowserLessonStep, values: Mapping[str, str]) -> BrowserLessonStep:
+def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonStep:
     """The step with values in place of its placeholders. Always fill the lesson's own step, never a filled one."""
     if not any(text and "{{" in text for text in _templates(step)):
         return step
     value = step.action_value
-    if value and step.action_type is BrowserActionType.NAVIGATE:
-        value = fill_url(value, values)
-    elif value and step.action_type is BrowserActionType.TAB and value.lower().startswith("new:"):
-        value = value[:4] + fill_url(value[4:], values)
-    elif value:
-        value = _substitute(value, values)
+    if value:
+        opened = with_address(step.action_type, value, lambda url: fill_url(url, values))
+        value = _substitute(value, values) if opened is None else opened
     target: _Escapes = {"element_name": str, "element_context": str, "element_selector": css_escape}
     expect = step.expect and _filled(step.expect, values, {"url": _url_escape, "message": str})
     if expect:
@@ -145,11 +148,11 @@ def fill(step: BrowserLessonStep, values: Mapping[str, str]) -> BrowserLessonSte
     return filled
 
 
-def fill_url(url: str, values: Mapping[str, str]) -> str:
+def fill_url(url: str, values: Mapping[str, Any]) -> str:
     """Values are percent-encoded, except one that starts the URL, which may be a whole address."""
     first = _TOKEN.match(url)
     if first and first[1] in values:
-        return values[first[1]] + _substitute(url[first.end() :], values, _url_escape)
+        return as_text(values[first[1]]) + _substitute(url[first.end() :], values, _url_escape)
     return _substitute(url, values, _url_escape)
 
 
@@ -244,20 +247,25 @@ def _used(lesson: BrowserLesson) -> list[str]:
     return used
 
 
+def as_text(value: Any) -> str:
+    """Values are JSON. One that is not text is entered as it is written there."""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def _url_escape(value: str) -> str:
     return quote(value, safe="", errors="replace")
 
 
-def _substitute(text: str, values: Mapping[str, str], escape: Callable[[str], str] = str) -> str:
+def _substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:
     def replace(found: re.Match[str]) -> str:
         if not found[1]:
             return "{{"
-        return escape(values[found[1]]) if found[1] in values else found[0]
+        return escape(as_text(values[found[1]])) if found[1] in values else found[0]
 
     return _TOKEN.sub(replace, text)
 
 
-def _filled(model: _M, values: Mapping[str, str], escapes: _Escapes) -> _M:
+def _filled(model: _M, values: Mapping[str, Any], escapes: _Escapes) -> _M:
     texts = {field: getattr(model, field) for field in escapes}
     return model.model_copy(update={f: _substitute(text, values, escapes[f]) for f, text in texts.items() if text})
 

@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, Condition
@@ -179,14 +179,20 @@ class ActionSpec:
     """It is how a person submits, so a write that follows it is its doing."""
     enters_data: bool = False
     leaves_page: bool = False
+    patient: bool = False
+    """It waits for its element, or wants it gone, so the element's absence says nothing about the page."""
 
     @property
     def operates(self) -> bool:
         """Whether it works its element, as opposed to pointing at it or reading it."""
         return self.presses or self.enters_data
 
+    @property
+    def types(self) -> bool:
+        return self.enters_data and not self.presses
 
-_POINTED = ("element or point",)
+
+_POINTED: tuple[Literal["element or point"]] = ("element or point",)
 # fmt: off
 ACTIONS: dict[Action, ActionSpec] = {
     Action.CLICK: ActionSpec("form_controls.click_or_choose", lambda *_: Click(), needs=_POINTED, presses=True),
@@ -243,7 +249,7 @@ ACTIONS: dict[Action, ActionSpec] = {
     ),
     Action.WAIT: ActionSpec(
         "observing.wait", lambda value, _: Wait(_number(value or "0", 0, MAX_WAIT_S)),
-        f'seconds from 0 to {MAX_WAIT_S}, such as "1.5"', ("element or value",), praxic=False,
+        f'seconds from 0 to {MAX_WAIT_S}, such as "1.5"', ("element or value",), praxic=False, patient=True,
     ),
     Action.EXTRACT: ActionSpec(
         "observing.extract", lambda value, _: Extract(_like(r"text|value|table|url|title|@\S+", value or "text")),
@@ -251,7 +257,7 @@ ACTIONS: dict[Action, ActionSpec] = {
     ),
     Action.ASSERT: ActionSpec(
         "observing.check", lambda value, step: Assert(step.asserted_condition, value),
-        "the text to look for", own_fields=("condition",), praxic=False,
+        "the text to look for", own_fields=("condition",), praxic=False, patient=True,
     ),
 }
 # fmt: on
@@ -263,6 +269,14 @@ def spec_of(step: BrowserLessonStep) -> ActionSpec:
 
 def answers_dialog(step: BrowserLessonStep) -> bool:
     return step.action_type is Action.DIALOG
+
+
+def uploads(step: BrowserLessonStep) -> bool:
+    return step.action_type is Action.UPLOAD
+
+
+def click_step(**target: Any) -> BrowserLessonStep:
+    return BrowserLessonStep(action_type=Action.CLICK, **target)
 
 
 def navigation_to(url: str) -> BrowserLessonStep:
@@ -281,4 +295,4 @@ def opened_by(action: Action, value: str | None) -> Navigate | None:
 def with_address(action: Action, value: str | None, change: Callable[[str], str]) -> str | None:
     """The value with its address changed. None if the step opens no address."""
     opened = opened_by(action, value)
-    return opened and type(opened)(change(opened.url)).as_value()
+    return type(opened)(change(opened.url)).as_value() if opened else None

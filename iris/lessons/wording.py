@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep, DropTarget
+from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
+from iris.lessons.steps import spec_of
 from iris.text import printable, quoted
 
 
@@ -19,10 +20,10 @@ def describe_step(step: BrowserLessonStep) -> str:
     words = [step.action_type.value, describe_target(step)]
     if step.point:
         words.append(f"at ({step.point[0]:g}, {step.point[1]:g})")
-    if step.action_type is BrowserActionType.ASSERT:
+    if asserts := "condition" in spec_of(step).own_fields:
         words.append(step.asserted_condition)
     if step.action_value is not None:
-        plain = step.action_type is BrowserActionType.ASSERT or not words[1]
+        plain = asserts or not words[1]
         words.append(("" if plain else "with ") + quoted(step.action_value, 120))
     if step.to:
         words.append(f"onto {describe_target(step.to)}")

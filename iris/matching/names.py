@@ -89,6 +89,13 @@ def _signs(name: str) -> frozenset[str]:
     return _SIGNS.intersection("".join(token for token in _SPELLING[name] if not token[:1].isalpha() or "+" in token))
 
 
+def opposed(old: str, new: str) -> bool:
+    before, after = frozenset(_MEANING[old]), frozenset(_MEANING[new])
+    if before == after:
+        return _MEANING[old] != _MEANING[new] and bool(before & vocabulary.DIRECTIONS)
+    return bool((before ^ after) & vocabulary.NEGATIONS) or any(_opposed(w, after - before) for w in before - after)
+
+
 def contradiction(old: str, new: str) -> str:
     """Why `new` cannot be a rewording of `old`, or nothing."""
     before, after = frozenset(_MEANING[old]), frozenset(_MEANING[new])
@@ -99,8 +106,7 @@ def contradiction(old: str, new: str) -> str:
     signs = _signs(old), _signs(new)
     if signs[0] != signs[1] and (all(signs) or numbers[0] or not before or not after):
         return "its sign differs"
-    reversed_ = before == after and _MEANING[old] != _MEANING[new] and before & vocabulary.DIRECTIONS
-    if reversed_ or (lost | gained) & vocabulary.NEGATIONS or any(_opposed(word, gained) for word in lost):
+    if opposed(old, new):
         return "its name means the opposite"
     if any(len(words[-1]) == 1 and words[-1].isascii() and words[-1] in lost | gained for words in _both(old, new)):
         return "its letter differs"

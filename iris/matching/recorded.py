@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from iris.lessons.browser_schema import BrowserActionType, Evidence
+from iris.lessons.browser_schema import Evidence
 from iris.mapper.elements import MappedElement
 from iris.matching import contexts, dom, names, roles, rows, scoring, vocabulary
 from iris.matching.choice import Candidate, Choice, Strategy
@@ -195,7 +195,7 @@ class Search:
         is_field = roles.is_field(element)
         if old.attributes.get("type") == "password" and element.attributes.get("type") != "password":
             return "it is not a password field"
-        if same_id and query.step.action_type is BrowserActionType.EXTRACT and not roles.is_control(element):
+        if same_id and query.step.action_type is roles.EXTRACTING and not roles.is_control(element):
             return ""  # its text is what the step came to read
         if same_id and is_field and (old.name_inferred or element.name_inferred):
             return ""

@@ -90,9 +90,7 @@ def _by_name(query: Query, pool: Sequence[MappedElement]) -> Iterator[tuple[str,
 
 
 def _opposes(element: MappedElement, query: Query) -> bool:
-    return (
-        element.checked is not None and names.contradiction(query.name, element.name) == "its name means the opposite"
-    )
+    return element.checked is not None and names.opposed(query.name, element.name)
 
 
 def _fit(query: Query, element: MappedElement) -> contexts.Fit:

@@ -138,7 +138,7 @@ class Client:
         for secret in self.masker.secrets:
             session.masker.add(secret)
         self.masker, self.draft = session.masker, Draft(History(session.workspace, session.masker))
-        session.dispatcher.observers.append(self.draft.history)
+        session.observers.append(self.draft.history)
         await session.open()
         self.session = session
         return session

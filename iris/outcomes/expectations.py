@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from iris.actions.binding import retry
-from iris.actions.context import Act
+from iris.actions.context import StepContext
 from iris.actions.settling import is_own_write
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import Expectation
+from iris.lessons.conditions import path_matches
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
 from iris.page.survey import Focus, Survey
@@ -35,15 +36,6 @@ _ERROR_CLASS = re.compile(r"error|danger|invalid|negative", re.IGNORECASE)
 ERROR_SELECTOR = ".error,.errors,.field-error,.form-error"
 """Complaints that a map takes for plain text."""
 _MESSAGES = Focus(listeners=(), selectors=frozenset({ERROR_SELECTOR}))
-
-
-def path_matches(pattern: str, url: str) -> bool:
-    """`*` stands for anything within one segment. The site may be served under a longer prefix."""
-    parts = urlsplit(url)
-    path = parts.path.rstrip("/") + (f"#{parts.fragment}" if "#" in pattern else "")
-    path_pattern, mark, fragment = unquote(pattern).partition("#")
-    wanted = "[^/]*".join(map(re.escape, (path_pattern.rstrip("/") + mark + fragment).split("*")))
-    return bool(re.fullmatch(f"(?:/.*)?{wanted}" if wanted else "", unquote(path), re.IGNORECASE))
 
 
 def says(message: str, expected: str) -> bool:
@@ -78,10 +70,12 @@ def alerts(page_map: PageMap) -> str:
     return f". The page says {', '.join(texts[:3])}" if texts else ""
 
 
-def _unmet_write(act: Act, expect: Expectation) -> Refusal | None:
+def _unmet_write(step: StepContext, expect: Expectation) -> Refusal | None:
     for expected in expect.writes:
         sent = [
-            w for w in act.aftermath.writes if w.method == expected.method.upper() and path_matches(expected.url, w.url)
+            w
+            for w in step.aftermath.writes
+            if w.method == expected.method.upper() and path_matches(expected.url, w.url)
         ]
         what = f"{expected.method} {quoted(expected.url)}"
         if not sent or not all(write.answered for write in sent):
@@ -94,9 +88,9 @@ def _unmet_write(act: Act, expect: Expectation) -> Refusal | None:
     return None
 
 
-def _is_new(act: Act, text: str) -> bool:
+def _is_new(step: StepContext, text: str) -> bool:
     """Whether a message has come since the step found its target."""
-    before = act.bound.survey if act.bound else None
+    before = step.bound.survey if step.bound else None
     if before is None or not before.alive:
         return True
     return all(element.name != text for element in before.page_map.elements)
@@ -107,37 +101,37 @@ def _texts(page_map: PageMap) -> list[str]:
     return [*(element.name for element in page_map.elements if not element.interactive), *lines]
 
 
-def _came_back(act: Act, survey: Survey, expected: str | None = None) -> bool:
+def _came_back(step: StepContext, survey: Survey, expected: str | None = None) -> bool:
     """Whether the page complains of what was sent, in words that the recording did not meet."""
     elements = survey.page_map.elements
-    complaints = [e for e in elements if complains(e) and _is_new(act, e.name)]
+    complaints = [e for e in elements if complains(e) and _is_new(step, e.name)]
     if expected and any(says(complaint.name, expected) for complaint in complaints):
         return False
-    if any(write.type == "Document" for write in act.aftermath.writes):
+    if any(write.type == "Document" for write in step.aftermath.writes):
         return bool(complaints) or any(element.invalid for element in elements)
     # Plain text was not on the step's own map, so it cannot be known to be new.
     return any(complaint.role in ("alert", "status") for complaint in complaints)
 
 
-def _has_message(act: Act, survey: Survey, expected: str) -> bool:
+def _has_message(step: StepContext, survey: Survey, expected: str) -> bool:
     if any(says(text, expected) for text in _texts(survey.page_map)):
         return True
     # A redesign rewords a success, but it does not turn it into a complaint.
-    fresh = [e for e in survey.page_map.elements if e.role in ("alert", "status") and _is_new(act, e.name)]
+    fresh = [e for e in survey.page_map.elements if e.role in ("alert", "status") and _is_new(step, e.name)]
     return confirms(expected) and any(confirms(e.name) for e in fresh) and not any(map(complains, fresh))
 
 
-async def confirm(act: Act) -> int:
+async def confirm(step: StepContext) -> int:
     """Wait for the step's expectations, and say how many there were. Raises Refusal for one that is not met."""
-    expect = act.step.expect
+    expect = step.filled.expect
     if expect is None:
         return 0
-    workspace = act.workspace
+    workspace = step.workspace
     stays = bool(expect.writes) and not expect.url
 
     async def attempt() -> None:
         await workspace.arrive()
-        if unmet := _unmet_write(act, expect):
+        if unmet := _unmet_write(step, expect):
             raise unmet
         if expect.url and not path_matches(expect.url, workspace.url):
             raise NotYet("verification_failed", f"it led to {quoted(workspace.url, 200)}, not {quoted(expect.url)}")
@@ -150,33 +144,30 @@ async def confirm(act: Act) -> int:
             if not popup:
                 raise
             raise NotYet("verification_failed", "its pop-up closed before it could be read") from None
-        if stays and _came_back(act, survey, expect.message):
+        if stays and _came_back(step, survey, expect.message):
             raise Refusal("verification_failed", "the form came back with errors")
-        if expect.message and not _has_message(act, survey, expect.message):
+        if expect.message and not _has_message(step, survey, expect.message):
             raise NotYet("verification_failed", f"the message {quoted(expect.message)} did not appear")
 
-    started_ms, act.started_ms = act.started_ms, workspace.clock.now_ms()
     try:
-        await retry(act, attempt)
+        await retry(step, attempt, step.deadline.renewed())
     except Refusal as refusal:
         raise Refusal(refusal.reason, f"{refusal}{alerts((await workspace.survey(_MESSAGES)).page_map)}") from None
-    finally:
-        act.started_ms = started_ms
     return len(expect.writes) + bool(expect.url) + bool(expect.message)
 
 
-async def problems_at_end(act: Act) -> list[str]:
+async def problems_at_end(step: StepContext) -> list[str]:
     """For the last step that acted, where nothing was recorded: signs that its write achieved nothing."""
-    writes = [write for write in act.aftermath.writes if is_own_write(write, act.url) and not write.blocked]
-    if act.step.expect or not writes:
+    writes = [write for write in step.aftermath.writes if is_own_write(write, step.url) and not write.blocked]
+    if step.filled.expect or not writes:
         return []
     last = writes[-1]
     if (last.status or 0) >= 400:
-        return [f"step {act.number} sent {last.method} {quoted(last.url, 200)}, which was answered {last.status}"]
+        return [f"step {step.path} sent {last.method} {quoted(last.url, 200)}, which was answered {last.status}"]
     if last.error and last.status is None and last.error != "net::ERR_ABORTED":
-        return [f"step {act.number} sent {last.method} {quoted(last.url, 200)}, which failed ({last.error})"]
-    if last.type == "Document" and last.status == 200 and urlsplit(act.workspace.url).path == urlsplit(act.url).path:
-        survey = await act.workspace.survey(_MESSAGES)
-        if _came_back(act, survey):
-            return [f"the form of step {act.number} came back with errors{alerts(survey.page_map)}"]
+        return [f"step {step.path} sent {last.method} {quoted(last.url, 200)}, which failed ({last.error})"]
+    if last.type == "Document" and last.status == 200 and urlsplit(step.workspace.url).path == urlsplit(step.url).path:
+        survey = await step.workspace.survey(_MESSAGES)
+        if _came_back(step, survey):
+            return [f"the form of step {step.path} came back with errors{alerts(survey.page_map)}"]
     return []

@@ -34,3 +34,22 @@ class Clock:
             self._holding -= 1
             if not self._holding:
                 self._lost += time.monotonic() - self._held_at
+
+
+class Deadline:
+    def __init__(self, clock: Clock, timeout_ms: float, spent_ms: float = 0) -> None:
+        self.timeout_ms, self._clock, self._start_ms = timeout_ms, clock, clock.now_ms() - spent_ms
+
+    @property
+    def spent_ms(self) -> float:
+        return self._clock.now_ms() - self._start_ms
+
+    @property
+    def left_ms(self) -> float:
+        return self.timeout_ms - self.spent_ms
+
+    def renewed(self) -> Deadline:
+        return Deadline(self._clock, self.timeout_ms)
+
+    def extend_to(self, timeout_ms: float) -> None:
+        self.timeout_ms = max(self.timeout_ms, timeout_ms)

@@ -37,6 +37,10 @@ class Focus:
         return wider and set(self.listeners) >= set(other.listeners) and (other.brief or not self.brief)
 
 
+BARE = Focus(brief=True, listeners=())
+"""The quickest survey."""
+
+
 @dataclass
 class Survey:
     """A map with its secrets unmasked, and the way back from its refs to the live page."""

@@ -44,7 +44,7 @@ class Authorizer:
 
     def check_place(self, spec: ActionSpec, page_url: str, element: MappedElement | None) -> None:
         """Leaving a page is allowed wherever it is. Anything else needs an allowed page, and an allowed frame."""
-        for url in () if spec.leaves_page else filter(None, (page_url, element and element.frame)):
+        for url in () if spec.leaves_page else filter(None, (page_url, element.frame if element else None)):
             if not self.rules.allows_origin(url):
                 self.rules.check_url(url)
 

@@ -11,6 +11,7 @@ from iris.errors import Refusal
 from iris.frozen import Frozen
 from iris.lessons.parameters import secret_variable
 from iris.mapper.elements import MappedElement
+from iris.remedies import Remedy
 from iris.settings import SecretBinding, Settings
 from iris.text import quoted
 from iris.urls import globbed, origin_in, origin_of
@@ -73,7 +74,7 @@ class Rules:
     def check_url(self, url: str) -> None:
         scheme = origin_of(url).partition(":")[0]
         if scheme == "javascript":
-            raise Refusal("bad_url", "a `javascript:` URL is a script; use `evaluate`")
+            raise Refusal("bad_url", "a `javascript:` URL is a script", remedies=[Remedy("use_evaluate")])
         if self.untrusted and scheme not in ("http", "https", "data", "file") and not _BLANK.match(url):
             raise denied(f"the policy does not allow `{scheme}:` URLs")
         if not self.allows_origin(url):

@@ -15,7 +15,6 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import write_lesson
 from iris.port import Port
 from iris.report import write_report
-from iris.runtime.healing import healed_lesson
 from iris.runtime.options import Heal, Options
 from iris.runtime.runner import Run
 from iris.runtime.session import LessonSource, Params, Session
@@ -64,18 +63,18 @@ class WatchedSession(Session):
         finally:
             self._replaying = None
 
-    async def _run(self, run: Run, *args: Any, **kwargs: Any) -> RunResult:
+    async def run(self, run: Run, *args: Any, **kwargs: Any) -> RunResult:
         if self._heal == "off":
             run.options = replace(run.options, heal=False)
         if self._heal == "update" and self._replaying:
             self._files[run] = self._replaying
         try:
-            result = await super()._run(run, *args, **kwargs)
+            result = await super().run(run, *args, **kwargs)
         except ReplayError as error:
             self._keep(run, error.result)
             raise
         self._keep(run, result)
-        if run in self._files and not result.dry_run and (lesson := healed_lesson(run)):
+        if run in self._files and not result.dry_run and (lesson := run.healed_lesson()):
             self._rewrites[self._files[run]] = lesson
         return result
 
@@ -106,7 +105,7 @@ class WatchedSession(Session):
             return None
         if not result.ok and not result.report:  # A single action gets none until it fails a test.
             with contextlib.suppress(IrisError):
-                result = result.model_copy(update={"report": browser._do(self._report(result))})
+                result = result.model_copy(update={"report": browser._do(self.report(result))})
         try:
             return self._write_report(result)
         finally:

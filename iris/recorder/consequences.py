@@ -10,16 +10,15 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urlsplit
 
 from iris.actions.settling import is_own_write
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import Expectation, ExpectedWrite
 from iris.lessons.parameters import literal
+from iris.lessons.steps import ACTIONS
 from iris.matching.contexts import cells
 from iris.matching.rows import KIND, Kind
 from iris.page.activity import Request
 from iris.recorder.event_log import Event
 from iris.recorder.parameters import Values
 
-PRESSING = frozenset({Action.CLICK, Action.DOUBLE_CLICK, Action.KEY, Action.FORM_INPUT, Action.UPLOAD, Action.DRAG})
 # A step's own write starts soon after it, and its companions start with it.
 _SOON_MS = 1_500
 _TOGETHER_MS = 100
@@ -52,7 +51,7 @@ class Consequences:
             for write in event.aftermath.writes if event.aftermath else ():
                 endpoint = self._endpoint(write)
                 again = write.started_ms - first.setdefault(endpoint, write.started_ms) > _TOGETHER_MS
-                if again or event.action not in PRESSING or write.started_ms - event.at_ms > _SOON_MS:
+                if again or not ACTIONS[event.action].presses or write.started_ms - event.at_ms > _SOON_MS:
                     self._background.add(endpoint)
 
     def _endpoint(self, request: Request) -> tuple[str, str]:
@@ -82,7 +81,7 @@ class Consequences:
             self._data.update(filter(None, [_words(unquote(address.rstrip("/").rpartition("/")[2]))]))
 
     def of(self, event: Event) -> Expectation | None:
-        if event.action not in PRESSING or event.aftermath is None:
+        if not ACTIONS[event.action].presses or event.aftermath is None:
             return None
         writes, url = self._writes(event), self._url(event)
         message = self._message(event, wrote=bool(writes), moved=bool(url))

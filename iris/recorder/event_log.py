@@ -72,6 +72,10 @@ class Event:
     heard_in: str = ""
 
     @property
+    def uploads(self) -> bool:
+        return self.action is Action.UPLOAD
+
+    @property
     def had_effect(self) -> bool:
         after = self.aftermath
         return bool(after and (after.navigation or after.writes or after.tabs or after.downloads))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from iris.actions.context import Act
+from typing import Any
+
+from iris.actions.context import StepContext
 from iris.errors import UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.steps import CloseTab, OpenTab, Save, SwitchTab, answers_dialog
 from iris.masking import Masker
 from iris.page.survey import Survey
 from iris.page.workspace import Workspace
@@ -27,31 +29,33 @@ class StepNotes:
     def before(self) -> None:
         self._page = self._workspace.page
 
-    def after(self, act: Act) -> Event:
-        log, step = self._log, act.step
-        pieces = parameters.pieces(act.template.action_value or "")
+    def after(self, done: StepContext, output: Any) -> Event:
+        log, step = self._log, done.filled
+        pieces = parameters.pieces(done.template.action_value or "")
         whole = len(pieces) == 2 and not (pieces[0][0] or pieces[1][0])
         event = Event(
             step.action_type,
-            step.action_value,
-            self._page if act.cleared and step.action_type is not Action.TAB else self._workspace.page,
-            act.url,
+            done.value,
+            self._page
+            if done.began and not isinstance(done.command, OpenTab | CloseTab | SwitchTab)
+            else self._workspace.page,
+            done.url,
             point=step.point,
             given=step,
             parameter=pieces[0][1] if whole else None,
-            secret=act.secret,
+            secret=done.secret,
             at_ms=self._workspace.clock.now_ms(),
-            aftermath=act.aftermath if act.cleared else None,
+            aftermath=done.aftermath if done.began else None,
         )
-        if step.action_type in (Action.DOWNLOAD, Action.SCREENSHOT) and "{{" not in (act.template.action_value or ""):
-            event.value = act.template.action_value  # not yet resolved against this machine's folders
-        if isinstance(act.output, str):
-            event.prompt, event.output = (act.output, None) if step.action_type is Action.DIALOG else ("", act.output)
-        if bound := act.bound:
+        if isinstance(done.command, Save) and "{{" not in (done.template.action_value or ""):
+            event.value = done.template.action_value  # not yet resolved against this machine's folders
+        if isinstance(output, str):
+            event.prompt, event.output = (output, None) if answers_dialog(step) else ("", output)
+        if bound := done.bound:
             self._look(bound.survey, event)
             elements = bound.survey.page_map.elements
             event.target = log.sight(bound.element, elements)
-            event.drop = log.sight(act.drop.element, act.drop.survey.page_map.elements) if act.drop else None
+            event.drop = log.sight(done.drop.element, done.drop.survey.page_map.elements) if done.drop else None
         return log.add(event)
 
     def _look(self, survey: Survey, event: Event) -> None:
@@ -82,14 +86,14 @@ class History:
             if acting and tab.page is acting.page and (read := await read_notices(tab, plain=False)):
                 self._log.hear(tab.page, *read)
 
-    async def before_step(self, act: Act) -> None:
+    async def before_step(self, step: StepContext) -> None:
         acting = self._log.acting
-        if act.bound is None and acting and acting.aftermath and acting.aftermath.writes:
+        if step.bound is None and acting and acting.aftermath and acting.aftermath.writes:
             await self._hear()  # This step takes no map, and may leave the page.
         self._notes.before()
 
-    async def after_step(self, act: Act) -> None:
-        self._notes.after(act)
+    async def after_step(self, step: StepContext, output: Any) -> None:
+        self._notes.after(step, output)
 
     async def lesson(self, name: str, last: int | None = None) -> BrowserLesson:
         """A lesson of the remembered steps, or of the `last` so many. The caller saves it."""

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from iris.errors import IrisError
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.mapper.bundle import link
 from iris.masking import Masker
 from iris.outcomes.expectations import ERROR_SELECTOR
@@ -116,7 +115,7 @@ class Injection:
         if message["record"] == "traversed":
             return post.navigation.disown()
         self._gestures.take(tab, document, message, post.survey)
-        if message["record"] == "upload" and (last := self._log.last) and last.action is Action.UPLOAD:
+        if message["record"] == "upload" and (last := self._log.last) and last.uploads:
             self._uploads.append((last, tab, document, message["first"]))
 
     async def _find_paths(self) -> None:

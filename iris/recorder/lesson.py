@@ -11,6 +11,7 @@ from iris.batch.plan import pinned_fields
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.parameters import literal
+from iris.lessons.steps import OpenTab, with_address
 from iris.masking import Masker
 from iris.page.activity import Request
 from iris.port import PagePort
@@ -91,9 +92,9 @@ def _with_tab_changes(events: Sequence[Event], current: PagePort | None) -> Iter
             elif page and page.opener:
                 yield Event(Action.TAB, "latest")
             elif event.action is Action.NAVIGATE:
-                event = replace(event, action=Action.TAB, value=f"new:{event.value}")
+                event = replace(event, action=Action.TAB, value=OpenTab(event.value or "").as_value())
             else:
-                yield Event(Action.TAB, f"new:{event.url}")
+                yield Event(Action.TAB, OpenTab(event.url).as_value())
         if event.action is Action.TAB and event.value == "close" and current in opened:
             opened.remove(current)
         if event.action is not Action.DIALOG:
@@ -120,10 +121,8 @@ def _step(event: Event, values: Values) -> BrowserLessonStep:
         step.to = targets.drop_target(event.drop, values)
     if placeholder := values.enter(event):
         step.action_value = f"accept:{placeholder}" if action is Action.DIALOG else placeholder
-    elif value and action is Action.NAVIGATE:
-        step.action_value = values.url(value)
-    elif value and action is Action.TAB and value.startswith("new:"):
-        step.action_value = f"new:{values.url(value[4:])}"
+    elif opened := with_address(action, value, values.url):
+        step.action_value = opened
     elif value and action in (Action.ASSERT, Action.DOWNLOAD, Action.SCREENSHOT):
         step.action_value = values.template(value)
     elif value is not None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from iris.actions.context import Act
+from iris.actions.context import StepContext
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.steps import ACTIONS
 from iris.masking import Masker
 from iris.page.activity import Aftermath
 from iris.page.workspace import Workspace
-from iris.recorder.consequences import PRESSING
 from iris.recorder.event_log import EventLog
 from iris.recorder.gestures import tidied
 from iris.recorder.history import StepNotes
@@ -34,7 +34,7 @@ class Recording:
         self._injection = Injection(workspace, masker, self._log, self._by_iris)
         self._start_url, self._first_page = workspace.url, workspace.page
         self._unprompted = Aftermath()
-        self._act: Act | None = None
+        self._step: StepContext | None = None
         self._notices_before: frozenset[str] = frozenset()
         self._lesson: BrowserLesson | None = None
 
@@ -51,7 +51,7 @@ class Recording:
         )
 
     def _by_iris(self) -> bool:
-        return self._act is not None and self._act.ended_ms is None
+        return self._step is not None and not self._step.ended
 
     async def start(self) -> None:
         if any(isinstance(observer, Recording) for observer in self._observers):
@@ -92,7 +92,7 @@ class Recording:
         workspace = self._workspace
         await self._injection.catch_up()  # A page's answer comes after all the events that it sent before.
         last = self._log.acting
-        if last and last.aftermath and last.action in PRESSING:
+        if last and last.aftermath and ACTIONS[last.action].presses:
             await workspace.port.pause(_LAST_EFFECTS_MS)
             await self._injection.catch_up()
             writes = last.aftermath.writes
@@ -111,15 +111,15 @@ class Recording:
                 heard = frozenset(notice.text for notice in read[1]) if current else heard
         return heard
 
-    async def before_step(self, act: Act) -> None:
+    async def before_step(self, step: StepContext) -> None:
         # Asking the page also lets the last of Playwright's events arrive, before Iris's own are ignored.
         await self._injection.rest()
         self._notices_before = await self._hear()
-        self._act = act
+        self._step = step
         self._notes.before()
 
-    async def after_step(self, act: Act) -> None:
-        event = self._notes.after(act)
-        if act.cleared:
+    async def after_step(self, step: StepContext, output: Any) -> None:
+        event = self._notes.after(step, output)
+        if step.began:
             event.notices_before |= self._notices_before
         await self._injection.catch_up(look=False)

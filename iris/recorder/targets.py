@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
 from iris.lessons.parameters import literal, names_in
+from iris.lessons.steps import ACTIONS
 from iris.mapper.elements import MappedElement
 from iris.matching import dom
 from iris.recorder.event_log import Event, Sighting
 from iris.recorder.parameters import Values
 
-_READING = (Action.EXTRACT, Action.ASSERT, Action.WAIT)
 # Their names are the site's own words, whatever was typed.
 _FIELDS = ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider")
 _COMMANDS = ("button", "tab", "menuitem")
@@ -25,7 +24,9 @@ def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
         step.point = event.point
     elif given and not given.has_target and not given.point:
         return
-    elif given and (seen is None or (event.action in _READING and not given.element_ref and not given.evidence)):
+    elif given and (
+        seen is None or (not ACTIONS[event.action].praxic and not given.element_ref and not given.evidence)
+    ):
         # What is read has another text each time, so only the caller can say what identifies it.
         step.element_role = given.element_role
         step.element_name = given.element_name and values.template(given.element_name)
@@ -34,16 +35,21 @@ def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
     elif seen:
         step.element_role, step.element_bounds = seen.element.role, seen.element.bounds
         step.element_name, step.element_context = _name_and_context(seen, values)
-        if event.action is Action.HOVER and not seen.evidence.twins and not names_in(step.element_context):
+        if (
+            ACTIONS[event.action].praxic
+            and not ACTIONS[event.action].operates
+            and not seen.evidence.twins
+            and not names_in(step.element_context)
+        ):
             step.element_context = None  # It may be the very menu that the hover opens.
         step.evidence = values.evidence(seen.evidence)
         if not (names_in(step.element_name) or names_in(step.element_context)):
-            step.element_selector = _selector(seen, event.action, values)
+            step.element_selector = _selector(seen, values, event.uploads)
 
 
 def drop_target(seen: Sighting, values: Values) -> DropTarget:
     name, context = _name_and_context(seen, values)
-    selector = None if name else _selector(seen, Action.DRAG, values)
+    selector = None if name else _selector(seen, values)
     role = None if seen.element.role == "text" else seen.element.role
     return DropTarget(element_role=role, element_name=name, element_context=context, element_selector=selector)
 
@@ -58,7 +64,7 @@ def _name_and_context(seen: Sighting, values: Values) -> tuple[str | None, str |
     if names_in(name) and not names_in(context) and not seen.evidence.twins:
         context = ""  # The rest of the row belongs to the recorded value.
     elif not names_in(context) and dom.in_row(element.path) and not names_in(name):
-        typed = [cell for cell in sorted(seen.own_cells) if (by := values.source(cell)) and by.action is Action.TYPE]
+        typed = [cell for cell in sorted(seen.own_cells) if (by := values.source(cell)) and ACTIONS[by.action].types]
         context = values.template(typed[0]) if typed else context
     elif names_in(context):
         # Beside the value there may be a row number or a date, which the next value's row will not share.
@@ -75,9 +81,9 @@ def has_stable_selector(element: MappedElement) -> bool:
     return bool(re.fullmatch(r"#[\w-]+", element.selector) and dom.ID_WORDS[chosen] and not dom.is_counted(chosen))
 
 
-def _selector(seen: Sighting, action: Action, values: Values) -> str | None:
+def _selector(seen: Sighting, values: Values, uploads: bool = False) -> str | None:
     """Only one that a person chose, unless nothing else can bring the element onto a map."""
     element = seen.element
     stable = has_stable_selector(element)
-    unlisted = action is Action.UPLOAD or (not element.interactive and not element.name)
+    unlisted = uploads or (not element.interactive and not element.name)
     return literal(element.selector) if (stable or unlisted) and not values.reveals(element.selector) else None

@@ -6,7 +6,9 @@ import re
 from urllib.parse import urljoin, urlsplit, urlunsplit
 
 from iris.errors import UsageError
-from iris.lessons.browser_schema import BrowserActionType, BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.steps import Navigate, opened_by
+from iris.remedies import Remedy
 from iris.text import quoted
 from iris.urls import origin_of
 
@@ -28,10 +30,8 @@ def checked_base(base_url: str | None) -> str | None:
 
 def home_of(lesson: BrowserLesson) -> str | None:
     """A URL on the site that the lesson was written for."""
-    urls = [
-        lesson.start_url,
-        *(s.action_value for s in lesson.ordered_steps() if s.action_type is BrowserActionType.NAVIGATE),
-    ]
+    opened = (opened_by(step.action_type, step.action_value) for step in lesson.ordered_steps())
+    urls = [lesson.start_url, *(each.url for each in opened if type(each) is Navigate)]
     return next(
         (url for url in urls if url and url.startswith("http") and "{{" not in url.split("/")[min(2, url.count("/"))]),
         None,
@@ -47,9 +47,9 @@ def resolve(url: str, *, base_url: str | None, home: str | None, current: str) -
         anchor = base_url or (current if current.startswith(("http", "file:")) else home)
         if anchor is None:
             raise UsageError(
-                f"{quoted(url)} is not a whole URL, and there is no site to find it on. Begin it with https://, or "
-                "give `base_url` (on the command line, --base-url).",
+                f"{quoted(url)} is not a whole URL, and there is no site to find it on.",
                 reason="bad_url",
+                remedies=[Remedy("give_base_url")],
             )
         folder = base_url and "." not in urlsplit(anchor).path.rpartition("/")[2] and "?" not in anchor
         return urljoin(anchor.rstrip("/") + "/" if folder else anchor, url)

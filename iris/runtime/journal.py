@@ -25,8 +25,8 @@ class Journal:
             timestamp=iso(self.started_at),
             metadata={"status": "running", "lesson": lesson, "dry_run": dry_run},
         )
-        self._span_ids: dict[int, str] = {}
-        self._written: dict[int, StepResult] = {}
+        self._span_ids: dict[str, str] = {}
+        self._written: dict[str, StepResult] = {}
 
     def begin(self) -> None:
         self._store.save_trace(self._trace)
@@ -34,7 +34,7 @@ class Journal:
     def _span(self, receipt: StepResult) -> Span:
         started_at = receipt.started_at or time.time()
         return Span(
-            span_id=self._span_ids.setdefault(receipt.step, new_span_id()),
+            span_id=self._span_ids.setdefault(receipt.path, new_span_id()),
             name=receipt.action_type.value,
             start_time=iso(started_at),
             end_time=iso(started_at + receipt.duration_ms / 1000),
@@ -42,6 +42,7 @@ class Journal:
             status_message=receipt.message or None,
             attributes={
                 "iris.step": receipt.step,
+                "iris.path": receipt.path,
                 "iris.status": receipt.status,
                 "iris.receipt": receipt.model_dump_json(exclude_defaults=True),
             },
@@ -49,7 +50,7 @@ class Journal:
 
     def step(self, receipt: StepResult) -> None:
         self._store.save_span(self.trace_id, self._span(receipt))
-        self._written[receipt.step] = receipt
+        self._written[receipt.path] = receipt
 
     def finish(self, result: RunResult, *, patient: bool = True) -> IrisError | None:
         """Write the outcome. If the store refuses, the trace is spooled beside it and the refusal is returned."""
@@ -69,7 +70,7 @@ class Journal:
         try:
             if patient:
                 self._store.finish(
-                    trace, [self._span(step) for step in receipts if self._written.get(step.step) != step]
+                    trace, [self._span(step) for step in receipts if self._written.get(step.path) != step]
                 )
                 return None
         except IrisError as error:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from iris.batch.results import StepResult
 from iris.errors import UsageError
-from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.parameters import resolve_values
 from iris.lessons.storage import LessonStore
 from iris.settings import Settings, load_settings
@@ -25,8 +25,8 @@ class Options:
     dry_run: bool = False
     allow_writes: Sequence[str] = ()
     on_step: OnStep | None = None
-    before_step: OnStep | None = None
-    """Given a praxic step's receipt once it is bound and cleared, before any input. It may raise an IrisError."""
+    before_step: Callable[[tuple[StepResult, BrowserLessonStep]], object] | None = None
+    """Given a praxic step and its receipt once it is authorised, before any input. It may raise an IrisError."""
     cancelled: Callable[[], bool] | None = None
     whole: bool = True
     """A lesson's run, which is gated as one, checked for coverage and verified; not loose actions."""

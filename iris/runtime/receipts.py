@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
-from iris.actions.context import Act
-from iris.batch.results import Dialog, Effects, Heal, StepResult, StepStatus, Write
+from iris.actions.context import StepContext
+from iris.batch.results import Dialog, Effects, Heal, StepResult, Write
 from iris.errors import IrisError, Refusal
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep
-from iris.mapper.elements import MappedElement
+from iris.lessons.steps import ACTIONS, Navigate, answers_dialog, opened_by
 from iris.masking import MASK, Masker
 from iris.matching import describe_wanted
 from iris.matching.choice import Candidate
+from iris.page.activity import Aftermath
 from iris.page.redaction import masked, masked_body, masked_url
+from iris.remedies import Remedy
 from iris.text import quoted
 
-_ADVICE = {
-    "ambiguous": "Add `element_context` to choose one.",
-    "not_found": "Check the page, or resume with one of the candidates.",
-    "covered": "Iris clicks nothing it was not taught: add a step that clears the way.",
-    "drift": "Allow healing, or update the lesson.",
-    "dialog": 'To accept it, follow the step with a `dialog` step (in Python, pass dialog="accept").',
-}
-_TYPING = (Action.TYPE, Action.FORM_INPUT)
+_REMEDIES = {"covered": "clear_the_way", "drift": "allow_healing", "dialog": "accept_dialog"}
 
 
-def wanted_by(step: BrowserLessonStep, masker: Masker) -> str:
+def wanted_by(step: BrowserLessonStep, masker: Masker, value: str | None = None) -> str:
     if step.has_target:
         return masker.text(describe_wanted(step))
     if step.point:
         return f"the point {step.point[0]:g}, {step.point[1]:g}"
-    return quoted(masked_url(step.action_value, masker), 200) if step.action_value else ""
+    value = value or step.action_value
+    return quoted(masked_url(value, masker), 200) if value else ""
 
 
-def _effects(act: Act) -> Effects:
-    after, masker = act.aftermath, act.masker
+def _number(path: str) -> int:
+    return int(re.split(r"\D", path, maxsplit=1)[0])
+
+
+def _effects(after: Aftermath, masker: Masker) -> Effects:
     writes = tuple(
         Write(
             method=w.method,
@@ -56,63 +56,78 @@ def _effects(act: Act) -> Effects:
     )
 
 
-def _as_named(element: MappedElement, step: BrowserLessonStep) -> str:
-    """With its context only if the step gave one, since anything more would read as a change."""
-    return (element if step.element_context else element.model_copy(update={"context": ""})).describe()
-
-
-def receipt(act: Act, status: StepStatus, error: IrisError | None = None) -> StepResult:
-    choice, action = act.choice, act.step.action_type
-    element = choice.element if choice else None
-    wanted = wanted_by(act.step, act.masker)
+def receipt(step: StepContext, error: IrisError | None, **facts: Any) -> StepResult:
+    masker, value, heal = step.run.masker, step.value, None
+    element, choice = (step.bound.element, step.bound.choice) if step.bound else (None, None)
+    wanted = wanted_by(step.filled, masker, value)
+    if element and choice and (choice.healed or step.chosen_ref):
+        # With its context only if the step gave one, since anything more would read as a change.
+        named = element if step.filled.element_context else element.model_copy(update={"context": ""})
+        heal = Heal(step=_number(step.path), path=step.path, before=wanted, after=named.describe())
     # Until the field has been seen, it cannot be known that the text is no password.
-    hidden = act.secret or (action is Action.TYPE and status != "done")
-    value = act.step.action_value
-    healed = element is not None and choice is not None and (choice.healed or act.chosen_ref is not None)
+    hidden = step.secret or (step.spec.types and facts["status"] != "done")
     result = StepResult(
-        step=act.number,
-        action_type=action,
-        status=status,
+        step=_number(step.path),
+        path=step.path,
+        action_type=step.filled.action_type,
         wanted=wanted,
-        value=value and (MASK if hidden else value if action in _TYPING else masked_url(value, act.masker)),
+        value=value and (MASK if hidden else value if step.spec.enters_data else masked_url(value, masker)),
         element=element,
         strategy=choice.strategy if choice else None,
         confidence=choice.confidence if choice and choice.strategy else None,
         evidence=choice.evidence if choice else (),
-        heal=Heal(step=act.number, before=wanted, after=_as_named(element, act.step)) if element and healed else None,
-        verdict=act.verdict,
-        acted=act.acted,
-        started_at=act.started_at,
-        duration_ms=round((act.ended_ms or act.workspace.clock.now_ms()) - act.started_ms, 2),
-        url=masked_url(act.url, act.masker),
-        effects=_effects(act),
-        output=act.output,
+        heal=heal,
+        acted=step.sent,
+        url=masked_url(step.url, masker),
+        effects=_effects(step.aftermath, masker),
         reason=error.reason if error else None,
         message=str(error) if error else "",
         candidates=tuple(c for c in error.candidates if isinstance(c, Candidate)) if error else (),
+        **facts,
     )
-    return masked(result, act.masker)
+    return masked(result, masker)
 
 
-def not_run(number: int, template: BrowserLessonStep, masker: Masker) -> StepResult:
-    wanted = wanted_by(template, masker) if template.action_type is not Action.DIALOG else ""
-    return StepResult(step=number, action_type=template.action_type, status="not_run", wanted=wanted)
+def brought_up(receipt: StepResult, after: Aftermath, masker: Masker) -> StepResult:
+    """With the effects that came after it was written, and without the secrets that were learnt since."""
+    effects = _effects(after, masker)
+    return masked(receipt if effects == receipt.effects else receipt.model_copy(update={"effects": effects}), masker)
+
+
+def not_run(path: str, template: BrowserLessonStep, masker: Masker) -> StepResult:
+    wanted = "" if answers_dialog(template) else wanted_by(template, masker)
+    return StepResult(step=_number(path), path=path, action_type=template.action_type, status="not_run", wanted=wanted)
+
+
+def repeatable(receipt: StepResult) -> bool:
+    """Typing replaces, and an address can be opened again."""
+    return ACTIONS[receipt.action_type].types or type(opened_by(receipt.action_type, receipt.value)) is Navigate
 
 
 def _what_ran(done: int) -> str:
     return "No step ran" if not done else "Step 1 ran" if done == 1 else f"Steps 1-{done} ran"
 
 
-def refusal_text(lesson: str | None, failed: StepResult, steps: Sequence[StepResult], error: IrisError) -> str:
-    """`lesson` is None for a single action."""
+def _remedy(failed: StepResult, template: BrowserLessonStep, single: bool) -> str | None:
+    if failed.reason == "ambiguous":
+        return "narrow_context" if template.element_context else "add_target_context" if single else "add_context"
+    return (
+        "choose_candidate" if failed.reason == "not_found" and failed.candidates else _REMEDIES.get(failed.reason or "")
+    )
+
+
+def refusal(
+    lesson: str | None, failed: StepResult, template: BrowserLessonStep, steps: Sequence[StepResult], error: IrisError
+) -> tuple[str, list[Remedy]]:
+    """`lesson` is None for a single action. The text is still to be masked."""
     doing = f"{failed.action_type.value.replace('_', ' ')} {failed.wanted}".strip()
-    subject = f"Opening the start page {failed.wanted}" if failed.step == 0 else f"Step {failed.step}"
+    subject = f"Opening the start page {failed.wanted}" if failed.step == 0 else f"Step {failed.path}"
     head = f"Could not {doing}" if lesson is None else f"{subject} of {quoted(lesson)}"
     if lesson is not None and failed.step:
         head += f" ({doing})"
     verdict = "" if lesson is None else " is ambiguous" if error.reason == "ambiguous" else " failed"
-    stop = "." if isinstance(error, Refusal) or failed.message.endswith(".") else ""
-    lines = [f"{head}{verdict}: {failed.message.rstrip('.')}{stop}"]
+    stop = "." if isinstance(error, Refusal) or error.detail.endswith(".") else ""
+    lines = [f"{head}{verdict}: {error.detail.rstrip('.')}{stop}"]
     for candidate in failed.candidates:
         why = f"  ({candidate.why})" if candidate.why and error.reason != "ambiguous" else ""
         lines.append(f"  {candidate.element.ref_id}  {candidate.element.describe()}{why}")
@@ -120,14 +135,10 @@ def refusal_text(lesson: str | None, failed: StepResult, steps: Sequence[StepRes
         itself = "may have landed: its outcome is unknown, and it was not repeated"
     else:
         itself = "reached the page" if failed.acted else "did nothing"
-    advice = _ADVICE.get(error.reason, "") if failed.candidates or error.reason != "not_found" else ""
-    if error.reason == "ambiguous" and '" in "' in failed.wanted:
-        advice = "Narrow `element_context`, or resume with one of the candidates."
     if lesson is None:
-        ending = f"The action {itself}. {advice.replace('`element_context`', 'a context to the target')}"
-    elif failed.step == 0:
-        ending = "No step ran."
+        lines.append(f"The action {itself}.")
     else:
         done = sum(step.status == "done" for step in steps)
-        ending = f"{_what_ran(done)}; step {failed.step} {itself}. {advice}"
-    return "\n".join([*lines, ending.strip()])
+        lines.append(f"{_what_ran(done)}; step {failed.path} {itself}." if failed.step else "No step ran.")
+    kind = _remedy(failed, template, lesson is None)
+    return "\n".join(lines), [*error.remedies, *([Remedy(kind)] if kind else [])]

@@ -12,10 +12,10 @@ from iris.errors import IrisError, Refusal, UsageError
 from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.page.tab import DocumentGone, Tab
+from iris.policy.enforcement import Enforcer
 from iris.policy.interception import NOT_APPROVED
 from iris.policy.rules import denied
 from iris.port import Json, PortTimeout, ProtocolError
-from iris.runtime.dispatch import Dispatcher
 from iris.text import quoted
 
 _GROUP = "iris-script"
@@ -33,12 +33,12 @@ class _Unproven(Exception):
     """V8 stopped the script before its first side effect."""
 
 
-async def evaluate(dispatcher: Dispatcher, script: str, *, noetic_only: bool = False) -> Any:
+async def evaluate(enforcer: Enforcer, script: str, *, noetic_only: bool = False) -> Any:
     """The script is an expression, statements whose last value counts, or a function to call."""
     if not isinstance(script, str):
         raise UsageError(f"A script is text, not {type(script).__name__}.", reason="bad_argument")
-    tab = await dispatcher.workspace.arrive()
-    await _learn_passwords(tab, dispatcher.masker)
+    tab = await enforcer.workspace.arrive()
+    await _learn_passwords(tab, enforcer.masker)
     try:
         try:
             reply = await _run(tab, script, guarded=True)
@@ -48,15 +48,15 @@ async def evaluate(dispatcher: Dispatcher, script: str, *, noetic_only: bool = F
                     "V8 cannot prove that this script only reads, so it was not run. Simplify it, or use an action.",
                     reason="praxic_script",
                 ) from None
-            reply = await _run_through_gate(dispatcher, tab, script)
+            reply = await _run_through_gate(enforcer, tab, script)
     finally:
         await tab.channel.post("Runtime.releaseObjectGroup", {"objectGroup": _GROUP})
     if problem := _exception(reply):
-        raise IrisError(f"The script threw {quoted(dispatcher.masker.text(problem), 300)}.", reason="script_error")
+        raise IrisError(f"The script threw {quoted(enforcer.masker.text(problem), 300)}.", reason="script_error")
     result = reply["result"]
     if special := result.get("unserializableValue"):
         return _UNSERIALISABLE[special] if special in _UNSERIALISABLE else int(special.rstrip("n"))
-    return _masked(result.get("value"), dispatcher.masker)
+    return _masked(result.get("value"), enforcer.masker)
 
 
 async def _learn_passwords(tab: Tab, masker: Masker) -> None:
@@ -67,20 +67,20 @@ async def _learn_passwords(tab: Tab, masker: Masker) -> None:
                 masker.add(password)
 
 
-async def _run_through_gate(dispatcher: Dispatcher, tab: Tab, script: str) -> Json:
-    workspace, rules = dispatcher.workspace, dispatcher.rules
-    dispatcher.gate("evaluate")
+async def _run_through_gate(enforcer: Enforcer, tab: Tab, script: str) -> Json:
+    workspace, rules = enforcer.workspace, enforcer.rules
+    enforcer.gate("evaluate")
     try:
         if rules.policy.deny_elements or rules.policy.confirm_elements:
             raise denied("a script that may write could get around the policy's rules for elements")
         if not rules.allows_origin(tab.url):
             rules.check_url(tab.url)
     except Refusal as refusal:
-        raise IrisError(dispatcher.masker.text(f"The script was not run: {refusal}."), reason=refusal.reason) from None
-    await dispatcher.watch_requests()
+        raise IrisError(enforcer.masker.text(f"The script was not run: {refusal}."), reason=refusal.reason) from None
+    await enforcer.watch_requests()
     aftermath = workspace.activity.begin_step()
     reply = await _run(tab, script, guarded=False)
-    if dispatcher.interceptor.active:
+    if enforcer.interceptor.active:
         # A request that the script did not wait for is still to be judged.
         with contextlib.suppress(DocumentGone):
             if not tab.loading.leaving:
@@ -89,9 +89,9 @@ async def _run_through_gate(dispatcher: Dispatcher, tab: Tab, script: str) -> Js
     await workspace.arrive()
     for request in aftermath.blocked:
         if request.type != "Ping" and (request.writes or request.frame_id == tab.frame_id):
-            url = quoted(masked_url(request.url, dispatcher.masker), 200)
+            url = quoted(masked_url(request.url, enforcer.masker), 200)
             raise IrisError(
-                dispatcher.masker.text(f"The script ran, but {request.method} {url} was not sent: {request.blocked}."),
+                enforcer.masker.text(f"The script ran, but {request.method} {url} was not sent: {request.blocked}."),
                 reason="not_approved" if request.blocked == NOT_APPROVED else "policy_denied",
             )
     return reply

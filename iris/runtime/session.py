@@ -23,7 +23,7 @@ from iris.context import page_context
 from iris.errors import GateDenied, IrisError, ReplayError, RunDenied, UsageError
 from iris.frozen import Frozen
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.storage import LessonStore, write_lesson
 from iris.mapper.elements import Bounds, MappedElement
 from iris.mapper.page_map import PageMap
@@ -32,14 +32,14 @@ from iris.matching.choice import Candidate
 from iris.page import pictures
 from iris.page.activity import ConsoleEntry, NetworkEntry
 from iris.page.redaction import masked, masked_map, masked_url
-from iris.page.survey import Focus
+from iris.page.survey import BARE, Focus
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
+from iris.policy.enforcement import Approver, Enforcer
 from iris.policy.rules import Rules
 from iris.port import Port
-from iris.runtime.dispatch import Approver, Dispatcher
-from iris.runtime.healing import healed_lesson
 from iris.runtime.options import Options
+from iris.runtime.run_step import Observer
 from iris.runtime.runner import Run
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
@@ -82,7 +82,8 @@ class Session:
         self.traces = traces or TraceStore.from_settings(settings)
         self._owned = [own for own, given in ((self.sentinel, sentinel), (self.traces, traces)) if given is None]
         rules = Rules(settings, untrusted=untrusted)
-        self.dispatcher = Dispatcher(self.workspace, self.sentinel, self.traces, rules, self.masker, approve)
+        self.enforcer = Enforcer(self.workspace, self.sentinel, self.traces, rules, self.masker, approve)
+        self.observers: list[Observer] = []
         self.last_match: LessonMatch | None = None
         self.reports = True
         """Whether a lesson's failed run gets a picture of the page and an HTML report."""
@@ -96,7 +97,7 @@ class Session:
     async def open(self) -> None:
         try:
             await self.workspace.tab()
-            await self.dispatcher.watch_requests()
+            await self.enforcer.watch_requests()
         except BaseException:
             await self.close()
             raise
@@ -109,7 +110,7 @@ class Session:
         if self._closed:
             return
         self._closed = True
-        interceptor = self.dispatcher.interceptor
+        interceptor = self.enforcer.interceptor
         try:
             with contextlib.suppress(IrisError):
                 await interceptor.fail_held()
@@ -158,8 +159,8 @@ class Session:
         return self.masker.data(page_context(page_map, match))
 
     async def screenshot(self, path: str | os.PathLike[str] | None, *, marks: bool, full_page: bool) -> bytes:
-        destination = None if path is None else self.dispatcher.rules.output_path(os.fspath(path))
-        survey = await self.workspace.survey(Focus() if marks else Focus(brief=True, listeners=()))
+        destination = None if path is None else self.enforcer.rules.output_path(os.fspath(path))
+        survey = await self.workspace.survey(Focus() if marks else BARE)
         if marks:
             self.workspace.issue(survey, survey.page_map.elements)
         png = await pictures.take(survey, self.masker.secrets, marks=marks, full_page=full_page)
@@ -217,7 +218,7 @@ class Session:
                 raise
             given = {**{name: blanks[name] for name in error.candidates}, **(params or {})}
             values = {n: v for n, v in parameters.resolve_values(lesson, given, settings).items() if v != blanks[n]}
-        from_environment = (parameters.secret_names(lesson) | settings.secrets.keys()) - (params or {}).keys()
+        from_environment = parameters.secret_names(lesson, settings.secrets) - (params or {}).keys()
         values = {name: value for name, value in values.items() if name not in from_environment}
         selected = None
         if page_map is None:
@@ -240,9 +241,7 @@ class Session:
         if not isinstance(plan, BatchPlan) or plan.format_version != 1 or not plan.executable:
             raise UsageError("`execute` takes a plan from this version's `compile`.", reason="bad_plan")
         lesson = self.lessons.resolve(plan.lesson)
-        return await self._run(
-            Run(self.dispatcher, lesson, {**plan.params, **plan._secrets, **(params or {})}, options)
-        )
+        return await self.run(self._new_run(lesson, {**plan.params, **plan._secrets, **(params or {})}, options))
 
     async def replay(
         self, source: LessonSource, params: Params, options: Options, *, update: bool = False
@@ -253,7 +252,7 @@ class Session:
         file = None
         if update:
             file = self.lessons.path(lesson.name) if isinstance(source, BrowserLesson) else self.lessons.locate(source)
-        return await self._run(Run(self.dispatcher, lesson, params, options), file)
+        return await self.run(self._new_run(lesson, params, options), file)
 
     async def act(
         self, steps: Sequence[BrowserLessonStep], params: Params = None, options: Options | None = None
@@ -262,14 +261,14 @@ class Session:
         name = steps[0].action_type.value if len(steps) == 1 else "actions"
         ordered = [step.model_copy(update={"order": at}) for at, step in enumerate(steps)]
         lesson = self.lessons.resolve(BrowserLesson(name=name, steps=ordered))
-        return await self._run(Run(self.dispatcher, lesson, params, options or Options(whole=False)))
+        return await self.run(self._new_run(lesson, params, options or Options(whole=False)))
 
     async def start_recording(self, name: str) -> Recording:
         from iris.recorder import Recording
 
         self.lessons.path(name)  # A bad name must not cost the work of recording.
-        self.dispatcher.gate("record")
-        recording = Recording(name, self.workspace, self.masker, self.dispatcher.observers)
+        self.enforcer.gate("record")
+        recording = Recording(name, self.workspace, self.masker, self.observers)
         await recording.start()
         return recording
 
@@ -294,39 +293,23 @@ class Session:
         **callbacks: Any,
     ) -> RunResult:
         run, file = self._kept(result)
-        failed = run.result().failed_step
-        done = max((number for number, act in run.acts.items() if act.ended_ms and number not in run.errors), default=0)
-        if run.error is None or done == len(run.templates):
-            raise UsageError("That run has no step left to do.", reason="nothing_to_resume")
-        if (
-            failed
-            and failed.acted
-            and landed is None
-            and failed.action_type not in (BrowserActionType.TYPE, BrowserActionType.NAVIGATE)
-        ):
-            raise UsageError(
-                f"Step {failed.step} reached the page, so doing it again could do it twice. Look at the page, then "
-                "resume with landed=True to go on after it, or landed=False to do it again.",
-                reason="outcome_unknown",
-            )
         element = choice.element if isinstance(choice, Candidate) else choice
-        chosen_ref = fields_of(element).get("element_ref")
-        first = done + 1
-        if failed and landed:
-            del run.errors[failed.step]
-            first = failed.step + 1
-        elif failed and failed.step == 0:
-            run.acts.clear()
+        run.resume(fields_of(element).get("element_ref"), landed, **callbacks)
         self._runs.remove((run, file))
-        run.renew(**callbacks)
-        return await self._run(run, file, first, chosen_ref)
+        return await self.run(run, file)
 
-    async def _run(
-        self, run: Run, update: Path | None = None, first: int = 1, chosen_ref: str | None = None
-    ) -> RunResult:
+    @property
+    def latest_run(self) -> Run | None:
+        """An interrupted run returns no result, but is kept for resuming."""
+        return self._runs[-1][0] if self._runs else None
+
+    def _new_run(self, lesson: BrowserLesson, params: Params, options: Options) -> Run:
+        return Run(self.enforcer, lesson, params, options, self.observers)
+
+    async def run(self, run: Run, update: Path | None = None) -> RunResult:
         __tracebackhide__ = True
         try:
-            await run.go(first, chosen_ref)
+            await run.go()
         finally:
             if run.options.whole or len(run.templates) > 1 or run.error:
                 self._runs.append((run, update))
@@ -336,19 +319,18 @@ class Session:
             if result.heals and run.options.whole and self.reports:
                 with contextlib.suppress(IrisError):
                     await self.keep_scene(result.trace_id)
-            if update and not result.dry_run and (lesson := healed_lesson(run)):
+            if update and not result.dry_run and (lesson := run.healed_lesson()):
                 write_lesson(lesson, update)
             return result
         if error is None:
             message = f"Every step ran, but the trace could not be stored: {refused}"
             raise ReplayError(message, reason=refused.reason if refused else "", result=result)
         if run.options.whole and self.reports and refused is None:
-            result = result.model_copy(update={"report": await self._report(result)})
+            result = result.model_copy(update={"report": await self.report(result)})
         failed = result.failed_step
         kind = RunDenied if isinstance(error, GateDenied) else ReplayError
-        failure = kind(
-            result.message, reason=error.reason, result=result, candidates=failed.candidates if failed else ()
-        )
+        (detail, remedies), candidates = run.explanation(result.steps), failed.candidates if failed else ()
+        failure = kind(detail, reason=error.reason, result=result, candidates=candidates, remedies=remedies)
         if isinstance(failure, GateDenied) and isinstance(error, GateDenied):
             failure.rule = error.rule
         raise failure
@@ -369,7 +351,7 @@ class Session:
         )
         self.traces.attach(trace_id, "scene", scene.model_dump_json(exclude_defaults=False).encode())
 
-    async def _report(self, result: RunResult) -> str | None:
+    async def report(self, result: RunResult) -> str | None:
         if result.reason in _STORE_FAULTS:
             return None
         with contextlib.suppress(IrisError):  # The failure itself matters more than its picture.

@@ -117,7 +117,7 @@ def test_async_playwright_code_is_recorded(form):
 def test_history_makes_the_same_lesson_after_the_fact(web, form):
     session = web._session
     history = History(session.workspace, session.masker)
-    session.dispatcher.observers.append(history)
+    session.observers.append(history)
     with web.record("join") as recording:
         web.navigate(form)
         by_iris(web)

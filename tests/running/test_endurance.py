@@ -2,7 +2,7 @@ import gc
 import subprocess
 import sys
 
-from iris.actions.context import Act
+from iris.actions.context import StepContext
 from iris.lessons.storage import LessonStore
 from iris.page.survey import Survey
 from iris.page.tab import Document
@@ -23,7 +23,7 @@ with iris.launch() as browser, browser.transaction("Share", know=0.9, uncertaint
 def test_nothing_of_earlier_pages_and_runs_piles_up(web, site):
     def kept():
         gc.collect()
-        return [sum(type(each) is kind for each in gc.get_objects()) for kind in (Act, Survey, Document)]
+        return [sum(type(each) is kind for each in gc.get_objects()) for kind in (StepContext, Survey, Document)]
 
     lesson, counts = soak_lesson(site, web), []
     for number in range(16):

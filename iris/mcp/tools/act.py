@@ -180,7 +180,7 @@ async def _scripted(client: Client, session: Session, script: str, max_tokens: i
         return "; ".join(said)
 
     try:
-        value = await scripts.evaluate(session.dispatcher, script)
+        value = await scripts.evaluate(session.enforcer, script)
     except IrisError:
         if not held():
             raise

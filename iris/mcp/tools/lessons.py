@@ -98,7 +98,7 @@ async def record(client: Client, given: arguments.Record, _: object) -> Reply:
         draft.recording = name, given.description, await session.start_recording(name)
         draft.clear()
         return Reply(f'Recording {quoted(name)}. Do the job, then call iris_record(action="stop").')
-    session.dispatcher.gate("record")
+    session.enforcer.gate("record")
     if under_way:
         name, description, recording = under_way
         if given.name not in (None, name):

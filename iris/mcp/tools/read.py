@@ -33,7 +33,7 @@ async def read(client: Client, given: arguments.Read, _: object) -> Reply:
 
 async def _value(session: Session, script: str) -> object:
     try:
-        return await scripts.evaluate(session.dispatcher, script, noetic_only=True)
+        return await scripts.evaluate(session.enforcer, script, noetic_only=True)
     except IrisError as error:
         if error.reason != "praxic_script":
             raise

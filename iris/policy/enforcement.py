@@ -1,0 +1,100 @@
+"""Authorisation on a live page: what a step would touch there, who is asked, and which requests were kept back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Callable
+
+from iris.actions.context import Bound, StepContext
+from iris.actions.settling import is_own_write
+from iris.errors import OutcomeUnknown, Refusal
+from iris.masking import Masker
+from iris.page.activity import Request
+from iris.page.redaction import masked, masked_body, masked_url
+from iris.page.workspace import Workspace
+from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
+from iris.policy.interception import DRY_RUN, NOT_APPROVED, Interceptor
+from iris.policy.rules import Approval, Rules, denied
+from iris.sentinel.gate import Sentinel
+from iris.text import quoted
+from iris.traces.store import TraceStore
+
+Approver = Callable[[Approval], bool | Awaitable[bool]]
+
+_DEFAULT_BUTTON = """((button) => JSON.stringify([
+  button?.ariaLabel || button?.innerText || button?.value || "", button?.innerText ?? "",
+]))([...irisWorld.node("{ref}")?.form?.elements ?? []].find((control) => control.type === "submit"))"""
+
+
+class Enforcer(Authorizer):
+    def __init__(
+        self,
+        workspace: Workspace,
+        sentinel: Sentinel,
+        traces: TraceStore,
+        rules: Rules,
+        masker: Masker,
+        approve: Approver | None,
+    ) -> None:
+        super().__init__(sentinel, traces, rules, self._ask_person)
+        self.workspace, self.masker, self.approve = workspace, masker, approve
+        self.interceptor = Interceptor(workspace, rules, self._approve_request)
+        self._last: StepContext | None = None
+        self._approved: set[str] = set()
+
+    async def watch_requests(self, dry_run: tuple[str, ...] | None = None) -> None:
+        """A dry run goes on blocking until the next real action, as a page may send its write late, or retry it."""
+        self.interceptor.dry_run = dry_run
+        if dry_run is not None or self.rules.watches_requests:
+            await self.interceptor.start()
+
+    async def authorize(self, step: StepContext, bound: Bound | None, trace_id: str) -> None:
+        """Just before the page is touched, however long the step has waited for its target."""
+        self.gate(step.filled.action_type.value, trace_id=trace_id, keep=False)
+        if step is not self._last:
+            self._last, self._approved = step, set()
+        self.check_place(step.spec, self.workspace.url, bound.element if bound else None)
+        if bound is None or not self.watches_elements(step.spec):
+            return
+        touched = touched_by(bound.element, bound.survey.page_map.elements)
+        if presses_default_button(step.command, bound.element):
+            reply = await bound.tab.evaluate(bound.frame.document, _DEFAULT_BUTTON.format(ref=bound.element.ref_id))
+            touched.append(default_button(bound.element, *json.loads(reply["value"])))
+        await self.check_elements(touched, self.workspace.url, self._approved)
+
+    async def _ask_person(self, question: Approval) -> bool:
+        if self.approve is None:
+            return False
+        with self.workspace.clock.hold():
+            return await self.workspace.port.ask(self.approve, masked(question, self.masker)) is True
+
+    async def _approve_request(self, request: Request) -> bool:
+        step = self._last
+        ours = step is not None and step.aftermath is self.workspace.activity.aftermath
+        question = Approval(
+            element=step.bound.element.describe() if step and step.bound and ours else "",
+            page_url=masked_url(self.workspace.url, self.masker),
+            method=request.method,
+            url=masked_url(request.url, self.masker),
+            body=masked_body(request.body, self.masker),
+        )
+        try:
+            return await self._ask_person(question)
+        except Exception:  # A callback that breaks has not said yes, and there is no caller here to tell.
+            return False
+
+    def check_blocked(self, step: StepContext) -> None:
+        """Fail a step whose own navigation or write the policy stopped. A blocked frame or beacon is only noted."""
+        frames = {frame_id for tab in self.workspace.tabs for frame_id in tab.frame_ids - {tab.frame_id}}
+        pressed = step.spec.presses
+        for request in step.aftermath.blocked:
+            document = request.type == "Document" and request.frame_id not in frames
+            write = request.writes and (pressed or request.type == "Document") and request.type != "Ping"
+            if request.blocked == DRY_RUN or not (document or write or (request.blocked == NOT_APPROVED and pressed)):
+                continue
+            detail = (
+                f"{request.method} {quoted(masked_url(request.url, self.masker), 200)} was not sent: {request.blocked}"
+            )
+            if any(is_own_write(w, step.url) and not w.blocked and w.status for w in step.aftermath.writes):
+                raise OutcomeUnknown("policy_denied", f"an earlier write went out, but {detail}")
+            raise Refusal("not_approved", detail) if request.blocked == NOT_APPROVED else denied(detail)

@@ -1,0 +1,245 @@
+"""Run one step, for any caller: gate it, hand it to its handler, wait for what it set off, and write its receipt."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Protocol
+
+from iris.actions import dialogs
+from iris.actions.context import Bound, RunContext, StepContext
+from iris.actions.settling import is_own_write, settle
+from iris.batch.results import GateVerdict, StepResult
+from iris.errors import GateDenied, IrisError, OutcomeUnknown, Refusal
+from iris.lessons import parameters
+from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.steps import AnswerDialog, Command, Navigate, Wait, answers_dialog, spec_of
+from iris.lessons.validation import parse_step
+from iris.outcomes import expectations
+from iris.page.activity import Aftermath
+from iris.page.clock import Deadline
+from iris.page.dialogs import Dialogs
+from iris.page.tab import DocumentGone
+from iris.policy.enforcement import Enforcer
+from iris.policy.interception import DRY_RUN
+from iris.port import PortClosed, PortTimeout, ProtocolError
+from iris.runtime import receipts
+from iris.runtime.cursor import Position
+from iris.runtime.healing import redescribed
+from iris.runtime.journal import Journal
+from iris.runtime.options import Options
+
+_LOST = (PortClosed, PortTimeout, ProtocolError, DocumentGone)
+
+
+class Observer(Protocol):
+    """Sees each step that is authorised to act, and each that was done. The recorder is one."""
+
+    async def before_step(self, step: StepContext) -> None: ...
+
+    async def after_step(self, step: StepContext, output: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What is kept of a step. It holds no map, so a long run stays small."""
+
+    template: BrowserLessonStep
+    receipt: StepResult
+    aftermath: Aftermath
+    error: BaseException | None = None
+    healed: BrowserLessonStep | None = None
+    """The step as it should now be written."""
+
+
+@dataclass
+class _Running:
+    position: Position
+    following: Iterable[Position]
+    started_at: float
+    started_ms: float
+    verdict: GateVerdict | None = None
+
+
+@cache
+def handler_named(name: str) -> Callable[[StepContext, Any], Awaitable[Any]]:
+    module, _, function = name.rpartition(".")
+    return getattr(importlib.import_module(f"iris.actions.{module}"), function)  # type: ignore[no-any-return]
+
+
+class StepRunner:
+    """Serves one go at a run: its start, or one resumption of it."""
+
+    def __init__(
+        self,
+        enforcer: Enforcer,
+        journal: Journal,
+        options: Options,
+        observers: Sequence[Observer],
+        address: Callable[[str], str],
+    ) -> None:
+        self._enforcer, self._journal, self._options = enforcer, journal, options
+        self._observers, self._address, self._workspace = observers, address, enforcer.workspace
+        answers = Dialogs(self._workspace.activity)
+        self.shared = RunContext(
+            self._workspace, enforcer.masker, answers, self._authorize, self._check_cancelled, options.heal
+        )
+        self._ahead: dict[str, StepContext] = {}
+        self.last_acting: StepContext | None = None
+        self.checked = 0
+        self.stopped_dry = False
+
+    def context_for(self, position: Position, chosen_ref: str | None = None, spent_ms: float = 0) -> StepContext:
+        template, filled = position.template, position.scope.fill(position.template)
+        deadline = Deadline(self._workspace.clock, filled.timeout_ms or self._workspace.settings.timeout_ms, spent_ms)
+        step = StepContext(self.shared, position.path, template, filled, deadline, chosen_ref)
+        if position.scope.secrets.intersection(parameters.names_in(template.action_value)) or (
+            step.spec.types and parameters.types_a_secret(filled)
+        ):
+            step.hide_value(everywhere=False)
+        return step
+
+    async def run_step(
+        self, position: Position, step: StepContext, following: Iterable[Position] = (), *, last: bool = False
+    ) -> Finished:
+        """Never raises: whatever stopped the step is in what it returns."""
+        self._now = _Running(position, following, time.time(), self._workspace.clock.now_ms())
+        try:
+            output = await self._perform(step, last)
+            step.end()
+            for observer in self._observers:
+                await observer.after_step(step, output)
+        except BaseException as error:
+            return self._failed(step, error)
+        return Finished(step.template, self._receipt(step, "done", output), step.aftermath, healed=redescribed(step))
+
+    def refused(self, position: Position, error: BaseException) -> Finished:
+        """For a step that is to blame for a failure before its turn."""
+        self._now = _Running(position, (), time.time(), self._workspace.clock.now_ms())
+        return self._failed(self.context_for(position), error)
+
+    def _failed(self, step: StepContext, raised: BaseException) -> Finished:
+        step.end()
+        if isinstance(raised, _LOST) and step.sent:
+            raised = OutcomeUnknown(raised.reason, raised.detail.rstrip("."))
+        error = raised if isinstance(raised, IrisError) else interruption(raised, step.sent)
+        if isinstance(error, GateDenied):
+            self._now.verdict = GateVerdict(allowed=False, rule=error.rule, reason=error.reason)
+        if latest := self._workspace.latest:
+            self._workspace.issue(latest, [each.element for each in error.candidates if hasattr(each, "element")])
+        status = "unknown" if isinstance(error, OutcomeUnknown) else "failed"
+        return Finished(step.template, self._receipt(step, status, error=error), step.aftermath, raised)
+
+    def _receipt(
+        self, step: StepContext, status: str, output: Any = None, error: IrisError | None = None
+    ) -> StepResult:
+        now = self._now
+        took_ms = round(self._workspace.clock.now_ms() - now.started_ms, 2)
+        facts = {"verdict": now.verdict, "started_at": now.started_at, "duration_ms": took_ms, "output": output}
+        return receipts.receipt(step, error, status=status, **facts)
+
+    async def _perform(self, step: StepContext, last: bool) -> Any:
+        self._check_cancelled()
+        enforcer, scope = self._enforcer, self._now.position.scope
+        if ahead := self._ahead.pop(step.path, None):
+            step.take_over(ahead)
+        command = self._parsed(step)
+        if not step.spec.enters_data and not isinstance(command, AnswerDialog):  # Those are checked at their field.
+            url = command.url if isinstance(command, Navigate) else ""
+            scope.check_secrets(enforcer.rules, parameters.placeholders(step.template), url)
+        self._now.verdict = enforcer.gate(
+            step.filled.action_type.value, trace_id=self._journal.trace_id, keep=not ahead
+        )
+        step.set_command(command := enforcer.resolve(command))
+        output = await handler_named(step.spec.handler)(step, command)
+        if step.sent and step.began:
+            self._workspace.steps_since_survey += 1
+            await settle(step)
+            enforcer.check_blocked(step)
+        self.shared.dialogs.check()
+        if self._options.dry_run and await self._would_write(step, last):
+            self.stopped_dry = True
+        else:
+            try:
+                self.checked += await expectations.confirm(step)
+            except Refusal:
+                enforcer.check_blocked(step)
+                raise
+        if step.filled.output:
+            scope.set_output(step.filled.output, output)
+        return output
+
+    def _parsed(self, step: StepContext) -> Command:
+        command = parse_step(step.filled, step.path)
+        if isinstance(command, Navigate) and command.url:
+            command = replace(command, url=self._address(command.url))
+        elif isinstance(command, Wait) and not step.filled.timeout_ms:
+            step.deadline.extend_to(command.seconds * 1000)
+        step.set_command(command)
+        return command
+
+    def _check_cancelled(self) -> None:
+        if self._options.cancelled and self._options.cancelled():
+            raise Refusal("cancelled", "the run was cancelled")
+
+    async def _authorize(self, step: StepContext, bound: Bound | None) -> None:
+        self._check_cancelled()
+        if not step.spec.praxic:
+            return
+        enforcer, scope = self._enforcer, self._now.position.scope
+        if answers_dialog(step.filled):
+            enforcer.gate(step.filled.action_type.value, trace_id=self._journal.trace_id)
+            return scope.check_secrets(enforcer.rules, parameters.placeholders(step.template), self._workspace.url)
+        await enforcer.authorize(step, bound, self._journal.trace_id)
+        if bound and step.spec.enters_data:
+            # A blank frame belongs to the site around it.
+            sites = [frame.url for frame in bound.frame.lineage[1:] if not frame.url.startswith("about:")]
+            place = sites[-1] if sites else self._workspace.url
+            scope.check_secrets(enforcer.rules, parameters.placeholders(step.template), place)
+            if step.secret or bound.element.attributes.get("type") == "password":
+                step.hide_value()
+        if not step.began:
+            await self._begin(step)
+
+    async def _begin(self, step: StepContext) -> None:
+        """The step is journalled as unknown before any input, so that a kill loses nothing."""
+        step.note_place()
+        await self._plan_answers()
+        intent = self._receipt(step, "unknown")
+        if self._options.before_step:
+            await self._workspace.port.ask(self._options.before_step, (intent, step.template))
+        self._journal.step(intent)
+        for observer in self._observers:
+            await observer.before_step(step)
+        step.begin()
+        self.last_acting = step
+
+    async def _plan_answers(self) -> None:
+        planned = self.shared.dialogs.planned = {}
+        for position in itertools.takewhile(lambda later: answers_dialog(later.template), self._now.following):
+            step = self._ahead[position.path] = self.context_for(position)
+            command = parse_step(step.filled, step.path)
+            assert isinstance(command, AnswerDialog)
+            planned[step.path] = await dialogs.plan(step, command)
+
+    async def _would_write(self, step: StepContext, last: bool) -> bool:
+        after, expected = step.aftermath, bool(step.filled.expect and step.filled.expect.writes)
+
+        def held() -> bool:
+            return any(write.blocked == DRY_RUN and is_own_write(write, step.url) for write in after.blocked)
+
+        if expected and not after.writes:
+            await self._workspace.wait_until(lambda: after.writes, step.deadline.timeout_ms)
+        elif last:
+            await self._workspace.wait_until(held, 300)
+        elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)
+        return spec_of(step.filled).operates and (held() or (elsewhere and expected))
+
+
+def interruption(raised: BaseException, sent: bool = False) -> IrisError:
+    why = f"{type(raised).__name__} was raised" if isinstance(raised, Exception) else "it was interrupted"
+    return (OutcomeUnknown if sent else Refusal)("cancelled", why)
