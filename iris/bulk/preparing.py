@@ -19,8 +19,8 @@ from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
 from iris.errors import UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.steps import opened_by
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
 from iris.page.redaction import masked_url
@@ -120,7 +120,8 @@ def _check_start(lesson: BrowserLesson, base_url: str | None) -> None:
     steps = lesson.ordered_steps()
     if not steps and not lesson.start_url:
         raise UsageError(f'Lesson "{lesson.name}" has no steps. Add some, or record it.', reason="bad_lesson")
-    url = lesson.start_url or (steps[0].action_value if steps[0].action_type is Action.NAVIGATE else base_url)
+    opened = None if lesson.start_url else opened_by(steps[0].action_type, steps[0].action_value)
+    url = lesson.start_url or (opened.url if opened else base_url)
     if not url:
         raise UsageError(
             f'Lesson "{lesson.name}" does not say where it starts. Give it a `start_url`, or pass --base-url.',

@@ -145,6 +145,10 @@ def _filled(text: str) -> str:
     return _like(r"\s*\S.*", text)
 
 
+def _enter(value: str, _: BrowserLessonStep) -> Enter:
+    return Enter(value)
+
+
 def _drag(value: str, step: BrowserLessonStep) -> Drag:
     if step.to:
         return Drag(BrowserLessonStep(action_type=Action.HOVER, **step.to.model_dump()))
@@ -188,6 +192,11 @@ class ActionSpec:
         return self.presses or self.enters_data
 
     @property
+    def fills(self) -> bool:
+        """Whether its value is free text for a field."""
+        return self.parse is _enter
+
+    @property
     def types(self) -> bool:
         return self.enters_data and not self.presses
 
@@ -207,11 +216,11 @@ ACTIONS: dict[Action, ActionSpec] = {
         "dragging.drag", _drag, 'an offset in pixels, such as "120,0"', _POINTED, ("to",), presses=True
     ),
     Action.TYPE: ActionSpec(
-        "form_controls.type_or_choose", lambda value, _: Enter(value),
+        "form_controls.type_or_choose", _enter,
         'the text to type ("" clears the field)', ("element", "value"), enters_data=True,
     ),
     Action.FORM_INPUT: ActionSpec(
-        "form_controls.form_input", lambda value, _: Enter(value),
+        "form_controls.form_input", _enter,
         'an option\'s label, "true" or "false", an ISO date or a number', ("element", "value"),
         presses=True, enters_data=True,
     ),

@@ -14,9 +14,9 @@ from iris.bulk.input.table import Row, Table, folded
 from iris.bulk.records import NewRow
 from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
-from iris.lessons.validation import check_step
+from iris.lessons.steps import Key, Navigate, Upload, spec_of
+from iris.lessons.validation import parse_step
 from iris.masking import MASK, Masker, names_a_secret
 from iris.page.keys import events_for
 from iris.page.redaction import masked_url
@@ -31,7 +31,6 @@ _SHOWN_FAULTS = 10
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
 _ROUNDED_OFF = re.compile(r"\d([.,]\d{1,5})?E\+[1-9]\d")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_FREE_TEXT = (Action.TYPE, Action.FORM_INPUT, Action.CLICK, Action.HOVER)
 
 
 class CheckedRows:
@@ -61,7 +60,8 @@ class CheckedRows:
             (number, step, names)
             for number, step in enumerate(lesson.ordered_steps(), 1)
             if (names := [name for name in parameters.names_in(step.action_value) if name in self.columns])
-            and step.action_type not in _FREE_TEXT
+            and spec_of(step).help
+            and not spec_of(step).fills
         ]
         self._told_by_secrets: set[bytes] = set()
         self.count = 0
@@ -143,18 +143,15 @@ class CheckedRows:
         return None
 
     def _check_step(self, step: BrowserLessonStep, number: int) -> None:
-        check_step(step, number)
-        value = step.action_value or ""
-        if step.action_type is Action.KEY:
-            events_for(value)
-        elif step.action_type is Action.NAVIGATE:
-            home = addresses.home_of(self._lesson)
-            if number == 1 or addresses.is_absolute(value):
-                base_url = addresses.checked_base(self._settings.base_url)
-                self._rules.check_url(addresses.resolve(value, base_url=base_url, home=home, current=""))
-        elif step.action_type is Action.UPLOAD and self._run_here:
-            for line in filter(str.strip, value.splitlines()):
-                self._rules.upload_path(line)
+        command = parse_step(step, number)
+        if isinstance(command, Key):
+            events_for(command.chord)
+        elif isinstance(command, Navigate) and command.url and (number == 1 or addresses.is_absolute(command.url)):
+            base_url, home = addresses.checked_base(self._settings.base_url), addresses.home_of(self._lesson)
+            self._rules.check_url(addresses.resolve(command.url, base_url=base_url, home=home, current=""))
+        elif isinstance(command, Upload) and self._run_here:
+            for path in command.paths:
+                self._rules.upload_path(path)
 
     def _identity(self, row: Row, *, secret: bool, salt: str = "") -> bytes:
         names = sorted(name for name in self.columns if (name in self._secret) == secret)
