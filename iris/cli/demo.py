@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
     from iris.demo.stage import stage
     from iris.demo.tour import tour
     from iris.report import write_report
+    from iris.sync_api import session_of
 
     scenes, report = [], None
     with stage(headed=args.headed) as (browser, shop):
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             if args.headed:
                 time.sleep(_TIME_TO_WATCH_S)
         if args.report:
-            report = str(write_report(browser._session.traces, scenes[-1].facts["trace_id"], args.report))
+            report = str(write_report(session_of(browser).traces, scenes[-1].facts["trace_id"], args.report))
     seconds = round(time.monotonic() - started, 1)
     if args.json:
         shown = [{"name": scene.name, "conclusion": scene.conclusion, **scene.facts} for scene in scenes]

@@ -22,13 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from iris.actions.files import save
-    from iris.sync_api import launch
+    from iris.sync_api import launch, session_of
 
     url = address(args.url)
     if args.max_tokens is not None and args.max_tokens < 1:
         raise UsageError("--max-tokens must be at least 1.", reason="bad_argument")
     with launch(**launch_options(args)) as browser:
-        with browser._session.sentinel.go_ahead("Open a page to map it") as go_ahead:
+        with session_of(browser).sentinel.go_ahead("Open a page to map it") as go_ahead:
             browser.navigate(url)
             go_ahead.record(True)
         page_map = browser.map()

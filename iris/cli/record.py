@@ -95,7 +95,7 @@ def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
 def run(args: argparse.Namespace) -> int:
     from iris.lessons.storage import LessonStore
     from iris.settings import load_settings
-    from iris.sync_api import launch
+    from iris.sync_api import launch, run_on, session_of
 
     settings, terminal = load_settings(), _Terminal()
     path = LessonStore(settings.path(settings.lessons_dir)).path(args.name)
@@ -104,17 +104,17 @@ def run(args: argparse.Namespace) -> int:
     approve = terminal.approve if sys.stdin and sys.stdin.isatty() else None
     with (
         launch(headless=False, storage_state=args.state, profile=args.profile, approve=approve) as browser,
-        browser._session.sentinel.go_ahead(f"Record {args.name}") as go_ahead,
+        session_of(browser).sentinel.go_ahead(f"Record {args.name}") as go_ahead,
     ):
         # Without a listener, Playwright would dismiss each dialog before the person saw it.
         browser.page.context.on("dialog", lambda _: None)
-        recording = browser._do(browser._session.start_recording(args.name))
+        recording = run_on(browser, session_of(browser).start_recording(args.name))
         browser.navigate(address(args.url))
         with terminal.listening():
             print("Recording. Do the job in the window, then press Enter here.", file=sys.stderr, flush=True)
-            while not terminal.finished and browser._session.workspace.pages:
-                browser._do(recording.attend(_POLL_MS))
-            lesson = browser._do(recording.stop())
+            while not terminal.finished and session_of(browser).workspace.pages:
+                run_on(browser, recording.attend(_POLL_MS))
+            lesson = run_on(browser, recording.stop())
             if not lesson.steps:
                 raise IrisError("Nothing was done in the window, so no lesson was saved.", reason="nothing_recorded")
             print(_summary(lesson, browser.lessons.save(lesson)), flush=True)

@@ -84,14 +84,14 @@ def run(args: argparse.Namespace) -> int:
         return run_for_rows(args)
 
     from iris.runtime.options import checked_lesson, replay_options
-    from iris.sync_api import launch
+    from iris.sync_api import launch, session_of
 
     params, options = parse_params(args.param), launch_options(args)
     replay_options(args.base_url, args.heal, args.dry_run, args.allow_write)
     name = checked_lesson(args.lesson, params, options).name
     progress = None if args.json else lambda step: print(describe(step), flush=True)
     try:
-        with launch(**options) as browser, browser._session.sentinel.go_ahead(f"Replay {name}") as go_ahead:
+        with launch(**options) as browser, session_of(browser).sentinel.go_ahead(f"Replay {name}") as go_ahead:
             result = browser.replay(
                 args.lesson,
                 params,

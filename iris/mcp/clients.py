@@ -16,7 +16,7 @@ from iris.mcp.approvals import Approvals
 from iris.mcp.browsers import Browsers
 from iris.mcp.exchange import Calls, Job
 from iris.mcp.flags import Config
-from iris.mcp.replies import Reply
+from iris.mcp.replies import WORDING, Reply
 from iris.mcp.state import Draft, Handover, Plans, View
 from iris.port import PortClosed
 from iris.sentinel.gate import Sentinel
@@ -47,7 +47,7 @@ class Caller:
 class Client:
     def __init__(self, among: Clients) -> None:
         self._among, self.settings = among, among.settings
-        self.sentinel = Sentinel(self.settings, publish=not among.config.http)
+        self.sentinel = Sentinel(self.settings, publish=not among.config.http, wording=WORDING)
         self.lessons = LessonStore(self.settings.path(self.settings.lessons_dir))
         self.traces, self.masker = among.traces, Masker()
         self._notices: dict[str, None] = {}

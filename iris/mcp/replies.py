@@ -65,9 +65,7 @@ def compact(value: Any) -> str:
 
 
 def explain(error: IrisError) -> str:
-    text = worded(error.detail, error.remedies, WORDING)
-    text = re.sub(r"browser\.sentinel\.\w+\([^)]*\), or over MCP |In Python, pass params=\{.*?\}\. ", "", text)
-    return f"{error.reason}: {defused(re.sub('pass --param (.+?)=VALUE', 'give it in `params`', text))}"
+    return f"{error.reason}: {defused(worded(error.detail, error.remedies, WORDING))}"
 
 
 def failure(error: IrisError) -> Reply:

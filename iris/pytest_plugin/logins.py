@@ -8,7 +8,7 @@ from iris.errors import IrisError, ReplayError
 from iris.lessons.parameters import resolve_values
 from iris.pytest_plugin.watching import merged
 from iris.runtime.session import LessonSource, Params
-from iris.sync_api import Browser
+from iris.sync_api import Browser, session_of
 from iris.text import quoted
 
 
@@ -25,7 +25,7 @@ class Logins:
     def log_in(self, browser: Browser, source: LessonSource, /, params: Params = None, **more_params: Any) -> None:
         """Either way the page ends up where the lesson leaves it, so no test depends on being the first."""
         __tracebackhide__ = True
-        session, lesson, params = browser._session, browser.lessons.resolve(source), merged(params, more_params)
+        session, lesson, params = session_of(browser), browser.lessons.resolve(source), merged(params, more_params)
         values = resolve_values(lesson, params, session.settings)
         key = lesson.name, lesson.start_url, session.settings.base_url, frozenset(values.items())
         known = self._known.get(key)

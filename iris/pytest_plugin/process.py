@@ -112,6 +112,7 @@ class Process:
         session.outcomes.add(report.outcome)
         if report.when == "teardown":
             del item.stash[_SESSION], item.stash[_BROWSER]
+            session.traces.close()  # A report on a failed teardown opens it again.
             try:
                 session.conclude()
             except IrisError as error:

@@ -17,7 +17,7 @@ from iris.pytest_plugin.assertions import closing_assertions
 from iris.pytest_plugin.collection import NOT_A_TEST
 from iris.pytest_plugin.watching import WatchedSession, merged, shown_path
 from iris.runtime.session import Params
-from iris.sync_api import Browser
+from iris.sync_api import Browser, session_of
 from iris.text import quoted
 
 # Jenkins sets the second, and Azure Pipelines the third.
@@ -74,7 +74,7 @@ def run(item: pytest.Function, marker: pytest.Mark, browser: Browser, body: Call
     lesson = browser.lessons.load(name)
     lesson.tags.append(NOT_A_TEST)  # Its test is this one, whose fixtures it may need.
     browser.lessons.save(lesson)
-    cast(WatchedSession, browser._session).note("iris_recorded", _about(lesson, file, params))
+    cast(WatchedSession, session_of(browser)).note("iris_recorded", _about(lesson, file, params))
 
 
 def _about(lesson: BrowserLesson, file: os.PathLike[str], params: dict[str, Any]) -> str:

@@ -20,7 +20,7 @@ from iris.runtime.runner import Run
 from iris.runtime.session import LessonSource, Params, Session
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
-from iris.sync_api import Browser
+from iris.sync_api import Browser, run_on
 from iris.text import printable, quoted
 
 
@@ -105,12 +105,8 @@ class WatchedSession(Session):
             return None
         if not result.ok and not result.report:  # A single action gets none until it fails a test.
             with contextlib.suppress(IrisError):
-                result = result.model_copy(update={"report": browser._do(self.report(result))})
-        try:
-            return self._write_report(result)
-        finally:
-            if self._closed:
-                self.traces.close()
+                result = result.model_copy(update={"report": run_on(browser, self.report(result))})
+        return self._write_report(result)
 
     def conclude(self) -> None:
         """Rewrite the lessons that healed, if the test passed."""

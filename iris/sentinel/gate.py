@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from iris.errors import UsageError
-from iris.remedies import Remedy, worded
 from iris.sentinel import rules
 from iris.sentinel.classification import is_praxic
 from iris.sentinel.entries import Entry, Phase
@@ -36,9 +35,6 @@ class Verdict:
     reason: str
     message: str
     transaction_id: str | None = None
-    detail: str = ""
-    """`message` without its `remedies`."""
-    remedies: tuple[Remedy, ...] = ()
 
 
 _NOETIC = Verdict(True, False, None, "noetic", "A noetic call only observes, and is always allowed.")
@@ -59,16 +55,16 @@ class Assessment:
     next_step: str
     recorded: bool = True
     """False for a CHECK or POSTFLIGHT that found no open transaction."""
-    detail: str = ""
-    """`next_step` without its `remedies`."""
-    remedies: tuple[Remedy, ...] = ()
 
 
 class Sentinel:
-    """`publish=True` marks the project's stdio MCP server, whose transaction the Claude Code hook follows."""
+    """`publish=True` marks the project's stdio MCP server, whose transaction the Claude Code hook follows.
 
-    def __init__(self, settings: Settings, *, publish: bool = False) -> None:
-        self._settings = settings
+    `wording` holds a front end's own words for remedies.
+    """
+
+    def __init__(self, settings: Settings, *, publish: bool = False, wording: Mapping[str, str] | None = None) -> None:
+        self._settings, self._wording = settings, wording
         self._own = Seat(settings, "server" if publish else "script")
         self._go_aheads: tuple[Seat, ...] = ()
         self._borrowed: tuple[Seat, str] | None = None
@@ -78,7 +74,7 @@ class Sentinel:
         """A sentinel that reads a shared go-ahead until it submits an assessment of its own."""
         sentinel = cls.__new__(cls)
         sentinel._settings, sentinel._go_aheads, sentinel._borrowed = settings, (), (shared, intent)
-        sentinel._own = Seat(settings, "go_ahead", after=shared)
+        sentinel._own, sentinel._wording = Seat(settings, "go_ahead", after=shared), None
         return sentinel
 
     @property
@@ -120,7 +116,6 @@ class Sentinel:
         state = seat.state()
         verdict = _judge(state, phase)
         decided = recorded and phase != "postflight"
-        detail = ("" if recorded else "Not recorded: no transaction is open. ") + rules.standing(state)
         return Assessment(
             phase=phase,
             know=entry.know,
@@ -129,10 +124,9 @@ class Sentinel:
             transaction_id=verdict.transaction_id,
             ledger=seat.name,
             gate_open=verdict.allowed,
-            next_step=worded(detail, verdict.remedies),
+            next_step=("" if recorded else "Not recorded: no transaction is open. ")
+            + rules.next_step(state, self._wording),
             recorded=recorded,
-            detail=detail,
-            remedies=verdict.remedies,
         )
 
     def verdict(self, call: str) -> Verdict:
@@ -141,12 +135,11 @@ class Sentinel:
         if not is_praxic(call):
             return _NOETIC
         try:
-            return _judge(self._seat.state(), call)
+            return _judge(self._seat.state(), call, self._wording)
         except Exception as error:  # Whatever went wrong, the caller gets a verdict.
             allowed = self._settings.on_error == "allow"
             answer = f'`{call}` is allowed by on_error = "allow"' if allowed else f"The gate denies `{call}`"
-            message = f"{answer}, as its state is unknown. {error}"
-            return Verdict(allowed, True, None, "ledger_unreadable", message, detail=message)
+            return Verdict(allowed, True, None, "ledger_unreadable", f"{answer}, as its state is unknown. {error}")
 
     @contextlib.contextmanager
     def go_ahead(self, intent: str) -> Iterator[GoAhead]:
@@ -176,9 +169,9 @@ class Sentinel:
             seat.close()
 
 
-def _judge(state: rules.Transaction | None, call: str) -> Verdict:
-    ruling = rules.judge(state, call)
-    return Verdict(praxic=True, message=ruling.message, transaction_id=state.id if state else None, **ruling._asdict())
+def _judge(state: rules.Transaction | None, call: str, wording: Mapping[str, str] | None = None) -> Verdict:
+    allowed, rule, reason, message = rules.judge(state, call, wording)
+    return Verdict(allowed, True, rule, reason, message, state.id if state else None)
 
 
 def _vector(name: str, value: object) -> float:

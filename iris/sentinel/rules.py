@@ -12,6 +12,8 @@ No I/O, and the standard library only: the Claude Code hook runs this file too.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 # Importing dataclasses would be a quarter of the hook's cost.
 from typing import NamedTuple
 
@@ -42,12 +44,7 @@ class Ruling(NamedTuple):
     allowed: bool
     rule: int
     reason: str
-    detail: str
-    remedies: tuple[Remedy, ...]
-
-    @property
-    def message(self) -> str:
-        return worded(self.detail, self.remedies)
+    message: str
 
 
 def is_ready(know: float | None, uncertainty: float | None) -> bool:
@@ -59,18 +56,18 @@ def is_open(transaction: Transaction | None) -> bool:
     return transaction is not None and not transaction.closed and not transaction.abandoned
 
 
-def judge(transaction: Transaction | None, call: str) -> Ruling:
+def judge(transaction: Transaction | None, call: str, wording: Mapping[str, str] | None = None) -> Ruling:
     """The verdict on a praxic call."""
     rule, reason, why, remedies = _apply(transaction)
     detail = f"Gate rule {rule} {'denies' if remedies else 'allows'} `{call}`: {why}."
-    return Ruling(not remedies, rule, reason, detail, remedies)
+    return Ruling(not remedies, rule, reason, worded(detail, remedies, wording))
 
 
-def standing(transaction: Transaction | None) -> str:
+def next_step(transaction: Transaction | None, wording: Mapping[str, str] | None = None) -> str:
     """One sentence for whoever has just assessed."""
     rule, _, why, remedies = _apply(transaction)
     if remedies:
-        return f"The gate is closed by rule {rule}: {why}."
+        return worded(f"The gate is closed by rule {rule}: {why}.", remedies, wording)
     return f"The gate is open (rule {rule}): act, and submit a POSTFLIGHT when the job is done."
 
 

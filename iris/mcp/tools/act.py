@@ -25,7 +25,6 @@ from iris.mcp.tools.match import chosen_lesson, nothing_ran, with_named_secrets
 from iris.page.redaction import masked_url
 from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options
-from iris.runtime.runner import Run
 from iris.runtime.session import Session
 from iris.text import counted, quoted
 
@@ -44,21 +43,16 @@ def _callbacks(job: Job, total: int) -> dict[str, Any]:
     return {"on_step": on_step, "cancelled": lambda: job.cancelled}
 
 
-def _latest(session: Session) -> Run | None:
-    """An interrupted run returns no result, but the session keeps it for resuming."""
-    return session._runs[-1][0] if session._runs else None
-
-
 async def _ran(
     client: Client, job: Job, session: Session, work: Awaitable[RunResult]
 ) -> tuple[RunResult, ReplayError | None]:
-    before = _latest(session)
+    before = session.latest_run
     try:
         result, error = await work, None
     except ReplayError as failure:
         result, error = failure.result, failure
     except asyncio.CancelledError:
-        if (run := _latest(session)) and (run is not before or run.error):
+        if (run := session.latest_run) and (run is not before or run.error):
             client.ran(result := run.result())
             _tell_of_cancellation(client, result)
         raise

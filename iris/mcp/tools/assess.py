@@ -8,8 +8,7 @@ from typing import Any
 from iris.context import page_context
 from iris.mcp import arguments
 from iris.mcp.clients import Client
-from iris.mcp.replies import WORDING, Reply, data
-from iris.remedies import worded
+from iris.mcp.replies import Reply, data
 from iris.sentinel.gate import Assessment
 
 
@@ -44,6 +43,6 @@ async def assess(client: Client, given: arguments.Assess, _: object) -> Reply:
             "gate_open": made.gate_open,
             "decision": made.decision,
             "ledger": made.ledger,
-            "next": None if closed else worded(made.detail, made.remedies, WORDING),
+            "next": None if closed else made.next_step,
         }
     )
