@@ -183,7 +183,7 @@ class Plan(Arguments):
 
 
 class Execute(Plan):
-    base_url: str | None = Field(None, description="Run the lesson on this site")
+    base_url: str | None = Field(None, description="Run it on this site")
     fresh: bool = Field(False, description="First drop all tabs and cookies, for a lesson that logs in")
     dry_run: bool = Field(False, description="Stop at the first write, unsent")
     allow_writes: list[str] = Field(default_factory=list, description="URL globs that a dry run may send")

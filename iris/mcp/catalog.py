@@ -98,7 +98,7 @@ _WITH_BROWSER = (
     Tool("iris_compile", "tools.match.compile_plan", takes.Compile, _LOOKS, _COMPILE),
     Tool(
         "iris_verify", "tools.match.verify", takes.Arguments, _LOOKS,
-        "Whether the last run did its job, counting late effects.",
+        "Whether the last run worked, counting late effects.",
     ),
 )  # fmt: skip
 _WITHOUT_BROWSER = (
