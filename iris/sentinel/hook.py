@@ -9,13 +9,13 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from iris.sentinel.classification import CHROME_PREFIX, is_praxic_chrome_tool
+from iris.sentinel.classification import browser_tool, is_praxic_chrome_tool
 
 
 def denial(tool_name: str, tool_input: object, start: Path) -> str | None:
-    """Why a claude-in-chrome call is denied, or None. Raises IrisError when the state cannot be read."""
-    tool = tool_name.removeprefix(CHROME_PREFIX)
-    if not is_praxic_chrome_tool(tool, tool_input):
+    """Why a call to one of Claude's browsers is denied, or None. Raises IrisError when the state cannot be read."""
+    tool = browser_tool(tool_name) if tool_name.startswith("mcp__") else tool_name
+    if tool is None or not is_praxic_chrome_tool(tool, tool_input):
         return None
     # Imported late, to keep a noetic call cheap.
     from iris.files import find_project_dir

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import iris
+from iris.sentinel import hook
 from iris.sentinel.classification import is_praxic_chrome_tool
 from iris.sentinel.gate import Sentinel
 from iris.settings import load_settings
@@ -173,3 +174,28 @@ def test_manifests_lead_to_the_server_the_skill_and_a_working_hook(project, serv
     command = entry["hooks"][0]["command"]
     printed = subprocess.check_output(command, shell=True, input=event(project), env=environment, text=True)
     assert "rule 1" in denial(json.loads(printed))
+
+
+SERVERS = "claude-in-chrome Claude_in_Chrome claude_in_chrome Claude_Browser Claude_Preview plugin_x_claude-in-chrome"
+
+
+@pytest.mark.parametrize("name", [*SERVERS.split(), "claude_ai_Gmail", "plugin_iris_iris", "chrome-devtools"])
+def test_every_spelling_of_claude_s_browsers_is_gated_and_no_other_server(project, name):
+    [entry] = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]["PreToolUse"]
+    gated, reply = name in SERVERS.split(), call_hook(project, f"mcp__{name}__navigate")
+    assert bool(re.fullmatch(entry["matcher"], f"mcp__{name}__navigate")) == gated
+    assert "rule 1" in denial(reply) if gated else reply is None
+    assert hook.denial(f"mcp__{name}__read_page", {}, project) is None
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it makes its own stubs, as shell scripts")
+@pytest.mark.parametrize("working", ["python", "py", None])
+def test_the_hook_starts_where_python3_is_a_stub(project, tmp_path, working):
+    (tmp_path / "cat").symlink_to(shutil.which("cat"))
+    for name in ("python3", "python", "py"):
+        real = f'[ "$1" = -3 ] && shift; exec "{sys.executable}" "$@"'
+        (tmp_path / name).write_text(f"#!/bin/sh\n{real if name == working else 'echo Python was not found; exit 49'}")
+        (tmp_path / name).chmod(0o755)
+    command, environment = [shutil.which("sh"), PLUGIN / "hooks/start.sh"], {**os.environ, "PATH": str(tmp_path)}
+    reply = json.loads(subprocess.check_output(command, input=event(project), env=environment, text=True))
+    assert "rule 1" in denial(reply) if working else "no Python" in warning(reply)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""PreToolUse hook: Iris's gate for the claude-in-chrome tools.
+"""PreToolUse hook: Iris's gate for Claude's browser tools.
 
 Denies with a reason, prints nothing to let a call pass, and on any failure lets it pass with a warning.
 The rules are the installed Iris's own. This file only finds them, as Claude Code copies a plugin away from its
@@ -10,10 +10,13 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import types
 from collections.abc import Iterator
 from pathlib import Path
+
+BROWSER_TOOL = re.compile(r"mcp__(.*[_-])?claude[ _-]*(((in|for)[ _-]*)?chrome|browser|preview)__", re.IGNORECASE)
 
 
 def packages(project: Path) -> Iterator[Path]:
@@ -50,7 +53,7 @@ def installed_with(command: Path) -> Iterator[Path]:
 def main() -> None:
     try:
         event = json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
-        if not event["tool_name"].startswith("mcp__claude-in-chrome__"):
+        if not BROWSER_TOOL.match(event["tool_name"]):
             return
         start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".").absolute()
         found = next((path for path in packages(start) if os.path.isfile(path / "sentinel" / "hook.py")), None)
