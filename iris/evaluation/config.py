@@ -32,6 +32,9 @@ class Model(_Table):
     api_key_env: str | None = None
     takes_temperature: bool = True
     takes_schema: bool = True
+    thinks: bool = False
+    effort: str | None = None
+    """How hard a thinking model is asked to think, in its provider's words."""
 
 
 class EvalConfig(_Table):

@@ -10,7 +10,7 @@ import json
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ from iris.errors import IrisError, UsageError
 from iris.evaluation.arguments import missing_extra
 from iris.evaluation.config import EvalConfig, Model
 from iris.evaluation.deadline import before
+from iris.evaluation.models import MODELS
 from iris.evaluation.results import Provider
 from iris.text import quoted
 
@@ -29,21 +30,9 @@ _BILLED_ATTEMPTS = 2
 _RATE_LIMIT_RETRIES = 2
 # For the framing of messages, and the instructions that a provider adds for structured output.
 _OVERHEAD_TOKENS = 400
+# Thinking counts as output. A model gets as much room for it as the cap leaves, and is not asked with too little.
+_LEAST_THINKING_TOKENS, _MOST_THINKING_TOKENS = 1_024, 16_000
 _AGAIN = "\nYour last reply could not be read. Reply with the JSON object alone, and keep the rationale short."
-
-# List prices in dollars for a million tokens in and out, and whether the model takes a temperature.
-_PRICES = {
-    "claude-opus-5-5": (4, 20, False),
-    "claude-sonnet-5-5": (2, 10, False),
-    "claude-opus-5": (5, 25, False),
-    "claude-opus-4-7": (5, 25, False),
-    "claude-sonnet-4-6": (3, 15, True),
-    "claude-haiku-4-5": (1, 5, True),
-    "claude-haiku-4-5-20251001": (1, 5, True),
-    "gpt-4o": (2.5, 10, True),
-    "gpt-4o-mini": (0.15, 0.6, True),
-    "o1-mini": (3, 12, False),
-}
 
 
 class Question(NamedTuple):
@@ -84,20 +73,12 @@ class Judge:
 
     @classmethod
     def choose(cls, name: str, provider: Provider | None, config: EvalConfig, **options: Any) -> Judge:
-        model = config.models.get(name)
-        if model is None and name in _PRICES:
-            price_in, price_out, takes_temperature = _PRICES[name]
-            model = Model(
-                input_price=price_in,
-                output_price=price_out,
-                takes_temperature=takes_temperature,
-                takes_schema=name != "o1-mini",
-            )
+        model = config.models.get(name) or MODELS.get(name)
         if model is None:
             raise UsageError(
                 f"The model {quoted(name)} has no price, so its cost cannot be capped. In iris.toml, add "
                 f"[eval.models.{quoted(name)}] with `input_price` and `output_price` (dollars for a million tokens; "
-                f"0 for a local model), or use one of: {', '.join({**_PRICES, **config.models})}.",
+                f"0 for a local model), or use one of: {', '.join({**MODELS, **config.models})}.",
                 reason="unpriced_model",
             )
         return cls(
@@ -109,7 +90,8 @@ class Judge:
         # A token is at least one byte, in any language.
         text = question.instructions + _AGAIN + _material(question) + json.dumps(question.schema)
         most_input = len(text.encode()) + _OVERHEAD_TOKENS
-        worst_usd = _BILLED_ATTEMPTS * self._price(most_input, self.max_output_tokens)
+        least_output = self.max_output_tokens + _LEAST_THINKING_TOKENS * self.model.thinks
+        worst_usd = _BILLED_ATTEMPTS * self._price(most_input, least_output)
         if worst_usd > cap_usd:
             raise UsageError(
                 f"With one retry this could cost ${worst_usd:.4f}, over the cap "
@@ -117,11 +99,17 @@ class Judge:
                 "sent. Raise the cap, shorten the text or choose a cheaper model.",
                 reason="cost_cap_reached",
             )
+        judge = self
+        if self.model.thinks:
+            token_usd = _BILLED_ATTEMPTS * self._price(0, 1)
+            spare = int((cap_usd - worst_usd) / token_usd) if token_usd else _MOST_THINKING_TOKENS
+            most_output = min(least_output + spare, self.max_output_tokens + _MOST_THINKING_TOKENS)
+            judge = replace(self, max_output_tokens=most_output)
         sdk, client = self._client()
         began = time.monotonic()
         try:
             with client:
-                return self._attempts(sdk, client, question, shape, bill, most_input, began + self.timeout_ms / 1000)
+                return judge._attempts(sdk, client, question, shape, bill, most_input, began + self.timeout_ms / 1000)
         finally:
             bill.latency_ms = round((time.monotonic() - began) * 1000, 1)
 
@@ -153,7 +141,8 @@ class Judge:
             if (answer := _parse(reply.text, shape)) is not None:
                 return answer
             question = question._replace(instructions=question.instructions + _AGAIN)
-        advice = "It ran out of tokens: raise `max_output_tokens`." if reply.cut_short else "Try another model."
+        limit = "the cost cap or `max_output_tokens`" if self.model.thinks else "`max_output_tokens`"
+        advice = f"It ran out of tokens: raise {limit}." if reply.cut_short else "Try another model."
         raise IrisError(
             f"{self.name} gave no usable JSON, even on a retry. {advice}", reason="malformed_judge_response"
         )
@@ -205,7 +194,9 @@ class Judge:
         return sdk, client
 
     def _send_anthropic(self, client: Any, question: Question) -> _Reply:
-        schema = {"output_config": {"format": {"type": "json_schema", "schema": question.schema}}}
+        output: dict[str, Any] = {"effort": self.model.effort} if self.model.effort else {}
+        if self.model.takes_schema:
+            output["format"] = {"type": "json_schema", "schema": question.schema}
         message = client.messages.create(
             model=self.name,
             max_tokens=self.max_output_tokens,
@@ -213,7 +204,7 @@ class Judge:
             messages=[{"role": "user", "content": _material(question)}],
             # The SDK has no argument for it, since the newer models refuse one. The API's range ends at 1.
             extra_body={"temperature": min(self.temperature, 1)} if self.model.takes_temperature else None,
-            **(schema if self.model.takes_schema else {}),
+            **({"output_config": output} if output else {}),
         )
         text = "".join(block.text for block in message.content or () if block.type == "text")
         tokens = getattr(message.usage, "input_tokens", None), getattr(message.usage, "output_tokens", None)
@@ -221,6 +212,8 @@ class Judge:
 
     def _send_openai(self, client: Any, question: Question) -> _Reply:
         options: dict[str, Any] = {"temperature": self.temperature} if self.model.takes_temperature else {}
+        if self.model.effort:
+            options["reasoning_effort"] = self.model.effort
         if self.model.takes_schema:
             schema = {"name": "verdict", "strict": True, "schema": question.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -228,7 +221,7 @@ class Judge:
             model=self.name,
             max_completion_tokens=self.max_output_tokens,
             messages=[
-                {"role": "user" if self.name == "o1-mini" else "system", "content": question.instructions},
+                {"role": "system", "content": question.instructions},
                 {"role": "user", "content": _material(question)},
             ],
             **options,

@@ -1,9 +1,11 @@
 import json
+from typing import get_args
 
 import pytest
 
 from iris.errors import IrisError
 from iris.evaluation.judge import TEMPLATES
+from iris.evaluation.models import MODELS
 
 pytest.importorskip("anthropic")
 pytest.importorskip("openai")
@@ -119,3 +121,25 @@ def test_keys_are_read_at_each_call_and_go_only_to_their_own_server(evaluator_wi
         monkeypatch.setenv("IRIS_OPENAI_API_KEY", key)
         evaluator.evaluate_with_llm_judge("a", "accuracy", model)
     assert [request.headers["Authorization"][7:] for request in models.requests] == ["one", "two", "none"]
+
+
+def test_every_listed_model_is_one_that_its_sdk_names():
+    from anthropic.types import Model
+    from openai.types import ChatModel
+
+    assert set(MODELS) <= {*get_args(get_args(Model)[0]), *get_args(ChatModel)}
+
+
+@pytest.mark.parametrize("model", ["claude-opus-5-5", "gpt-6.2-sol"])
+def test_a_thinking_model_gets_the_room_that_the_cap_leaves(evaluator, models, model):
+    def think_then_answer(request):
+        room = request.json.get("max_tokens") or request.json["max_completion_tokens"]
+        return {"score": 1, "rationale": "Sound."} if room > 3_000 else ""
+
+    models.script = [think_then_answer]
+    assert evaluator.evaluate_with_llm_judge("a", "accuracy", model).passed
+    (sent,) = [request.json for request in models.requests]
+    room = sent.get("max_tokens") or sent["max_completion_tokens"]
+    assert 2 * (1000 * MODELS[model].input_price + room * MODELS[model].output_price) / 1e6 <= 0.25
+    assert "temperature" not in sent and (sent.get("reasoning_effort") or sent["output_config"]["effort"]) == "low"
+    assert (failure(evaluator, model, max_cost_usd=0.03).reason, len(models.requests)) == ("cost_cap_reached", 1)
