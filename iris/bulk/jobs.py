@@ -6,11 +6,16 @@ import contextlib
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from iris.bulk.identity import RowKeys
 from iris.bulk.input.checking import Duplicates
+from iris.bulk.kept_options import default, given, still_fitting, to_keep
 from iris.bulk.local import LocalEngine
+from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.preparing import PathLike, Prepared, Rate, bad_argument, continued, prepare
 from iris.bulk.progress import Progress
 from iris.bulk.records import Job, JobResult, NewRow
@@ -19,8 +24,10 @@ from iris.bulk.store import JobStore, open_store
 from iris.bulk.supervision import Supervisor
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.parameters import secret_names
 from iris.policy.rules import Approval
 from iris.runtime.options import caller_settings
+from iris.settings import Settings
 
 if TYPE_CHECKING:
     from iris.bulk.temporal.driver import TemporalDriver
@@ -28,6 +35,9 @@ if TYPE_CHECKING:
 Engine = Literal["local", "temporal"]
 _MOST_WORKERS = {"local": 64, "temporal": 1_000}
 _DEFAULT_WORKERS = {"local": 1, "temporal": 32}
+_REPORT: Literal["report"] = default("report")
+_RUN: Duplicates = default("run")
+_FIVE_FAILURES = default(5)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -46,13 +56,15 @@ def run_rows(
     workers: int | None = None,
     resume: bool = False,
     restart: bool = False,
+    only_new: bool = False,
+    key: Sequence[str] = (),
     params: Mapping[str, Any] | None = None,
     setup: PathLike | BrowserLesson | None = None,
     storage_state: PathLike | dict[str, Any] | None = None,
-    heal: Literal["off", "report"] = "report",
+    heal: Literal["off", "report"] = _REPORT,
     rate: Rate = None,
-    max_failures: int = 5,
-    duplicates: Duplicates = "run",
+    max_failures: int = _FIVE_FAILURES,
+    duplicates: Duplicates = _RUN,
     harmless: Sequence[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
@@ -69,23 +81,24 @@ def run_rows(
 
     The arguments are those of `iris run --data`; other keywords are settings, such as `base_url`. Bad input raises
     UsageError before any action. A row that fails raises nothing: see the result's `ok`.
+    A job that is resumed keeps the options that are not given again.
     """
-    url, chosen = store_url(engine, store), caller_settings(**settings)
-    workers = _DEFAULT_WORKERS[engine] if workers is None else workers
-    if not isinstance(workers, int) or not 1 <= workers <= _MOST_WORKERS[engine]:
-        raise bad_argument(f"`workers` is a whole number from 1 to {_MOST_WORKERS[engine]}.")
+    url, chosen, resume = store_url(engine, store), caller_settings(**settings), resume or only_new
     if resume and restart:
-        raise bad_argument("--resume goes on with a job and --restart forgets it. Give one of them.")
+        raise bad_argument("--resume and --only-new go on with a job, and --restart forgets it. Give one of them.")
     if not 3 <= lost_after_s <= 3_600:
         raise bad_argument("--lost-after is from 3 to 3600 seconds.")
     if not isinstance(data, str | os.PathLike):
         raise bad_argument("`data` is the path of a CSV, TSV, JSON Lines or xlsx file.")
     out = destination(data, out)
-    prepared = prepare(
-        lesson, data, job or _name(out), chosen,
-        params=params, setup=setup, storage_state=storage_state, heal=heal, rate=rate, max_failures=max_failures,
-        duplicates=duplicates, harmless=harmless, sheet=sheet, encoding=encoding, run_here=engine == "local",
-    )  # fmt: skip
+    name = job or _name(out)
+    options = {
+        "workers": workers, "params": params, "setup": setup, "storage_state": storage_state, "heal": heal,
+        "rate": rate, "max_failures": max_failures, "duplicates": duplicates, "harmless": harmless, "sheet": sheet,
+        "encoding": encoding, "key": key, **{each: settings.get(each) for each in SHARED_SETTINGS},
+    }  # fmt: skip
+    kept = still_fitting(_stored_options(name, chosen, url), Path(data).expanduser()) if resume else {}
+    prepared, chosen, workers = _prepare(lesson, data, name, options, kept, settings, engine)
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
     shown, secrets = Progress(progress), dict[str, Mapping[str, str]]()
     with contextlib.ExitStack() as stack:
@@ -94,13 +107,16 @@ def run_rows(
         cluster = stack.enter_context(_temporal(temporal)) if engine == "temporal" else None
         current, notes = continued(jobs, prepared.job, out, resume=resume, restart=restart)
         under_way = cluster and cluster.under_way(jobs, current, resume=resume)
+        if unsaid := sorted(kept.keys() - given(options).keys()):
+            notes.append(f"The job keeps what it was given for: {', '.join(unsaid)}.")
         for note in (*prepared.rows.notes, *notes):
             shown.note(note)
         if under_way:
             current = under_way
             shown.note("The job is still running on its workers, with the options that it was started with.")
         else:
-            _begin(jobs, current, prepared, None if cluster else secrets)
+            for note in _begin(jobs, current, prepared, None if cluster else secrets, only_new=only_new):
+                shown.note(note)
         supervisor = Supervisor(jobs, current, out, shown)
         stack.callback(shown.close)
         with contextlib.suppress(OSError):  # The folder was found writable, so a program has the old file open.
@@ -127,22 +143,69 @@ def run_rows(
     return result
 
 
-def _begin(store: JobStore, job: Job, prepared: Prepared, secrets: dict[str, Mapping[str, str]] | None) -> None:
-    """Secrets go into `secrets` if it is given, and so never to a disk."""
+def _stored_options(name: str, settings: Settings, url: str | None) -> dict[str, Any]:
+    with open_store(settings, url) as store:
+        if (job := store.job(name)) is None:
+            return {}
+        # Iris 0.1 stored no options, but this one shows in the rows.
+        return job.options or ({"duplicates": "skip"} if store.has(job, "duplicate") else {})
 
-    def rows() -> Iterator[NewRow]:
-        for row in prepared.rows.rows(job.id):
+
+def _prepare(
+    lesson: PathLike | BrowserLesson,
+    data: PathLike,
+    name: str,
+    options: dict[str, Any],
+    kept: dict[str, Any],
+    settings: dict[str, Any],
+    engine: Engine,
+) -> tuple[Prepared, Settings, int]:
+    """The job, its settings and its number of workers, from the options that were given and those that are kept."""
+    explicit = kept | given(options)
+    arguments = options | explicit | {"params": options["params"]}
+    chosen = caller_settings(**settings | {each: arguments.pop(each) for each in SHARED_SETTINGS})
+    workers = _DEFAULT_WORKERS[engine] if arguments["workers"] is None else arguments["workers"]
+    del arguments["workers"]
+    if not isinstance(workers, int) or not 1 <= workers <= _MOST_WORKERS[engine]:
+        raise bad_argument(f"`workers` is a whole number from 1 to {_MOST_WORKERS[engine]}.")
+    here = engine == "local"
+    prepared = prepare(lesson, data, name, chosen, **arguments, kept_params=kept.get("params", {}), run_here=here)
+    told = prepared.instructions
+    secret = {*chosen.secrets, *secret_names(told.lesson), *(secret_names(told.setup) if told.setup else ())}
+    stored = to_keep(explicit | {"params": told.setup_params | told.params}, secret)
+    return replace(prepared, job=prepared.job.model_copy(update={"options": stored})), chosen, workers
+
+
+def _begin(
+    store: JobStore, job: Job, prepared: Prepared, secrets: dict[str, Mapping[str, str]] | None, *, only_new: bool
+) -> list[str]:
+    """Gives notes for the caller. Secrets go into `secrets` if it is given, and so never to a disk."""
+
+    def noting_secrets(rows: Iterable[NewRow]) -> Iterator[NewRow]:
+        for row in rows:
             if secrets is not None and row.secrets:
                 secrets[row.key] = row.secrets
             yield row
 
+    rows, keys = prepared.rows.rows(job.id), None
     with store.transaction():
         old = store.job(job.name)
         if old and old.id != job.id:
             store.forget(old)
-        elif old and old.lesson_digest != job.lesson_digest:
-            store.forget_approvals(old)
-        store.begin(job, rows(), prepared.instructions if secrets is None else None)
+        elif old:
+            if old.lesson_digest != job.lesson_digest:
+                store.forget_approvals(old)
+            if old.parameters not in (None, job.parameters) and store.spent(old):
+                raise UsageError(
+                    f"The job's columns filled {', '.join(old.parameters or ())}, and now fill other parameters, so "
+                    "every row would look new. Undo that change, or start a job with a new --out. Nothing ran.",
+                    reason="data_changed",
+                )
+            keys = RowKeys(chain(store.rows(old), store.dropped(old)), rows, prepared.key, only_new=only_new)
+            rows = keys.apply(prepared.rows.rows(job.id))
+        instructions = prepared.instructions if secrets is None else None
+        store.begin(job, noting_secrets(rows), instructions, may_drop=bool(keys and keys.may_drop))
+    return keys.notes if keys else []
 
 
 def answer_rows(
@@ -175,15 +238,15 @@ def answer_rows(
         except UsageError:
             running = True
         asking = [row.number for row in jobs.asking(found)]
-        given: dict[int, str] = {}
+        answers: dict[int, str] = {}
         for answer, numbers in {"done": done, "retry": retry, "approve": approve, "deny": deny}.items():
             for number in asking if isinstance(numbers, str) and numbers == "all" else numbers:
-                if not isinstance(number, int) or given.setdefault(number, answer) != answer:
+                if not isinstance(number, int) or answers.setdefault(number, answer) != answer:
                     raise bad_argument(f"Row {number!r} is not a number, or has two answers. Nothing was changed.")
         with jobs.transaction():
             if not running:
                 jobs.abandon_all(found)  # What a crash left behind.
-            for number, answer in given.items():
+            for number, answer in answers.items():
                 _answer(jobs, found, number, answer)
         if engine == "temporal" and running:
             with _temporal(temporal) as cluster:

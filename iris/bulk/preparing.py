@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from iris.bulk.input.checking import CheckedRows, Duplicates
-from iris.bulk.input.table import Table
+from iris.bulk.input.table import Table, folded
 from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
@@ -26,6 +26,7 @@ from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.runtime import addresses
 from iris.settings import Settings
+from iris.text import quoted
 
 PathLike = str | os.PathLike[str]
 Rate = float | str | Mapping[str, float | str] | None
@@ -39,6 +40,7 @@ class Prepared:
     job: Job
     instructions: Instructions
     rows: CheckedRows
+    key: tuple[str, ...]
 
 
 def bad_argument(message: str) -> UsageError:
@@ -61,6 +63,8 @@ def prepare(
     harmless: Sequence[str],
     sheet: str | None,
     encoding: str | None,
+    key: Sequence[str],
+    kept_params: Mapping[str, str],
     run_here: bool,
 ) -> Prepared:
     if heal not in ("off", "report"):
@@ -75,7 +79,8 @@ def prepare(
     for each in filter(None, (first, lesson)):
         _check_start(each, base_url)
     names, first_names = parameters.parameter_names(lesson), parameters.parameter_names(first) if first else []
-    params = {key: value for key, value in (params or {}).items() if value is not None}
+    kept = {k: v for k, v in kept_params.items() if k in names or k in first_names}
+    params = kept | {k: v for k, v in (params or {}).items() if v is not None}
     given = _as_text(lesson, {k: v for k, v in params.items() if k in names or k not in first_names}, settings)
     first_given = _as_text(first, {k: v for k, v in params.items() if k in first_names}, settings) if first else {}
     if first:
@@ -83,6 +88,10 @@ def prepare(
         parameters.resolve_values(first, {**dict.fromkeys(elsewhere, ""), **first_given}, settings)
     table = Table(data, names, sheet=sheet, encoding=encoding)
     rows = CheckedRows(table, lesson, given, settings, duplicates=duplicates, run_here=run_here)
+    key = (key,) if isinstance(key, str) else tuple(key)
+    for column in key:
+        if folded(column) not in map(folded, table.columns) or folded(column) in map(folded, rows.secret_columns):
+            raise bad_argument(f"--key names a column that holds no secret, and {quoted(column)} is not one.")
     instructions = Instructions(
         lesson=lesson,
         params=given,
@@ -110,9 +119,10 @@ def prepare(
         columns=tuple(table.columns),
         outputs=tuple(step.output for step in lesson.ordered_steps() if step.output),
         max_failures=max_failures,
+        parameters=tuple(sorted(rows.columns)),
         windows_file=table.encoding != "utf-8",
     )
-    return Prepared(job, instructions, rows)
+    return Prepared(job, instructions, rows, key)
 
 
 def _check_start(lesson: BrowserLesson, base_url: str | None) -> None:

@@ -42,6 +42,10 @@ class Job(Frozen):
     outputs: tuple[str, ...] = ()
     max_failures: int = 0
     windows_file: bool = False
+    parameters: tuple[str, ...] | None = None
+    """Those that columns fill, and that its rows' keys are therefore made of. Iris 0.1 did not store them."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """The arguments of `run_rows` that a resumption keeps."""
 
 
 class Instructions(Frozen):
@@ -99,6 +103,7 @@ class Outcome(Frozen):
 class StoredRow(Frozen):
     key: str
     number: int
+    """0 for a row that has run and has since left the file."""
     cells: dict[str, str]
     state: State
     exposure: Exposure

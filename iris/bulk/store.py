@@ -41,6 +41,7 @@ _INDEXES = (
 )
 _JOB = "tenant = ? AND id = ?"
 _ROWS = "tenant = ? AND job = ?"
+_LISTED = f"{_ROWS} AND number > 0"
 _ROW = f"{_ROWS} AND key = ?"
 _HELD = f"{_ROW} AND claim = ? AND state = 'running'"
 _SPENT = "(iris_rows.exposure > 0 OR iris_rows.state = 'done')"
@@ -115,8 +116,13 @@ class JobStore:
             self._sql(f"DELETE FROM iris_rows WHERE {_ROWS}", (self.tenant, job.id))
             self._sql(f"DELETE FROM iris_jobs WHERE {_JOB}", (self.tenant, job.id))
 
-    def begin(self, job: Job, rows: Iterable[NewRow], instructions: Instructions | None = None) -> None:
-        """Start a run on these rows, all or nothing. Secrets are stored only along with `instructions`."""
+    def begin(
+        self, job: Job, rows: Iterable[NewRow], instructions: Instructions | None = None, *, may_drop: bool = False
+    ) -> None:
+        """Start a run on these rows, all or nothing. Secrets are stored only along with `instructions`.
+
+        With `may_drop`, a row that has run may be missing. It is remembered under the number 0, in case it returns.
+        """
         scope = (self.tenant, job.id)
         with self.transaction():
             self.abandon_all(job)
@@ -138,12 +144,15 @@ class JobStore:
                     f" outcome = CASE WHEN {_RUNNABLE} THEN excluded.outcome ELSE iris_rows.outcome END",
                     page,
                 )
-            gone = f"FROM iris_rows WHERE {_ROWS} AND run <> ?"
+            if may_drop:
+                sql = f"UPDATE iris_rows SET number = 0, secrets = NULL WHERE {_LISTED} AND run <> ? AND {_SPENT}"
+                self._sql(sql, (*scope, job.run))
+            gone = f"FROM iris_rows WHERE {_LISTED} AND run <> ?"
             if spent := self._sql(f"SELECT number {gone} AND {_SPENT} ORDER BY number LIMIT 11", (*scope, job.run)):
                 raise UsageError(
                     f"The data has changed: what was {listed([number for (number,) in spent])} has run, and is now "
-                    "edited or gone. An edited row would be written again. Undo that change, or put the rows still "
-                    "to do in a new file with a new --out. Nothing ran.",
+                    "edited or gone. An edited row would be written again. Undo that change, or pass --only-new "
+                    "if every row that the job has not seen is really new. Nothing ran.",
                     reason="data_changed",
                 )
             self._sql(f"DELETE {gone}", (*scope, job.run))
@@ -182,11 +191,11 @@ class JobStore:
         return [key for (key,) in self._sql(sql, (self.tenant, job.id, limit))]
 
     def counts(self, job: Job) -> dict[State, int]:
-        sql = f"SELECT state, count(*) FROM iris_rows WHERE {_ROWS} GROUP BY state"
+        sql = f"SELECT state, count(*) FROM iris_rows WHERE {_LISTED} GROUP BY state"
         return dict(self._sql(sql, (self.tenant, job.id)))
 
     def has(self, job: Job, state: State) -> bool:
-        sql = f"SELECT 1 FROM iris_rows WHERE {_ROWS} AND state = ? LIMIT 1"
+        sql = f"SELECT 1 FROM iris_rows WHERE {_LISTED} AND state = ? LIMIT 1"
         return bool(self._sql(sql, (self.tenant, job.id, state)))
 
     def spent(self, job: Job) -> int:
@@ -199,13 +208,17 @@ class JobStore:
             yield from map(_stored, page)
             after = page[-1][1]
 
+    def dropped(self, job: Job) -> Iterator[StoredRow]:
+        """The rows that have run and have since left the file."""
+        return map(_stored, self._sql(f"{_READ} WHERE {_ROWS} AND number = 0", (self.tenant, job.id)))
+
     def row(self, job: Job, number: int) -> StoredRow | None:
         return next(
-            map(_stored, self._sql(f"{_READ} WHERE {_ROWS} AND number = ?", (self.tenant, job.id, number))), None
+            map(_stored, self._sql(f"{_READ} WHERE {_LISTED} AND number = ?", (self.tenant, job.id, number))), None
         )
 
     def asking(self, job: Job) -> list[StoredRow]:
-        sql = f"{_READ} WHERE {_ROWS} AND state IN ('waiting', 'running') AND question IS NOT NULL ORDER BY number"
+        sql = f"{_READ} WHERE {_LISTED} AND state IN ('waiting', 'running') AND question IS NOT NULL ORDER BY number"
         return list(map(_stored, self._sql(sql, (self.tenant, job.id))))
 
     def abandon(self, job: Job, key: str, claim: str) -> None:

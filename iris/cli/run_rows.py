@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Each is None unless given, and goes to `run_rows` under the same name.
 _PASSED_ON = (
     "workers", "resume", "restart", "setup", "max_failures", "duplicates", "harmless", "sheet", "encoding",
-    "lost_after_s",
+    "lost_after_s", "only_new", "key",
 )  # fmt: skip
 _PLACE = ("job", "engine", "store", "temporal")
 _ANSWERS = ("mark_done", "retry", "approve", "deny")
@@ -30,6 +30,8 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="rows at a time (1; on Temporal, 32)")
     add("--resume", action="store_true", default=None, help="go on with the job: run the rows that never wrote")
     add("--restart", action="store_true", default=None, help="forget the job, and run every row again")
+    add("--only-new", action="store_true", default=None, help="as --resume, for a file that is replaced each time")
+    add("--key", action="append", metavar="COLUMN", help="a column that tells rows apart, such as an invoice number")
     add("--setup", metavar="LESSON", help="a lesson that logs in, run once by each worker")
     add("--rate", action="append", metavar="[ORIGIN=]RATE", help="most rows for each origin, as in 30/min or 2/s")
     add("--max-failures", type=int, metavar="N", help="stop after N failures one after another (5; 0 never stops)")
@@ -102,13 +104,15 @@ def run_for_rows(args: argparse.Namespace) -> int:
             deny=_waiting(args.deny),
             **_given(args, _PLACE),
         )
-        if not args.resume:
+        if not (args.resume or args.only_new):
             note = "The answers are stored. A running job takes them up, and so does --resume."
             print(result.model_dump_json() if args.json else note)
             return 0
     options = launch_options(args)
     del options["profile"]
     rates = (text.rpartition("=") for text in args.rate or ())
+    if args.heal != "report":  # The default is not passed on, so that a resumed job keeps its own.
+        options["heal"] = args.heal
     code = None
     try:
         result = run_rows(
@@ -117,7 +121,6 @@ def run_for_rows(args: argparse.Namespace) -> int:
             out=args.out,
             params=parse_params(args.param),
             base_url=args.base_url,
-            heal=args.heal,
             rate={origin or "*": rate for origin, _, rate in rates},
             progress=True,
             **_given(args, (*_PASSED_ON, *_PLACE)),

@@ -52,7 +52,7 @@ class CheckedRows:
         self.columns = table.column_for
         self.notes: list[str] = []
         self._secret = parameters.secret_names(lesson) | settings.secrets.keys()
-        self._secret_columns = {column for name, column in self.columns.items() if name in self._secret} | {
+        self.secret_columns = {column for name, column in self.columns.items() if name in self._secret} | {
             column for column in table.columns if names_a_secret(column) and column not in self.columns.values()
         }
         self._fixed = self._check_columns()
@@ -96,7 +96,7 @@ class CheckedRows:
         else:
             missing = []
         for name in (name for name in names if name not in blanks and name not in self._given):
-            near = similar(name, spare, cutoff=0.75, key=folded)
+            near = _alike([name, *self._labels(name)], spare)
             remedy = f"set {parameters.secret_variable(name)}" if name in self._secret else f"pass --param {name}=VALUE"
             if name in missing or (near and name not in self._secret):
                 hint = f'Rename "{near[0]}" to it' if near else "Add one"
@@ -108,6 +108,13 @@ class CheckedRows:
             if name in values and name not in self._secret:
                 self.notes.append(f"No column fills `{name}`, so every row gets the lesson's default.")
         return {name: value for name, value in values.items() if name not in self.columns}
+
+    def _labels(self, name: str) -> Iterator[str]:
+        """What the page calls the fields that a parameter is entered in."""
+        for step in self._lesson.ordered_steps():
+            if name in parameters.names_in(step.action_value):
+                attributes = step.evidence.attributes if step.evidence else {}
+                yield from filter(None, (step.element_name, *map(attributes.get, ("name", "id", "aria-label"))))
 
     def _values(self, row: Row) -> dict[str, str]:
         return {name: row.cells[column] or self._given.get(name, "") for name, column in self.columns.items()}
@@ -193,14 +200,14 @@ class CheckedRows:
         """The first row in which the encoding shows, without its secrets."""
         for row in self._table:
             masker = self._masker(row)
-            cells = (cell for column, cell in row.cells.items() if column not in self._secret_columns)
+            cells = (cell for column, cell in row.cells.items() if column not in self.secret_columns)
             if shown := ", ".join(_without_secrets(cell, masker) for cell in cells if not cell.isascii()):
                 return f", so row {row.number} has {quoted(shown, 120)}"
         return ""
 
     def _masker(self, row: Row) -> Masker:
         masker = Masker()
-        for column in self._secret_columns:
+        for column in self.secret_columns:
             masker.add(row.cells[column])
         return masker
 
@@ -222,7 +229,7 @@ class CheckedRows:
                 key=key if first == row.number else f"repeat-{row.number}",
                 number=row.number,
                 cells={
-                    column: MASK if cell and column in self._secret_columns else _without_secrets(cell, masker)
+                    column: MASK if cell and column in self.secret_columns else _without_secrets(cell, masker)
                     for column, cell in row.cells.items()
                 },
                 params={name: value for name, value in values.items() if name not in secret},
@@ -231,6 +238,17 @@ class CheckedRows:
             )
         if self._file_stamp() != self._stamp:
             raise _bad(f"{self._table.path} changed while it was being read. Nothing ran; try again.")
+
+
+def _alike(names: list[str], columns: list[str]) -> list[str]:
+    """The columns spelt nearly as one of the names, then those that hold all of its words or only some of them."""
+    spelt = [column for name in names for column in similar(name, columns, cutoff=0.75, key=folded)]
+    pairs = ((_words(name), _words(column), column) for name in names for column in columns)
+    return spelt + [column for one, other, column in pairs if one and other and (one <= other or other <= one)]
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def _without_secrets(cell: str, masker: Masker) -> str:

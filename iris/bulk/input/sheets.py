@@ -7,10 +7,10 @@ import datetime
 import re
 import warnings
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from iris.bulk.input.number_formats import shown_number, shown_text
 from iris.errors import UsageError
 
 UNCALCULATED = "#UNCALCULATED!"
@@ -55,9 +55,10 @@ def _shown(cell: Any, source: Any) -> str:
     value = cell.value
     if value is None:
         return UNCALCULATED if source.data_type == "f" and cell.data_type != "str" else ""
+    pattern = cell.number_format or ""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and "h" not in _format(cell).lower():
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not _shows_hours(pattern):
         return value.date().isoformat()
     if isinstance(value, datetime.datetime | datetime.time):
         return value.isoformat(timespec="seconds" if value.second else "minutes")
@@ -65,25 +66,9 @@ def _shown(cell: Any, source: Any) -> str:
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
     if isinstance(value, int | float):
-        return _number(value, _format(cell))
-    return str(value).replace("_x000D_", "").strip()
+        return shown_number(value, pattern)
+    return shown_text(str(value).replace("_x000D_", "").strip(), pattern) if cell.data_type != "e" else str(value)
 
 
-def _format(cell: Any) -> str:
-    """The number format for positive values, without its colours, conditions and quoting."""
-    return re.sub(r'\[[^\]]*\]|[\\"]', "", (cell.number_format or "").split(";")[0])
-
-
-def _number(value: float, pattern: str) -> str:
-    """Zeros that the format adds are kept; digits that it rounds away are kept too."""
-    if isinstance(value, int) and re.fullmatch(r"[0 ()-]*0", pattern) and value >= 0:
-        digits = str(value).zfill(pattern.count("0"))
-        extra = len(digits) - pattern.count("0")
-        rest = iter(digits[extra:])
-        return digits[:extra] + re.sub("0", lambda _: next(rest), pattern)
-    exact = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")  # A workbook keeps 15 digits.
-    percent = pattern.endswith("%")
-    whole, _, fraction = format(exact * 100 if percent else exact, "f").partition(".")
-    places = re.search(r"\.(0+)", pattern)
-    fraction = fraction.rstrip("0").ljust(len(places[1]) if places else 0, "0")
-    return whole + (f".{fraction}" if fraction else "") + ("%" if percent else "")
+def _shows_hours(pattern: str) -> bool:
+    return "h" in re.sub(r'\[[^\]]*\]|"[^"]*"|\\.', "", pattern).lower()

@@ -261,7 +261,10 @@ class Table:
                         column = spellings.setdefault(f" {key}", key)
                     if column in cells:
                         raise self._fault(f'it has the key "{key}" twice.', number)
-                    cells[column] = _json_text(item)
+                    try:
+                        cells[column] = _json_text(item)
+                    except RecursionError:
+                        raise self._fault("it is nested too deeply.", number) from None
                     if re.search("[\ud800-\udfff]", column + cells[column]):
                         raise self._fault(f"{json.dumps(key)} has half of a surrogate pair in it.", number)
                 if any(cells.values()):
