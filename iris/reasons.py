@@ -15,6 +15,7 @@ GROUPS = {
     "A script failed": "script_error script_timeout",
     "No browser starts": "browser_missing browser_broken launch_failed connect_failed no_display profile_in_use",
     "The browser or the call ended": "browser_closed browser_error tab_closed tab_crashed cancelled internal_error",
+    "The process ended, or the call came from elsewhere": "killed wrong_thread",
     "An argument is wrong": "bad_argument bad_assessment bad_callback bad_key bad_page bad_selector bad_target bad_url",
     "The set-up is wrong": "bad_setting bad_state missing_extra sqlite_too_old cannot_listen port_unavailable",
     "A lesson or plan is wrong": "bad_lesson bad_lesson_name bad_plan bad_recording lesson_too_large newer_format",

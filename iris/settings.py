@@ -162,6 +162,12 @@ def load_settings(**arguments: Any) -> Settings:
         return Settings.model_validate({**values, "project_dir": project_dir})
     except ValidationError as error:
         raise UsageError(_explain(error, sources), reason="bad_setting") from None
+    except RecursionError:
+        raise _too_deep(file) from None
+
+
+def _too_deep(file: Path) -> UsageError:
+    return UsageError(f"{file} cannot be read: it is nested too deeply. Fix it or remove it.", reason="bad_setting")
 
 
 def _refuse_policy_variables(values: dict[str, Any], file: Path) -> None:
@@ -185,6 +191,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         if file.is_symlink():
             raise UsageError(f"{file} links to nothing. Fix it or remove it.", reason="bad_setting") from None
         return {}
+    except RecursionError:
+        raise _too_deep(file) from None
     except (OSError, ValueError) as error:
         raise UsageError(f"{file} cannot be read: {error}. Fix it or remove it.", reason="bad_setting") from None
 

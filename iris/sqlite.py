@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
@@ -148,6 +148,12 @@ class Database:
         return connection
 
 
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a UNC path goes into the path: `file:////server/share`."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 def signature(path: str | Path) -> tuple[int, ...] | None:
     """Changes when the file is written or replaced. None if there is no such file."""
     try:
@@ -162,7 +168,7 @@ class Reader:
 
     def __init__(self, path: Path, mode: str) -> None:
         self._path = str(path)
-        self._uri = f"{path.absolute().as_uri()}?mode={mode}"
+        self._uri = f"{file_uri(path.absolute())}?mode={mode}"
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._file: object = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
+import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
@@ -71,6 +72,11 @@ def _resuming(caller: greenlet.greenlet) -> Iterator[Callable[..., None]]:
         waiting.clear()
 
 
+def _foreign(owner: str) -> UsageError:
+    message = f"A browser works only in the {owner} that opened it. Use it there, or open one for each {owner}."
+    return UsageError(message, reason="wrong_thread")
+
+
 class _Sleepers:
     """Those who wait for an event."""
 
@@ -100,6 +106,7 @@ class SyncDriver(_Sleepers):
     def __init__(self) -> None:
         super().__init__()
         self._started = False
+        self._thread = threading.get_ident()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._dispatcher: greenlet.greenlet | None = None
         """The greenlet in which Playwright runs its loop."""
@@ -127,12 +134,52 @@ class SyncDriver(_Sleepers):
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         __tracebackhide__ = True
+        if threading.get_ident() != self._thread:
+            work.close()
+            raise _foreign("thread")
         running = asyncio._get_running_loop()
         try:
-            return run_sync(work)
+            with self._interruptible():
+                return run_sync(work)
+        except KeyboardInterrupt as interrupt:
+            raise interrupt.with_traceback(None) from None  # Where in Iris or Playwright it struck helps nobody.
         finally:
             if running is not None and running is _shared.outer_loop:
                 self._restore_loop()
+
+    @contextlib.contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """Bring Ctrl-C to the caller. Raised inside one of Playwright's tasks, it would be logged, or come late."""
+        main = threading.current_thread() is threading.main_thread()
+        if not main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield
+            return
+        caller, pending = greenlet.getcurrent(), False
+
+        def deliver() -> None:
+            nonlocal pending
+            if pending:
+                pending = False
+                caller.throw(KeyboardInterrupt)
+
+        def on_signal(_number: int, _frame: object) -> None:
+            nonlocal pending
+            loop = self._loop or asyncio._get_running_loop()
+            if pending or greenlet.getcurrent() is caller or loop is None or loop.is_closed():
+                pending = False
+                raise KeyboardInterrupt
+            pending = True
+            loop.call_soon_threadsafe(deliver)
+
+        signal.signal(signal.SIGINT, on_signal)
+        try:
+            yield
+        finally:
+            if signal.getsignal(signal.SIGINT) is on_signal:  # A callback may have set its own.
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+            if pending:
+                pending = False
+                raise KeyboardInterrupt
 
     async def stop(self) -> None:
         if self._started:
@@ -228,6 +275,7 @@ class AsyncDriver(_Sleepers):
     def __init__(self) -> None:
         super().__init__()
         self._playwright: Any = None
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._calls: set[asyncio.Task[Any]] = set()
 
@@ -245,9 +293,18 @@ class AsyncDriver(_Sleepers):
             await playwright.stop()
 
     async def result(self, value: Any) -> Any:
-        return await value
+        with contextlib.closing(value) if inspect.iscoroutine(value) else contextlib.nullcontext():
+            self._check_loop()
+            return await value
+
+    def _check_loop(self) -> None:
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            raise _foreign("event loop")
 
     async def begin(self, call: Callable[[], Any]) -> asyncio.Future[Any]:
+        self._check_loop()
+
         async def work() -> Any:
             try:
                 return await call()

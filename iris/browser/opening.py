@@ -200,7 +200,7 @@ def _read_state(path: Path) -> dict[str, Any]:
     advice = "Write one with `browser.save_state(path)` or `iris run --save-state`."
     try:
         state = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not JSON"
         raise UsageError(f"The login state {path} cannot be read: {cause}. {advice}", reason="bad_state") from None
     if not isinstance(state, dict) or not {"cookies", "origins"} & state.keys():

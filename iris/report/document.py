@@ -64,7 +64,10 @@ def _header(run: StoredRun, word: str) -> Html:
     held = sum(bool(write.blocked) for write in writes)
     latency_ms = run.trace.latency_ms
     figures = [
-        ("Steps done", str(done) if run.status == "running" else f"{done} of {len(steps)}"),
+        (
+            "Steps done",
+            str(done) if run.status == "running" or run.said("reason") == "killed" else f"{done} of {len(steps)}",
+        ),
         ("Healed", str(len(run.healed))),
         ("Writes sent", f"{len(writes) - held}" + (f", {held} held" if held else "")),
         ("Took", None if latency_ms is None else duration(latency_ms)),
@@ -158,6 +161,8 @@ def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
         yield el(
             "p.lead", "The run was killed during this step, or is still at it. Check the site before repeating it."
         )
+    elif run.said("reason") == "killed":
+        yield el("p.lead", "The run was killed during this step. Check the site before repeating it.")
     elif failed.message:
         yield el("p.lead", _sentence(failed.message))
     yield el("h3", "Wanted"), el("p.wanted", el("b", action_of(failed)), " ", failed.wanted)

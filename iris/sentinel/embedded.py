@@ -39,13 +39,19 @@ _LATEST = """
         go_ahead
     FROM assessments p WHERE owner = ? AND phase = 'preflight' ORDER BY id DESC LIMIT 1
 """
+# Whole transactions, so that what is left of one never says something else.
+_EXPIRE = """
+    DELETE FROM assessments WHERE transaction_id IN
+        (SELECT transaction_id FROM assessments WHERE tenant = ? GROUP BY 1 HAVING max(at) < ?)
+"""
 
 
 class EmbeddedLedger:
-    def __init__(self, state_dir: Path, owner: str, tenant: str = "local") -> None:
+    def __init__(self, state_dir: Path, owner: str, tenant: str = "local", retention_days: float | None = None) -> None:
         self._path = state_dir / "ledger.db"
         self._owner = owner
         self._tenant = tenant
+        self._retention_days = retention_days
         # Writable, since only such a connection can roll back what a killed writer left half done.
         self._reader = Reader(self._path, "rw")
 
@@ -90,6 +96,9 @@ class EmbeddedLedger:
                     for statement in () if self._has_schema(database) else _SCHEMA:
                         database.execute(statement)
                     database.execute("INSERT INTO assessments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+                    if self._retention_days and entry.phase == "preflight":
+                        database.execute("PRAGMA secure_delete = ON")
+                        database.execute(_EXPIRE, (self._tenant, time.time() - self._retention_days * 86400))
         except (OSError, sqlite3.Error) as error:
             raise self._failure("written", error) from None
 

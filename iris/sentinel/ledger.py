@@ -7,11 +7,11 @@ import os
 import threading
 from typing import Literal
 
+from iris.processes import Lease, new_token
 from iris.sentinel.embedded import EmbeddedLedger
 from iris.sentinel.empirica.ledger import EmpiricaLedger, Role
 from iris.sentinel.empirica.state import Project, default_database, find_project
 from iris.sentinel.entries import Entry
-from iris.sentinel.processes import Lease, new_token
 from iris.sentinel.publication import publish, publish_package
 from iris.sentinel.rules import Transaction, is_open
 from iris.settings import Settings
@@ -25,7 +25,7 @@ class Ledger:
         self._role = role
         self._token = new_token()
         self._watched = str(default_database(settings.project_dir))
-        self._embedded = EmbeddedLedger(settings.state_dir, self._token, settings.tenant)
+        self._embedded = EmbeddedLedger(settings.state_dir, self._token, settings.tenant, settings.retention_days)
         self._choosing = threading.Lock()
         self._submitting = threading.Lock()
         self._publication: Lease | None = None

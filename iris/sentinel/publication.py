@@ -10,10 +10,11 @@ import os
 from pathlib import Path
 
 from iris.files import replacing
-from iris.sentinel.processes import Lease, is_held, lineage
+from iris.processes import Lease, is_held, lineage, sweep
 
 
 def publish(state_dir: Path, token: str) -> Lease:
+    sweep(state_dir / "servers")
     return Lease(state_dir / "servers", token)
 
 

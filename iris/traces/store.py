@@ -18,6 +18,7 @@ from iris.frozen import Frozen
 from iris.sqlite import Values
 from iris.traces import spool
 from iris.traces.database import TraceDatabase
+from iris.traces.owners import KILLED, Owners
 from iris.traces.records import Span, Trace, Verdict, epoch, iso
 from iris.traces.schema import LINKED_TO_A_TRACE
 
@@ -54,6 +55,7 @@ class TraceStore:
         self.retention_days = retention_days
         self.mask_personal_data = mask_personal_data
         self._database = TraceDatabase(self.path, timeout_ms, self._tidy)
+        self._owners = Owners(self.path, tenant)
         self._tidy_after = 0.0
 
     @classmethod
@@ -75,6 +77,7 @@ class TraceStore:
     def close(self) -> None:
         """A closed store opens again when it is next used."""
         self._database.close()
+        self._owners.release()
 
     def batch(self) -> AbstractContextManager[None]:
         """Make several writes one transaction. Other writers wait meanwhile, so keep it short."""
@@ -82,7 +85,8 @@ class TraceStore:
 
     def save_trace(self, trace: Trace) -> None:
         """Add or replace a trace. Its spans stay."""
-        self._save_trace(self.tenant, self._fields(trace))
+        running = trace.framework == "iris" and trace.metadata.get("status") == "running"
+        self._save_trace(self.tenant, self._fields(trace) | ({"owner": self._owners.own_token()} if running else {}))
 
     def save_span(self, trace_id: str, span: Span) -> None:
         self._save_span(self.tenant, trace_id, self._fields(span))
@@ -269,14 +273,22 @@ class TraceStore:
             self._tidy()
 
     def _tidy(self) -> None:
-        """Take in rescued traces and apply retention. What cannot be done now is tried at the next use."""
+        """Take in rescued traces, end killed runs and apply retention. What fails is tried at the next use."""
         self._tidy_after = time.monotonic() + _TIDY_EVERY_S
         try:
             with self._database.without_waiting():
                 self._take_in_rescued()
+                self._owners.bury(self._end_runs_of)
                 self.prune()
         except IrisError:
             self._tidy_after = 0
+
+    def _end_runs_of(self, owner: str, since: float) -> None:
+        self._database.write(
+            """UPDATE traces SET status = 'failed', body = json_patch(body, ?)
+            WHERE tenant = ? AND at >= ? AND status = 'running' AND instr(body, ?) AND json_valid(body)""",
+            (_to_json({"metadata": KILLED}), self.tenant, since, f'"owner":"{owner}"'),
+        )
 
     def _take_in_rescued(self) -> None:
         for file, content in spool.waiting(self.path):

@@ -4,9 +4,11 @@ import contextlib
 import importlib.util
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -173,3 +175,18 @@ def test_without_the_extra_the_command_on_path_is_used_else_the_error_says_what_
     os.chmod(command, 0o755)
     with pytest.raises(IrisError, match="`empirica session-create` failed: disk full"):
         Sentinel(settings).preflight("job", **SURE)
+
+
+@pytest.mark.skipif(not os.access("/usr/src", os.W_OK), reason="needs a folder that Empirica takes for the system's")
+@pytest.mark.parametrize("instance", [None, "container"])
+def test_a_project_in_a_container_s_usual_folder_needs_no_git(empirica, tmp_path, monkeypatch, instance):
+    empirica.submit("maker", "preflight", 0.5, 0.5)
+    with tempfile.TemporaryDirectory(dir="/usr/src") as root:
+        shutil.copytree(
+            empirica.root / ".empirica", f"{root}/.empirica", ignore=shutil.ignore_patterns("*.json", "iris")
+        )
+        variables = {"HOME": str(tmp_path), "IRIS_PROJECT_DIR": root, "PATH": ""}
+        isolate(monkeypatch, {**empirica.variables(instance), **variables})
+        with contextlib.closing(Sentinel(load_settings())) as sentinel:
+            assert sentinel.preflight("job", know=0.9, uncertainty=0.1).gate_open
+            assert not sentinel.postflight(know=0.9, uncertainty=0.1).gate_open

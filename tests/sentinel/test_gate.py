@@ -1,7 +1,9 @@
 import contextlib
 import json
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import PureWindowsPath
 
 import pytest
 
@@ -9,6 +11,7 @@ from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserActionType
 from iris.sentinel.gate import Sentinel
 from iris.sentinel.shared_go_ahead import SharedGoAhead
+from iris.sqlite import file_uri
 
 SURE = {"know": 0.9, "uncertainty": 0.1}
 UNSURE = {"know": 0.3, "uncertainty": 0.7}
@@ -169,3 +172,22 @@ def test_newer_ledger_is_refused(settings):
     assert "Upgrade Iris" in sentinel.verdict("click").message
     with pytest.raises(IrisError, match="format 99"):
         sentinel.preflight("job", **SURE)
+
+
+def test_the_embedded_ledger_forgets_whole_transactions_after_retention_days(settings):
+    sentinel = Sentinel(settings.model_copy(update={"retention_days": 7}))
+    for intent in ("old", "long"):
+        sentinel.preflight(intent, **SURE)
+        sentinel.postflight(**SURE)
+    with contextlib.closing(sqlite3.connect(settings.state_dir / "ledger.db", isolation_level=None)) as ledger:
+        ledger.execute("UPDATE assessments SET at = at - 8 * 86400 WHERE id < 4")
+        assert sentinel.preflight("new", **SURE).gate_open
+        assert ledger.execute("SELECT note FROM assessments").fetchall() == [("long",), ("",), ("new",)]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there, //folder/file names no local file")
+def test_sqlite_opens_the_uri_of_a_unc_path(tmp_path):
+    path = PureWindowsPath(f"/{tmp_path}/a #1.db")
+    assert path.drive.startswith("\\\\")
+    sqlite3.connect(f"{file_uri(path)}?mode=rwc", uri=True).close()
+    assert (tmp_path / "a #1.db").exists()

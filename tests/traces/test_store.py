@@ -266,3 +266,26 @@ def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_a_run_stops_being_running_when_its_process_is_killed(store):
+    code = f"""
+from iris.traces.records import Trace
+from iris.traces.store import TraceStore
+store = TraceStore({str(store.path)!r})
+store.save_trace(Trace(agent_name="theirs", framework="iris", metadata={{"status": "running", "dry_run": False}}))
+print(flush=True)
+input()
+"""
+    store.save_trace(run("ours", metadata={"status": "running"}))
+
+    def statuses():
+        with TraceStore(store.path) as other:
+            return [other.latest_run(name).metadata["status"] for name in ("ours", "theirs")]
+
+    with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as process:
+        process.stdout.readline()
+        assert statuses() == ["running", "running"]
+        process.kill()
+    assert statuses() == ["running", "failed"]
+    assert store.latest_run("theirs").metadata["reason"] == "killed"

@@ -14,13 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from iris.errors import IrisError
-from iris.sentinel.empirica.state import Project
+from iris.files import write_atomically
+from iris.sentinel.empirica.state import Project, default_database
 
 _TIMEOUT_S = 120
 # With `-m`, a module in the project folder could stand in for one of Empirica's.
 _RUN_EXTRA = (
     "import runpy, sys; sys.path[:] = filter(None, sys.path); runpy.run_module('empirica.cli', run_name='__main__')"
 )
+# Empirica ignores EMPIRICA_SESSION_DB under these (its `path_resolver.FORBIDDEN_PATH_PREFIXES`).
+_SYSTEM_FOLDERS = ("/etc", "/var/log", "/usr", "/bin", "/sbin", "/root", "/boot", "/proc", "/sys")
 _UNLESS_CHOSEN = {
     "EMPIRICA_NO_AUTOSYNC": "1",  # It would update its own Claude Code plugin.
     "EMPIRICA_ENABLE_EMBEDDINGS": "false",  # It would look for Qdrant and Ollama on local ports.
@@ -60,6 +63,8 @@ def run(
     if home:
         environment.update(HOME=str(home), USERPROFILE=str(home), PYTHONUSERBASE=site.getuserbase())
     try:
+        if str(project.database.resolve()).startswith(_SYSTEM_FOLDERS):
+            _name_project(project, instance, home or Path.home())
         # Empirica sends Ctrl-L to a tmux pane. In an empty folder tmux finds no server.
         with tempfile.TemporaryDirectory(prefix="iris-") as no_tmux:
             done = subprocess.run(
@@ -82,6 +87,26 @@ def run(
         said = " ".join(str(reply[key]) for key in ("error", "hint") if reply.get(key))
         raise failure(project, arguments[0], said or last_line or f"exit status {done.returncode}")
     return reply
+
+
+def _name_project(project: Project, instance: str | None, home: Path) -> None:
+    """Without the variable, Empirica takes the database of the instance's project, or else of the git repository."""
+    if project.database.resolve() != default_database(project.root).resolve():
+        raise IrisError(
+            f"Empirica does not accept EMPIRICA_SESSION_DB in a system folder, as {project.database} is. Move the "
+            "database to .empirica/sessions/sessions.db in the project, or to a folder such as /srv.",
+            reason="empirica_failed",
+        )
+    if instance:
+        note = home / ".empirica" / "instance_projects" / f"{instance}.json"
+        if Path(instance).name == instance and not note.exists():  # One that exists is its agent's own choice.
+            write_atomically(note, json.dumps({"project_path": str(project.root)}).encode())
+    elif not any((folder / ".git").exists() for folder in (project.root, *project.root.parents)):
+        raise IrisError(
+            f"Empirica cannot find a project in {project.root} by itself. Set EMPIRICA_INSTANCE_ID to any name, or "
+            "run `git init` there.",
+            reason="empirica_failed",
+        )
 
 
 def failure(project: Project, command: str, cause: str) -> IrisError:

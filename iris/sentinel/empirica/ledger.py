@@ -11,6 +11,7 @@ import shutil
 from typing import Literal
 
 from iris.errors import IrisError
+from iris.processes import Lease, is_held, sweep
 from iris.sentinel.empirica import command as empirica_command
 from iris.sentinel.empirica.state import (
     GO_AHEAD_MARK,
@@ -22,7 +23,6 @@ from iris.sentinel.empirica.state import (
     owner_mark,
 )
 from iris.sentinel.entries import Entry
-from iris.sentinel.processes import Lease, is_held
 from iris.sentinel.rules import Transaction, is_open
 
 Role = Literal["script", "server", "go_ahead"]
@@ -83,6 +83,7 @@ class EmpiricaLedger:
         if self._lease is not None:
             return
         try:
+            sweep(self._project.leases)
             self._lease = Lease(self._project.leases, self._token)
             (self._project.leases / self._token).mkdir(exist_ok=True)
         except OSError as error:

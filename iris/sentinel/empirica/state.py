@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from iris.errors import IrisError
-from iris.sentinel.processes import is_held, lineage
+from iris.processes import is_held, lineage
 from iris.sentinel.rules import Transaction
 from iris.sqlite import Reader, signature
 

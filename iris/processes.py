@@ -1,4 +1,4 @@
-"""Whether the owner of a transaction still runs, and who this process descends from.
+"""Whether the owner of a transaction or a run is still alive, and who this process descends from.
 
 A lease is a locked file. The system drops the lock however its holder ends, and unlike a process id a lock
 cannot come to mean somebody else. Standard library only: the Claude Code hook runs this file too.
@@ -10,7 +10,7 @@ import contextlib
 import os
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -47,7 +47,6 @@ class Lease:
         if sys.platform != "win32":
             # A forked child would otherwise keep the lock after its parent is killed.
             os.register_at_fork(after_in_child=self.release)
-        _sweep(folder)
 
 
 def _release(descriptor: int, path: Path, pid: int) -> None:
@@ -57,10 +56,13 @@ def _release(descriptor: int, path: Path, pid: int) -> None:
             path.unlink()
 
 
-def _sweep(folder: Path) -> None:
+def sweep(folder: Path, tidy_up: Callable[[Path], None] | None = None) -> None:
+    """Remove the leases of holders that have ended, each after `tidy_up` has dealt with what it left."""
     for path in folder.glob("*.lock"):
         with contextlib.suppress(OSError), path.open("rb") as file:
             _lock(file.fileno(), probe=True)
+            if tidy_up:
+                tidy_up(path)
             path.unlink()
 
 
