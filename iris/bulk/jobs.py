@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from iris.bulk.identity import RowKeys
 from iris.bulk.input.checking import Duplicates
-from iris.bulk.kept_options import default, given, still_fitting, to_keep
+from iris.bulk.kept_options import NAMED, given, noting_keywords, still_fitting, to_keep
 from iris.bulk.local import LocalEngine
 from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.preparing import PathLike, Prepared, Rate, bad_argument, continued, prepare
@@ -35,9 +35,6 @@ if TYPE_CHECKING:
 Engine = Literal["local", "temporal"]
 _MOST_WORKERS = {"local": 64, "temporal": 1_000}
 _DEFAULT_WORKERS = {"local": 1, "temporal": 32}
-_REPORT: Literal["report"] = default("report")
-_RUN: Duplicates = default("run")
-_FIVE_FAILURES = default(5)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -48,6 +45,7 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+@noting_keywords
 def run_rows(
     lesson: PathLike | BrowserLesson,
     data: PathLike,
@@ -61,10 +59,10 @@ def run_rows(
     params: Mapping[str, Any] | None = None,
     setup: PathLike | BrowserLesson | None = None,
     storage_state: PathLike | dict[str, Any] | None = None,
-    heal: Literal["off", "report"] = _REPORT,
+    heal: Literal["off", "report"] = "report",
     rate: Rate = None,
-    max_failures: int = _FIVE_FAILURES,
-    duplicates: Duplicates = _RUN,
+    max_failures: int = 5,
+    duplicates: Duplicates = "run",
     harmless: Sequence[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
@@ -83,6 +81,7 @@ def run_rows(
     UsageError before any action. A row that fails raises nothing: see the result's `ok`.
     A job that is resumed keeps the options that are not given again.
     """
+    named = settings.pop(NAMED)
     url, chosen, resume = store_url(engine, store), caller_settings(**settings), resume or only_new
     if resume and restart:
         raise bad_argument("--resume and --only-new go on with a job, and --restart forgets it. Give one of them.")
@@ -98,7 +97,8 @@ def run_rows(
         "encoding": encoding, "key": key, **{each: settings.get(each) for each in SHARED_SETTINGS},
     }  # fmt: skip
     kept = still_fitting(_stored_options(name, chosen, url), Path(data).expanduser()) if resume else {}
-    prepared, chosen, workers = _prepare(lesson, data, name, options, kept, settings, engine)
+    said = given(options, named)
+    prepared, chosen, workers = _prepare(lesson, data, name, options, said, kept, settings, engine)
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
     shown, secrets = Progress(progress), dict[str, Mapping[str, str]]()
     with contextlib.ExitStack() as stack:
@@ -107,7 +107,7 @@ def run_rows(
         cluster = stack.enter_context(_temporal(temporal)) if engine == "temporal" else None
         current, notes = continued(jobs, prepared.job, out, resume=resume, restart=restart)
         under_way = cluster and cluster.under_way(jobs, current, resume=resume)
-        if unsaid := sorted(kept.keys() - given(options).keys()):
+        if unsaid := sorted(kept.keys() - said.keys()):
             notes.append(f"The job keeps what it was given for: {', '.join(unsaid)}.")
         for note in (*prepared.rows.notes, *notes):
             shown.note(note)
@@ -156,12 +156,13 @@ def _prepare(
     data: PathLike,
     name: str,
     options: dict[str, Any],
+    said: dict[str, Any],
     kept: dict[str, Any],
     settings: dict[str, Any],
     engine: Engine,
 ) -> tuple[Prepared, Settings, int]:
-    """The job, its settings and its number of workers, from the options that were given and those that are kept."""
-    explicit = kept | given(options)
+    """The job, its settings and its number of workers, from the options, those of them `said`, and those kept."""
+    explicit = kept | said
     arguments = options | explicit | {"params": options["params"]}
     chosen = caller_settings(**settings | {each: arguments.pop(each) for each in SHARED_SETTINGS})
     workers = _DEFAULT_WORKERS[engine] if arguments["workers"] is None else arguments["workers"]

@@ -3,37 +3,35 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 from iris.files import encoding_of
 from iris.masking import Masker, names_a_secret
 from iris.page.redaction import masked_url
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
-
-class _DefaultText(str):
-    pass
+NAMED = "_named"
 
 
-class _DefaultNumber(int):
-    pass
+def noting_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """Adds the keyword `NAMED`: those that the caller used. A default and the same value on purpose then differ."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        kwargs[NAMED] = frozenset(kwargs)
+        return function(*args, **kwargs)
+
+    return call
 
 
-def default(value: T) -> T:
-    """An argument's default, which can be told from the same value given on purpose."""
-    return cast(T, _DefaultNumber(value) if isinstance(value, int) else _DefaultText(value))
-
-
-def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in options.items()
-        if not isinstance(value, _DefaultText | _DefaultNumber) and value not in (None, (), [], {})
-    }
+def given(options: Mapping[str, Any], named: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in named and value not in (None, (), [], {})}
 
 
 def still_fitting(kept: Mapping[str, Any], data: Path) -> dict[str, Any]:
@@ -59,7 +57,7 @@ def to_keep(options: Mapping[str, Any], secret_names: Collection[str]) -> dict[s
         for name, value in options.get("params", {}).items()
         if not (name in secret_names or names_a_secret(name) or _holds_a_secret(value))
     }
-    return given(kept)
+    return given(kept, kept)
 
 
 def _holds_a_secret(value: object) -> bool:
