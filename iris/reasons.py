@@ -19,6 +19,7 @@ GROUPS = {
     "An argument is wrong": "bad_argument bad_assessment bad_callback bad_key bad_page bad_selector bad_target bad_url",
     "The set-up is wrong": "bad_setting bad_state missing_extra sqlite_too_old cannot_listen port_unavailable",
     "A lesson or plan is wrong": "bad_lesson bad_lesson_name bad_plan bad_recording lesson_too_large newer_format",
+    "A lesson lacks part of its job": "lesson_has_gaps",
     "A parameter is wrong": "bad_parameter missing_parameter unknown_parameter",
     "Nothing has that name": "lesson_not_found file_not_found trace_not_found unknown_run not_a_run unknown_job",
     "The name is taken": "lesson_exists file_exists job_exists",

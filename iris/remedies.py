@@ -28,6 +28,8 @@ WORDING: Mapping[str, str] = {
     "use_evaluate": "Use `evaluate`.",
     "list_lessons": "`iris lessons` lists those there are.",
     "record_lesson": "Record one with `iris record NAME URL`.",
+    "accept_gaps": "\nRecord it another way, or add the missing steps and delete the entry from `gaps`. "
+    "To run it as it is: iris lessons accept {0}",
     "launch_again": "Launch it again.",
     "preflight": 'To lift it, call browser.sentinel.preflight("what you mean to do", know=..., uncertainty=...), '
     'or over MCP iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',

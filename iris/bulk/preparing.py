@@ -20,6 +20,7 @@ from iris.bulk.store import JobStore
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.gaps import check_gaps
 from iris.lessons.steps import opened_by
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
@@ -77,6 +78,7 @@ def prepare(
     lesson, first = lessons.resolve(source), None if setup is None else lessons.resolve(setup)
     base_url = addresses.checked_base(settings.base_url)
     for each in filter(None, (first, lesson)):
+        check_gaps(each)
         _check_start(each, base_url)
     names, first_names = parameters.parameter_names(lesson), parameters.parameter_names(first) if first else []
     kept = {k: v for k, v in kept_params.items() if k in names or k in first_names}

@@ -13,7 +13,8 @@ from iris.errors import UsageError
 from iris.files import write_atomically
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.export.playwright_script import export_script
-from iris.lessons.files import json_schema, to_data
+from iris.lessons.files import json_schema, to_data, write_lesson
+from iris.lessons.gaps import check_gaps, open_gaps
 from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore
@@ -25,6 +26,7 @@ examples:
   iris lessons                              list them
   iris lessons show add_user                its parameters and steps
   iris lessons check                        check every file; exits 1 if one is broken
+  iris lessons accept add_user              let it run without what its recording missed
   iris lessons search https://shop.example/cart
   iris lessons import recording.json --name checkout
   iris lessons export checkout -o checkout.py
@@ -42,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("list", _list, "List the lessons (the default)"),
         ("show", _show, "Show a lesson's parameters and steps"),
         ("check", _check, "Check lesson files without running them"),
+        ("accept", _accept, "Let a lesson run without what its gaps name"),
         ("search", _search, "Find lessons by words, or those for a URL"),
         ("import", _import, "Import a Chrome DevTools Recorder JSON file"),
         ("export", _export, "Write a lesson as a Playwright Python script"),
@@ -53,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         # Without a default of their own, these may stand before or after the action.
         each.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
         each.add_argument("--dir", metavar="FOLDER", default=argparse.SUPPRESS, help="the lessons folder")
-    for name in ("show", "export"):
+    for name in ("show", "accept", "export"):
         parsers[name].add_argument("lesson", metavar="LESSON", help="a name, or the path of a .json file")
     parsers["check"].add_argument("lessons", metavar="LESSON", nargs="*", help="names or paths (default: all)")
     parsers["search"].add_argument("words", metavar="WORD", nargs="+", help="words that must all occur, or one URL")
@@ -102,14 +105,28 @@ def _show(args: argparse.Namespace, store: LessonStore) -> int:
         print(f"{number:3}. {describe_step(step)}")
         for note in filter(None, (printable(step.description), describe_outcome(step))):
             print(f"       {note}")
+    for gap in lesson.gaps:
+        print(f"Gap{' (accepted)' if gap.accepted else ''}. {printable(str(gap))}")
+    return 0
+
+
+def _accept(args: argparse.Namespace, store: LessonStore) -> int:
+    lesson = store.resolve(args.lesson)
+    if gaps := open_gaps(lesson):
+        write_lesson(lesson.accept_gaps(), store.locate(args.lesson))
+    if args.json:
+        return _print_json({"ok": True, "accepted": [gap.model_dump() for gap in gaps]})
+    print(f"Accepted {counted(len(gaps), 'gap')} of {quoted(lesson.name)}.")
+    for gap in gaps:
+        print(f"  {printable(str(gap))}")
     return 0
 
 
 def _check(args: argparse.Namespace, store: LessonStore) -> int:
-    good, problems = ([], {}) if args.lessons else (store.list_lessons(), store.problems())
-    for name in args.lessons:
+    good, problems = [], {} if args.lessons else store.problems()
+    for name in args.lessons or store.list_lessons():
         try:
-            store.resolve(name)
+            check_gaps(store.resolve(name) if args.lessons else store.load(name))
             good.append(name)
         except UsageError as error:
             problems[name] = error

@@ -80,6 +80,7 @@ class _Terminal:
 
 
 def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
+    from iris.lessons.gaps import gap_error
     from iris.lessons.parameters import secret_variable
     from iris.lessons.wording import describe_step
 
@@ -88,7 +89,11 @@ def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
     secrets = [f"{secret_variable(name)}=... " for name, parameter in lesson.parameters.items() if parameter.secret]
     given = [f" [--param {name}=...]" for name, parameter in lesson.parameters.items() if not parameter.secret]
     name = f'"{lesson.name}"' if " " in lesson.name else lesson.name
-    lines.append(f"Replay it with: {''.join(secrets)}iris run {name}{''.join(given)}")
+    if unfinished := gap_error(lesson):
+        lines += str(unfinished).splitlines()
+    lines.append(
+        f"{'Then replay' if unfinished else 'Replay'} it with: {''.join(secrets)}iris run {name}{''.join(given)}"
+    )
     return printable("\n".join(lines))
 
 

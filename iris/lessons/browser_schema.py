@@ -151,6 +151,20 @@ class BrowserLessonStep(_Model):
         )
 
 
+class Gap(_Model):
+    """Something that was done while recording, and that the steps do not repeat."""
+
+    kind: str
+    description: str = ""
+    after_step: int = 0
+    """How many of the recorded steps came before it."""
+    accepted: bool = False
+
+    def __str__(self) -> str:
+        place = f"After step {self.after_step}" if self.after_step else "At the start"
+        return f"{place}: {self.description or self.kind}"
+
+
 class BrowserLesson(_Model):
     format_version: int = FORMAT_VERSION
     name: str
@@ -161,12 +175,19 @@ class BrowserLesson(_Model):
     """Opened before the first step. With `base_url`, its origin is replaced."""
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: list[BrowserLessonStep] = Field(default_factory=list)
+    gaps: list[Gap] = Field(default_factory=list)
     tags: list[str] = Field(default_factory=list)
     metadata: dict[str, Any] = Field(default_factory=dict)
 
     def ordered_steps(self) -> list[BrowserLessonStep]:
         """The steps as they run: by `order`, and as listed where that ties."""
         return sorted(self.steps, key=lambda step: step.order)
+
+    def accept_gaps(self) -> BrowserLesson:
+        """Let this lesson run without what its gaps name. Gives it back, for saving."""
+        for gap in self.gaps:
+            gap.accepted = True
+        return self
 
     def to_empirica(self) -> Any:
         """This lesson as an `empirica.core.lessons.schema.Lesson`, with secrets masked. Needs the `empirica` extra."""

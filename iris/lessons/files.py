@@ -32,6 +32,7 @@ _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "expect": schema.Expectation,
     "writes": schema.ExpectedWrite,
     "element_bounds": Bounds,
+    "gaps": schema.Gap,
 }
 # What other tools call Iris's keys and actions.
 _ELSEWHERE = {

@@ -62,6 +62,10 @@ class Event:
     """The field takes one character."""
     afresh: bool = False
     """The page had emptied the field since it was last typed in."""
+    gap: str = ""
+    """What about it cannot be replayed, as a key of `iris.recorder.gaps.DESCRIPTIONS`."""
+    lost: bool = False
+    """It makes no step, only its gap."""
     serial: int = 0
     at_ms: float = 0.0
     aftermath: Aftermath | None = None

@@ -18,6 +18,7 @@ from iris.port import PagePort
 from iris.recorder import targets
 from iris.recorder.consequences import Consequences
 from iris.recorder.event_log import Event
+from iris.recorder.gaps import gap_of
 from iris.recorder.parameters import Values
 
 _PAGES = ("http", "https", "file")
@@ -43,6 +44,10 @@ def lesson_from(
         lesson.domain, lesson.url_pattern = urlsplit(start_url).hostname, _pattern(lesson.start_url)
     consequences = Consequences(every, values, earlier)
     for event in _with_tab_changes(events, first_page):
+        if event.gap and (gap := gap_of(event, len(lesson.steps), masker)) not in lesson.gaps:
+            lesson.gaps.append(gap)
+        if event.lost:
+            continue
         step = _step(event, values)
         step.order = len(lesson.steps)
         picked = bool(pinned_fields(step))

@@ -7,7 +7,7 @@ from typing import Any
 
 from iris.actions.context import StepContext
 from iris.errors import IrisError, UsageError
-from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson, Gap
 from iris.lessons.steps import ACTIONS
 from iris.masking import Masker
 from iris.page.activity import Aftermath
@@ -49,6 +49,11 @@ class Recording:
             first_page=self._first_page,
             earlier=self._unprompted.writes,
         )
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What was done that the lesson does not repeat. It does not run until each is mended or accepted."""
+        return self.lesson.gaps
 
     def _by_iris(self) -> bool:
         return self._step is not None and not self._step.ended

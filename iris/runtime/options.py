@@ -10,6 +10,7 @@ from typing import Any, Literal
 from iris.batch.results import StepResult
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.gaps import check_gaps
 from iris.lessons.parameters import resolve_values
 from iris.lessons.storage import LessonStore
 from iris.settings import Settings, load_settings
@@ -62,5 +63,6 @@ def checked_lesson(
     """The lesson, if it can be read and has all its parameters."""
     settings = load_settings(**{name: value for name, value in options.items() if name in Settings.model_fields})
     lesson = LessonStore(settings.path(settings.lessons_dir)).resolve(source)
+    check_gaps(lesson)
     resolve_values(lesson, params, settings)
     return lesson

@@ -7,6 +7,7 @@ from typing import Any
 
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.gaps import check_gaps
 from iris.masking import Masker
 from iris.policy.rules import Rules
 from iris.settings import Settings
@@ -16,6 +17,7 @@ class Scope:
     def __init__(
         self, lesson: BrowserLesson, params: Mapping[str, object] | None, settings: Settings, masker: Masker
     ) -> None:
+        check_gaps(lesson)
         self.lesson, self._settings, self._masker = lesson, settings, masker
         self.values: dict[str, Any] = dict(parameters.resolve_values(lesson, params, settings))
         self.secrets = parameters.secret_names(lesson, settings.secrets) & self.values.keys()

@@ -14,6 +14,7 @@ from iris.errors import UsageError
 from iris.lessons import conditions
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget
+from iris.lessons.gaps import check_gaps
 from iris.lessons.parameters import lift_passwords, names_in, parameter_names, pieces, secret_names, secret_variable
 from iris.lessons.steps import OpenTab, spec_of
 from iris.lessons.validation import check_lesson
@@ -109,6 +110,7 @@ _EXTRACTS = {
 def export_script(lesson: BrowserLesson) -> str:
     """Parameters become options, and secrets, also those written into the lesson, come from the environment."""
     check_lesson(lesson)
+    check_gaps(lesson)
     lesson = lift_passwords(lesson)
     outputs = list(dict.fromkeys(step.output for step in lesson.steps if step.action_type is Action.EXTRACT))
     arguments, preparation = _parameters(lesson)

@@ -16,6 +16,7 @@ from iris.errors import IrisError, Refusal
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.conditions import contains, holds, path_matches
+from iris.lessons.gaps import check_gaps
 from iris.lessons.steps import Assert, Command, Drag, Enter, Key, Navigate, Wait, spec_of
 from iris.lessons.validation import parse_step
 from iris.mapper.elements import MappedElement
@@ -70,6 +71,7 @@ def _values(client: Client, lesson: BrowserLesson, params: Mapping[str, Any], *,
     names = parameters.parameter_names(lesson)
     optional = [name for name in names if name in secrets or not (complete or name in lesson.parameters)]
     blanks = {name: f"{{{{{name}}}}}" for name in optional if params.get(name) is None}
+    check_gaps(lesson)
     values = parameters.resolve_values(lesson, {**params, **blanks}, client.settings)
     return {name: value for name, value in values.items() if name not in blanks}
 

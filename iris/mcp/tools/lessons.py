@@ -5,6 +5,7 @@ from __future__ import annotations
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.gaps import gap_error
 from iris.lessons.wording import describe_outcome, describe_step
 from iris.mcp import arguments
 from iris.mcp.clients import Client
@@ -44,6 +45,7 @@ def _shown(lesson: BrowserLesson) -> Reply:
     safe = parameters.masked(lesson)
     head = [_line(lesson), *([f"Starts at {quoted(safe.start_url, 200)}"] if safe.start_url else [])]
     head += (f"{name}: {quoted(p.description, 160)}" for name, p in safe.parameters.items() if p.description)
+    head += [str(unfinished)] if (unfinished := gap_error(safe)) else []
     steps = [
         f"{number}. {describe_step(step)}" + (f" ({outcome})" if (outcome := describe_outcome(step)) else "")
         for number, step in enumerate(safe.ordered_steps(), 1)
@@ -117,4 +119,6 @@ async def record(client: Client, given: arguments.Record, _: object) -> Reply:
     if draft.scripted:
         client.notify("What your script did is not in the lesson, which may not work without it.")
     draft.clear()
+    if unfinished := gap_error(lesson):
+        return Reply(defused(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. {unfinished}"))
     return Reply(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. Run it with iris_execute(lesson, params).")
