@@ -17,12 +17,12 @@ from iris.lessons.steps import ActionSpec, Command, spec_of
 from iris.mapper.elements import MappedElement
 from iris.masking import Masker
 from iris.matching.choice import Choice
-from iris.page.activity import Aftermath
 from iris.page.clock import Deadline
 from iris.page.dialogs import Dialogs
 from iris.page.frames import Frame
 from iris.page.survey import Survey
 from iris.page.tab import Tab
+from iris.page.traffic import Aftermath
 from iris.page.workspace import Workspace
 
 
@@ -196,7 +196,7 @@ class StepContext:
         self._progress.url = self.workspace.url
 
     def begin(self) -> None:
-        self._progress.aftermath = self.workspace.activity.begin_step()
+        self._progress.aftermath = self.workspace.activity.begin_step(typed=self.spec.types)
 
     def end(self) -> None:
         self._progress.ended = True

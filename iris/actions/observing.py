@@ -8,7 +8,7 @@ from typing import Any
 from iris.actions.binding import decide, focus_for, on_target, retry
 from iris.actions.context import Bound, StepContext
 from iris.errors import NotYet, Refusal
-from iris.lessons.conditions import holds
+from iris.lessons.conditions import contains, holds
 from iris.lessons.steps import Assert, Extract, Wait
 from iris.page.survey import Focus
 from iris.text import quoted
@@ -65,6 +65,23 @@ async def extract(step: StepContext, command: Extract) -> Any:
     return found["text"]
 
 
+def _said_anew(step: StepContext, wanted: str) -> bool:
+    """A message counts if it came after the last step, even briefly."""
+    shown = step.workspace.activity.aftermath.shown
+    said = [at for at, line in enumerate(shown) if (line.marked or line.kind == "text") and contains(line.text, wanted)]
+    # Unless the page has taken it back, and said something else in its place.
+    return bool(said) and not (
+        shown[said[-1]].gone and any(line.marked and not line.gone for line in shown[said[-1] + 1 :])
+    )
+
+
+def _left_over(step: StepContext, wanted: str) -> bool:
+    """The last write was answered by another message, and the wanted one belongs to an earlier step."""
+    activity = step.workspace.activity
+    answered = activity.aftermath.writes and any(line.marked and not line.gone for line in activity.aftermath.shown)
+    return bool(answered) and any(contains(text, wanted) for text in activity.old_messages)
+
+
 async def check(step: StepContext, command: Assert) -> None:
     condition, wanted = command.condition, command.wanted
 
@@ -83,7 +100,12 @@ async def check(step: StepContext, command: Assert) -> None:
     async def on_page() -> None:
         if condition == "absent" and step.filled.has_target:
             survey = await step.workspace.survey(focus_for(step.filled))
-            choice = await decide(step.workspace, survey, step.filled, frozenset({"name", "context"}))
+            choice = await decide(
+                step.workspace,
+                survey,
+                step.filled,
+                frozenset(part for part in ("name", "context") if getattr(step.filled, f"element_{part}")),
+            )
             require((choice.element is None or choice.healed) and choice.reason != "ambiguous", "it is still there")
         elif condition in ("url", "title"):
             text = await _of_page(step, condition)
@@ -92,8 +114,23 @@ async def check(step: StepContext, command: Assert) -> None:
             )
         else:
             says = "still says" if condition == "absent" else "does not say"
-            require(holds(condition, wanted, await _of_page(step, "text")), f"the page {says} {quoted(wanted)}")
+            text = await _of_page(step, "text")
+            if condition == "contains" and _said_anew(step, wanted):
+                return
+            require(holds(condition, wanted, text), f"the page {says} {quoted(wanted)}")
+            require(condition == "absent" or not _left_over(step, wanted), f"only an old message says {quoted(wanted)}")
 
+    message = step.filled.element_role in (None, "status", "alert") and not step.filled.element_selector
+    said = wanted if condition == "contains" else step.filled.element_name if condition == "visible" else None
+    if (
+        step.has_target
+        and message
+        and said
+        and not step.filled.element_context
+        and (condition == "visible" or not step.filled.element_name)
+        and _said_anew(step, said)
+    ):
+        return
     if step.filled.has_target and condition not in ("absent", "url", "title"):
         await on_target(step, on_element)
     else:

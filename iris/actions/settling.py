@@ -5,7 +5,7 @@ from __future__ import annotations
 from iris.actions.context import StepContext
 from iris.actions.guarding import next_task
 from iris.errors import IrisError, OutcomeUnknown, Refusal
-from iris.page.activity import Request
+from iris.page.traffic import Request
 from iris.text import quoted
 from iris.urls import same_site
 
@@ -28,7 +28,7 @@ async def settle(step: StepContext) -> None:
         known = {tab.page for tab in workspace.tabs}
         await workspace.wait_until(lambda: aftermath.blocked or set(workspace.pages) - known, _COURTESY_MS)
     # Only what the step itself set off: a page that keeps polling must not keep the step waiting.
-    requests = [request for request in aftermath.requests if request.type != "Ping"]
+    requests = [request for request in aftermath.requests if request.type != "Ping" and not request.polling]
     seen = len(aftermath.requests)
     await _arrive(step)
     for _ in range(_LONGEST_CHAIN):
@@ -40,7 +40,9 @@ async def settle(step: StepContext) -> None:
         await _finished(step, requests)
         await _arrive(step)
         # An answer may lead straight to the write that matters, as when a token is fetched first.
-        requests = [request for request in aftermath.requests[seen:] if is_own_write(request, step.url)]
+        requests = [
+            request for request in aftermath.requests[seen:] if is_own_write(request, step.url) and not request.polling
+        ]
         seen = len(aftermath.requests)
     await workspace.wait_until(lambda: not clock.held, 1)
     if aftermath.load_error and not aftermath.blocked:
@@ -49,7 +51,10 @@ async def settle(step: StepContext) -> None:
 
 
 async def _answered(step: StepContext, requests: list[Request]) -> None:
-    writes = [request for request in requests if is_own_write(request, step.url)]
+    expect = step.filled.expect
+    if expect and any(write.answer is not None for write in expect.writes):
+        return  # Its contract knows which write to wait for.
+    writes = [r for r in requests if is_own_write(r, step.url) and not (r.polling or r.on_load)]
     if not await step.workspace.wait_until(lambda: all(write.answered for write in writes), step.deadline.timeout_ms):
         write = next(write for write in writes if not write.answered)
         waited = f"has no answer after {step.deadline.timeout_ms / 1000:g} s"

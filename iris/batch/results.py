@@ -101,6 +101,10 @@ class RunResult(Frozen):
     format_version: int = 1
     lesson: str
     ok: bool
+    confirmed: bool = False
+    """Whether every write has evidence of success: its contract, or an `assert` or `extract` after it."""
+    unconfirmed: tuple[str, ...] = ()
+    """The paths of the steps that lack it."""
     trace_id: str = ""
     steps: tuple[StepResult, ...] = ()
     """One for each step of the lesson, run or not."""

@@ -17,8 +17,8 @@ from iris.errors import IrisError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import Navigate, opened_by, spec_of
-from iris.page.activity import Request
 from iris.page.tab import Tab
+from iris.page.traffic import Request
 from iris.runtime.session import Session
 from iris.urls import url_matches
 

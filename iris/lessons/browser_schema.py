@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from iris.mapper.elements import Bounds
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""The newest that is read. A lesson that uses nothing of it is still written as version 1."""
 
 
 class BrowserActionType(str, Enum):
@@ -79,6 +80,44 @@ class ExpectedWrite(_Model):
     url: str
     """A path, in which `*` stands for anything within one segment."""
     status: int | None = None
+    operation: str | None = None
+    """The GraphQL operation, where reads and writes share an address."""
+    carries: dict[str, list[str]] = Field(default_factory=dict)
+    """For each parameter that it carried, the fields that held it. An empty name stands for the body as a whole."""
+    led_to: str | None = None
+    """The path that it was redirected to. `{id}` stands for a number or a UUID."""
+    answer: dict[str, str] | None = None
+    """The shape of its answer: each key with the kind of its value. A write without one has no contract."""
+    report: dict[str, str] | None = None
+    """For work that is done in the background, the shape of the last answer about it."""
+    late: bool = False
+    """It left only after later steps, as an autosave may."""
+
+
+class PageChange(_Model):
+    """How the page answered a write, besides `message`. Texts are kept as short digests."""
+
+    style: str | None = None
+    """The kind of place that held the message."""
+    texts: list[str] = Field(default_factory=list)
+    lists: list[str] = Field(default_factory=list)
+    """The parameters that it went on to show in a row."""
+    later: bool = False
+    """It came of a later answer, so the write's own is no proof."""
+    login: bool = False
+    """The page that arrived asked for a password."""
+
+
+class Refresh(_Model):
+    """What brought the page up to date before the next step."""
+
+    reads: list[str] = Field(default_factory=list)
+    after_ms: int = Field(0, ge=0, le=60_000)
+    """How long after the input a timer changed the page."""
+    by_value: bool = False
+    """A read carried the value that was entered, as a search does."""
+    streams: list[str] = Field(default_factory=list)
+    """Reads that stayed open, and are not waited for."""
 
 
 class Expectation(_Model):
@@ -88,6 +127,8 @@ class Expectation(_Model):
     """The path it led to, in which `*` stands for anything within one segment."""
     message: str | None = None
     writes: list[ExpectedWrite] = Field(default_factory=list)
+    page: PageChange | None = None
+    refresh: Refresh | None = None
 
 
 class DropTarget(_Model):
@@ -166,7 +207,7 @@ class Gap(_Model):
 
 
 class BrowserLesson(_Model):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     name: str
     description: str = ""
     domain: str | None = None

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 def contains(text: str, wanted: str) -> bool:
     """Spacing and case aside; but "Order 12" is not in "Order 123", nor "saved" in "unsaved"."""
+    text, wanted = (re.sub(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]", "", each) for each in (text, wanted))
     words = " ".join(wanted.casefold().split())
     # A link or an icon beside punctuation adds a space that nobody sees.
     pattern = " ?".join(map(re.escape, re.findall(r"\w+(?: \w+)*|[^\w\s]", words)))
@@ -33,7 +34,8 @@ def holds(condition: str, wanted: str, text: str, checked: bool | None = None, d
     if condition in ("contains", "absent"):
         return contains(text, wanted) == (condition == "contains")
     if condition == "equals":
-        return text.split() == wanted.split()
+        marks = r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+        return re.sub(marks, "", text).split() == re.sub(marks, "", wanted).split()
     if condition in ("url", "title"):
         return wanted in text
     if condition in ("checked", "unchecked"):

@@ -34,6 +34,18 @@ _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "element_bounds": Bounds,
     "gaps": schema.Gap,
 }
+_VERSION_1 = {
+    "lesson": "format_version name description domain url_pattern start_url parameters steps tags metadata",
+    "step": "order action_type element_role element_name element_context element_selector element_ref element_bounds "
+    "action_value point to output condition timeout_ms description on_start_page evidence expect",
+    "evidence": "tag attributes text context sections path nearby_text frame name_inferred twins",
+    "expect": "url message writes",
+    "write": "method url status",
+    "parameter": "default secret description",
+    "words": "click hover type form_input navigate key scroll wait screenshot double_click right_click drag upload "
+    "download dialog tab back forward reload resize extract assert "
+    "contains equals visible absent checked unchecked enabled disabled url title",
+}
 # What other tools call Iris's keys and actions.
 _ELSEWHERE = {
     "url": "action_value", "text": "action_value", "type": "action_type", "action": "action_type", "title": "name",
@@ -83,6 +95,7 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
 def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     """The lesson as its file has it."""
     data = {"format_version": lesson.format_version, **lesson.model_dump(mode="json", exclude_defaults=True)}
+    data["format_version"] = max(lesson.format_version, 2 if _has_newer_keys(data) else 1)
     for parameter in data.get("parameters", {}).values():
         if parameter.get("secret"):
             parameter.pop("default", None)
@@ -92,11 +105,27 @@ def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     return data
 
 
+def _has_newer_keys(data: dict[str, Any]) -> bool:
+    """Whether a reader of version 1 would not know something in it."""
+    steps = data.get("steps", ())
+    expects = [step["expect"] for step in steps if "expect" in step]
+    writes = (write for expect in expects for write in expect.get("writes", ()))
+    parts = {"lesson": [data], "step": steps, "expect": expects, "write": writes}
+    parts |= {
+        "parameter": data.get("parameters", {}).values(),
+        "evidence": [step.get("evidence", {}) for step in steps],
+    }
+    words = {word for step in steps for word in (step["action_type"], step.get("condition")) if word}
+    return bool(words - set(_VERSION_1["words"].split())) or any(
+        part.keys() - set(_VERSION_1[kind].split()) for kind, some in parts.items() for part in some
+    )
+
+
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of a lesson file, as Iris writes it."""
     described = BrowserLesson.model_json_schema()
     described["properties"]["$schema"] = {"type": "string"}
-    described["properties"]["format_version"]["const"] = FORMAT_VERSION
+    described["properties"]["format_version"]["enum"] = list(range(1, FORMAT_VERSION + 1))
     described["properties"]["metadata"] = {"type": "object"}  # pydantic's versions spell this differently
     scalar = {"default": None, "type": ["string", "number", "boolean", "null"]}
     described["$defs"]["BrowserLessonStep"]["properties"]["action_value"] = scalar

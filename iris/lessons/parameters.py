@@ -49,6 +49,12 @@ def names_in(text: str | None) -> list[str]:
     return [name for name in _TOKEN.findall(text) if name] if text and "{{" in text else []
 
 
+def whole_name(text: str | None) -> str | None:
+    """The parameter, if the text is one placeholder and nothing else."""
+    found = _TOKEN.fullmatch(text or "")
+    return found[1] if found else None
+
+
 def pieces(text: str) -> list[tuple[str, str | None]]:
     """A template as pairs of plain text and the name of the placeholder that follows it, if any."""
     parts = _TOKEN.split(text)

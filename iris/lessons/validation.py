@@ -53,8 +53,8 @@ def check_version(version: object, subject: str) -> None:
 def lesson_problem(lesson: BrowserLesson) -> str | None:
     if not lesson.name.strip():
         return "`name` is empty"
-    if lesson.format_version != FORMAT_VERSION:
-        return f"`format_version` must be {FORMAT_VERSION}"
+    if not 1 <= lesson.format_version <= FORMAT_VERSION:
+        return f"`format_version` must be 1 or {FORMAT_VERSION}"
     if lesson.url_pattern and (problem := pattern_problem(lesson.url_pattern)):
         return f"`url_pattern` {problem}"
     for name in lesson.parameters:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import base64
+import contextlib
+import math
 from collections import deque
-from dataclasses import dataclass, field
 
+from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.page.clock import Clock
+from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, Request, Shown
 from iris.port import Channel, Json
 
-READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _AWAITED_TYPES = frozenset({"Document", "XHR", "Fetch"})
 _LOG_LENGTH = 1_000
 _TEXT_LIMIT = 2_000
+_READ_TIMEOUT_MS = 3_000
+_SMALL_ANSWER = 4_000
+_NEXT_POLL_MS = 1_200
 
 
 class ConsoleEntry(Frozen):
@@ -28,49 +34,6 @@ class NetworkEntry(Frozen):
     error: str | None = None
 
 
-@dataclass(slots=True)
-class Request:
-    method: str
-    url: str
-    type: str
-    frame_id: str = ""
-    started_ms: float = 0.0
-    status: int | None = None
-    error: str | None = None
-    finished: bool = False
-    blocked: str | None = None
-    body: str | None = None
-
-    @property
-    def writes(self) -> bool:
-        return self.method not in READING_METHODS
-
-    @property
-    def answered(self) -> bool:
-        return self.finished or self.status is not None or self.blocked is not None
-
-
-@dataclass
-class Aftermath:
-    """What has followed one step so far. It grows until the next step acts."""
-
-    navigation: str | None = None
-    load_error: str | None = None
-    requests: list[Request] = field(default_factory=list)
-    """Documents, data requests and every write; not images, styles or scripts."""
-    blocked: list[Request] = field(default_factory=list)
-    dialogs: list[tuple[str, str, bool]] = field(default_factory=list)
-    tabs: list[str] = field(default_factory=list)
-    downloads: list[str] = field(default_factory=list)
-
-    @property
-    def writes(self) -> list[Request]:
-        stopped = [request for request in self.blocked if request.writes]
-        twice = {(request.method, request.url) for request in stopped}
-        sent = [r for r in self.requests if r.writes and not ((r.method, r.url) in twice and r.status is None)]
-        return sent + stopped
-
-
 class Activity:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -78,10 +41,34 @@ class Activity:
         self.requests: deque[Request] = deque(maxlen=_LOG_LENGTH)
         self.console: deque[tuple[str, str]] = deque(maxlen=_LOG_LENGTH)
         self.open: dict[str, Request] = {}
+        self.streams: set[tuple[str, str]] = set()
+        """Endpoints that have been seen to stay open, and so are not waited for."""
+        self.old_messages: deque[str] = deque(maxlen=50)
+        self._unread: dict[str, Request] = {}
+        self._sockets: dict[str, str] = {}
+        self._polls_ended: dict[tuple[str, str], float] = {}
 
-    def begin_step(self) -> Aftermath:
-        self.aftermath = Aftermath()
+    def begin_step(self, *, typed: bool = False) -> Aftermath:
+        self.old_messages.extend(line.text for line in self.aftermath.shown if line.marked)
+        self.aftermath, self._polls_ended = Aftermath(self._clock.now_ms(), typed), {}
         return self.aftermath
+
+    def note_change(self, change: Json, *, on_arrival: bool = False) -> None:
+        """Take a report of `js/src/shown.js`."""
+        after, now = self.aftermath, self._clock.now_ms()
+        if "before" in change:
+            after.text_before = change["before"]
+            return
+        gone = set(change.get("gone", ()))
+        for line in after.shown if gone else ():
+            line.gone |= line.text in gone
+        room = max(_LOG_LENGTH - len(after.shown), 0)
+        after.shown += (Shown(**line, at_ms=now, on_arrival=on_arrival) for line in change["shown"][:room])
+        if on_arrival:
+            after.login, after.invalid = change["login"], change["invalid"]
+        else:
+            after.change_delays.append(change["afterMs"])
+            after.changed_ms, after.rows_changed = now, after.rows_changed or change["rows"]
 
     def loading_data(self, within_ms: float) -> bool:
         """Whether a recent request is still to bring something that may change the page."""
@@ -92,6 +79,13 @@ class Activity:
         channel.on("Network.requestWillBeSent", self._on_request)
         channel.on("Network.responseReceived", self._on_response)
         channel.on("Network.loadingFinished", self._on_end)
+        channel.serve("Network.loadingFinished", lambda event: self._read_answer(channel, event["requestId"]))
+        channel.on("Network.webSocketCreated", lambda event: self._sockets.update({event["requestId"]: event["url"]}))
+        channel.on("Network.webSocketClosed", lambda event: self._on_socket_closed(event["requestId"]))
+        channel.on("Network.webSocketFrameSent", lambda event: self._on_frame(event, self.aftermath.socket_sent))
+        channel.on(
+            "Network.webSocketFrameReceived", lambda event: self._on_frame(event, self.aftermath.socket_received)
+        )
         channel.on("Network.loadingFailed", self._on_end)
         channel.on("Runtime.consoleAPICalled", self._on_console)
         channel.on("Page.javascriptDialogOpening", self._on_dialog)
@@ -101,11 +95,17 @@ class Activity:
         sent = event["request"]
         if redirected := self.open.pop(event["requestId"], None):
             redirected.status, redirected.finished = event.get("redirectResponse", {}).get("status"), True
+            redirected.answered_ms = self._clock.now_ms()
         if sent["url"].startswith(("data:", "blob:")):
             return
         request = Request(
             sent["method"], sent["url"], event.get("type", "Other"), event.get("frameId", ""), self._clock.now_ms()
         )
+        request.payload, request.whole = payload_of(sent)
+        request.on_load = bool(self.aftermath.documents) and request.type != "Document"
+        request.polling = request.started_ms - self._polls_ended.get(request.endpoint, -math.inf) < _NEXT_POLL_MS
+        if redirected:
+            redirected.next_hop, request.redirected = request, True
         self.requests.append(request)
         self.open[event["requestId"]] = request
         if len(self.open) > _LOG_LENGTH:  # A document that went away never reports the end of its requests.
@@ -114,12 +114,51 @@ class Activity:
             self.aftermath.requests.append(request)
 
     def _on_response(self, event: Json) -> None:
-        if request := self.open.get(event["requestId"]):
-            request.status = event["response"]["status"]
+        if not (request := self.open.get(event["requestId"])):
+            return
+        answer, now = event["response"], self._clock.now_ms()
+        request.status, request.mime, request.answered_ms = answer["status"], answer.get("mimeType", ""), now
+        length = next((value for name, value in answer["headers"].items() if name.lower() == "content-length"), "")
+        request.length = int(length) if length.isdecimal() else None
+        if request.polling or request.started_ms < self.aftermath.began_ms:
+            self._polls_ended[request.endpoint] = now
 
     def _on_end(self, event: Json) -> None:
         if request := self.open.pop(event["requestId"], None):
-            request.finished, request.error = True, event.get("errorText")
+            request.finished, request.error, request.finished_ms = True, event.get("errorText"), self._clock.now_ms()
+            size = event.get("encodedDataLength", math.inf)
+            # A small read may be a write by another method, or the report of a job.
+            limit = BODY_LIMIT if request.writes or request.redirected else _SMALL_ANSWER
+            if request.fetches_data and size <= limit and not request.polling and request.status != 204:
+                request.being_read, self._unread[event["requestId"]] = True, request
+
+    async def _read_answer(self, channel: Channel, key: str) -> None:
+        """At once, since the body goes with its document."""
+        if request := self._unread.pop(key, None):
+            try:
+                with contextlib.suppress(IrisError):
+                    read = await channel.send(
+                        "Network.getResponseBody", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS
+                    )
+                    request.answer = _text(read["body"], read["base64Encoded"])
+            finally:
+                request.being_read = False
+
+    def _on_frame(self, event: Json, frames: list[Request]) -> None:
+        frame, now = event["response"], self._clock.now_ms()
+        if len(frames) < _LOG_LENGTH and frame["opcode"] in (1, 2):
+            # A socket that was open before Iris came has no known address.
+            url = self._sockets.get(event["requestId"], "")
+            message = Request(SOCKET, url, "WebSocket", event["requestId"], now, finished=True, answered_ms=now)
+            message.payload = message.answer = _text(frame["payloadData"][:BODY_LIMIT], frame["opcode"] == 2)
+            message.mime, message.on_load = "binary" if frame["opcode"] == 2 else "", bool(self.aftermath.documents)
+            frames.append(message)
+
+    def _on_socket_closed(self, key: str) -> None:
+        self._sockets.pop(key, None)
+        for message in self.aftermath.socket_sent:
+            if message.frame_id == key:
+                message.error = "the socket closed"
 
     def left_page(self, frame_ids: set[str], loader_id: str) -> None:
         """Stop waiting for what the previous document asked for."""
@@ -138,3 +177,15 @@ class Activity:
     def _on_exception(self, event: Json) -> None:
         details = event["exceptionDetails"]
         self.console.append(("error", details.get("exception", {}).get("description", details["text"])[:_TEXT_LIMIT]))
+
+
+def _text(data: str, encoded: bool) -> str:
+    return base64.b64decode(data).decode(errors="replace") if encoded else data
+
+
+def payload_of(sent: Json) -> tuple[str, bool]:
+    """What a DevTools request carries, and whether that is all. Files are left out."""
+    entries = sent.get("postDataEntries", ())
+    data = b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries)
+    whole = not sent.get("hasPostData") or (bool(entries) and all("bytes" in entry for entry in entries))
+    return data[:BODY_LIMIT].decode(errors="replace"), whole and len(data) <= BODY_LIMIT

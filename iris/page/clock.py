@@ -53,3 +53,6 @@ class Deadline:
 
     def extend_to(self, timeout_ms: float) -> None:
         self.timeout_ms = max(self.timeout_ms, timeout_ms)
+
+    def restart(self) -> None:
+        self._start_ms = self._clock.now_ms()

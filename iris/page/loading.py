@@ -72,6 +72,7 @@ class Loading:
         self.url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
         aftermath = self._activity.aftermath
         aftermath.navigation, aftermath.load_error = self.url, frame.get("unreachableUrl")
+        aftermath.documents += 1
         self._activity.left_page({self._frame_id}, frame["loaderId"])
         self._move("idle" if event.get("type") == "BackForwardCacheRestore" else "committed")
 

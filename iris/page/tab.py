@@ -16,6 +16,7 @@ from iris.mapper.bundle import link
 from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.loading import Loading
+from iris.page.traffic import BODY_LIMIT
 from iris.port import Channel, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
 
 _BINDING = "irisTell"
@@ -87,6 +88,7 @@ class Tab:
         channel.on("Page.windowOpen", self._on_window)
         channel.on("Page.downloadWillBegin", lambda e: self.activity.aftermath.downloads.append(e["suggestedFilename"]))
         channel.on("Page.downloadProgress", self._on_download)
+        channel.serve("Page.domContentEventFired", self._on_parsed)
         channel.on("Input.dragIntercepted", lambda event: setattr(self, "drag", event["data"]))
         await self._join(channel, timeout_ms)
 
@@ -104,8 +106,11 @@ class Tab:
         channel.on("Page.frameAttached", lambda event: self.frame_ids.add(event["frameId"]))
         channel.on("Page.frameDetached", self._on_frame_gone)
         channel.on("Page.fileChooserOpened", lambda event: setattr(self, "chooser", {**event, "channel": channel}))
-        # Bodies are never read, so none is buffered.
-        buffers = {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
+        buffers = {
+            "maxTotalBufferSize": BODY_LIMIT * 8,
+            "maxResourceBufferSize": BODY_LIMIT,
+            "maxPostDataSize": BODY_LIMIT,
+        }
         await channel.post("Page.enable", {})
         await channel.post("Runtime.enable", {})
         await channel.post("DOM.enable", {})
@@ -150,6 +155,8 @@ class Tab:
         if event["name"] != _BINDING:
             return
         message = json.loads(event["payload"])
+        if "change" in message:
+            return self.activity.note_change(message["change"])
         self.landed = message.get("landed", self.landed)
         if "report" in message:
             self.reports = {self.landed: message["report"]}
@@ -168,6 +175,20 @@ class Tab:
     def _on_download(self, event: Json) -> None:
         self.finished_downloads += event["state"] == "completed"
         self.failed_downloads += event["state"] == "canceled"
+
+    async def _on_parsed(self, _: Json) -> None:
+        if self.activity.aftermath.writes:
+            await self.read_arrival()
+
+    async def read_arrival(self) -> None:
+        """Add what a newly arrived page shows to what followed the step."""
+        after = self.activity.aftermath
+        if (arrived := after.documents) > after.documents_read and not self.loading.leaving:
+            with contextlib.suppress(IrisError):
+                seen = await self.call(await self.document(), "arrival")
+                if after is self.activity.aftermath and after.documents == arrived > after.documents_read:
+                    after.documents_read, after.shown = arrived, [s for s in after.shown if not s.on_arrival]
+                    self.activity.note_change(seen, on_arrival=True)
 
     def holds(self, document: Document) -> bool:
         return self.documents.get(document.frame_id) is document and not document.channel.closed

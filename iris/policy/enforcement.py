@@ -9,11 +9,11 @@ from iris.actions.context import Bound, StepContext
 from iris.actions.settling import is_own_write
 from iris.errors import OutcomeUnknown, Refusal
 from iris.masking import Masker
-from iris.page.activity import Request
 from iris.page.redaction import masked, masked_body, masked_url
+from iris.page.traffic import Request
 from iris.page.workspace import Workspace
 from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
-from iris.policy.interception import DRY_RUN, NOT_APPROVED, Interceptor
+from iris.policy.interception import DRY_RUN, NOT_APPROVED, WRONG_DATA, Interceptor
 from iris.policy.rules import Approval, Rules, denied
 from iris.sentinel.gate import Sentinel
 from iris.text import quoted
@@ -88,6 +88,9 @@ class Enforcer(Authorizer):
         frames = {frame_id for tab in self.workspace.tabs for frame_id in tab.frame_ids - {tab.frame_id}}
         pressed = step.spec.presses
         for request in step.aftermath.blocked:
+            if request.blocked == WRONG_DATA:
+                what = f"{request.method} {quoted(request.url.partition('?')[0], 200)}"
+                raise Refusal("wrong_data", f"{what} was held back, because {WRONG_DATA}")
             document = request.type == "Document" and request.frame_id not in frames
             write = request.writes and (pressed or request.type == "Document") and request.type != "Ping"
             if request.blocked == DRY_RUN or not (document or write or (request.blocked == NOT_APPROVED and pressed)):

@@ -6,7 +6,6 @@ routes miss redirects and beacons. Letting go would send whatever is held, so it
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import json
 import time
@@ -15,9 +14,10 @@ from collections.abc import Awaitable, Callable
 
 from iris.errors import IrisError
 from iris.masking import Masker
-from iris.page.activity import Request
+from iris.page.activity import payload_of
 from iris.page.redaction import masked_url
 from iris.page.tab import Tab
+from iris.page.traffic import Request
 from iris.page.workspace import Workspace
 from iris.policy.rules import Rules
 from iris.port import Channel, Json, ProtocolError
@@ -26,9 +26,12 @@ from iris.urls import url_matches
 
 DRY_RUN = "this is a dry run"
 NOT_APPROVED = "it needs a person's approval (`confirm_writes`), and did not get it"
+WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
 _TIMEOUT_MS = 5_000
 _BODY_LIMIT = 100_000
 _REPLY_MS = 3_000
+_EVERYTHING = {"patterns": [{"urlPattern": "*"}]}
+_DATA = {"patterns": [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", "Ping")]}
 _NOTHING = {"patterns": [{"urlPattern": "iris:never"}]}
 
 # Sessions that share a browser each see all of its requests.
@@ -42,6 +45,8 @@ class Interceptor:
         """The writes that may pass, while a dry run blocks the rest."""
         self.before_send: Callable[[Request], None] | None = None
         """Told of each request that is about to be let go. It may raise an IrisError, which keeps the request back."""
+        self._is_stale: Callable[[Request], object] | None = None
+        self._only_vetting = False
         self._channel: Channel | None = None
         self._context_id = ""
         self._held: set[str] = set()
@@ -49,7 +54,22 @@ class Interceptor:
         self._replies: dict[str, Json] = {}
         _interceptors.add(self)
 
-    async def start(self) -> None:
+    async def vet(self, is_stale: Callable[[Request], object]) -> None:
+        """Hold back the requests for which `is_stale` is true, until `end_vetting`."""
+        self._is_stale = is_stale
+        if self._channel is None:
+            await self.start(_DATA)
+            self._only_vetting = True
+
+    async def end_vetting(self) -> None:
+        """Where no policy needs them held, requests go their own way again."""
+        self._is_stale = None
+        if self._only_vetting and (channel := self._channel):
+            self._channel, self._only_vetting = None, False
+            with contextlib.suppress(IrisError):
+                await channel.detach()
+
+    async def start(self, patterns: Json = _EVERYTHING) -> None:
         if self._channel is not None:
             return
         tab = await self._workspace.tab()
@@ -59,7 +79,7 @@ class Interceptor:
         channel.on("Target.receivedMessageFromTarget", self._on_reply)
         self._channel = channel
         try:
-            await channel.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]}, timeout_ms=_TIMEOUT_MS)
+            await channel.send("Fetch.enable", patterns, timeout_ms=_TIMEOUT_MS)
             for page in self._workspace.pages:
                 await self._reach_open_documents(await self._workspace.tab(page))
             await self._reach_running_workers(channel)
@@ -141,14 +161,14 @@ class Interceptor:
             return
         request = Request(sent["method"].upper(), sent["url"], event["resourceType"], event.get("frameId", ""))
         aftermath = self._workspace.activity.aftermath
-        objection = self._objection(request)
+        request.payload, request.whole = payload_of(sent)
+        objection = self._objection(request) or (WRONG_DATA if self._is_stale and self._is_stale(request) else None)
         self._held.add(key)
         try:
             if objection and not await self._is_ours(channel, request.frame_id):
                 objection = None
             if objection:
-                chunks = (base64.b64decode(entry.get("bytes", "")) for entry in sent.get("postDataEntries", ()))
-                request.body = b"".join(chunks)[:_BODY_LIMIT].decode(errors="replace") or None
+                request.body = request.payload[:_BODY_LIMIT] or None
             if objection == NOT_APPROVED and not self._leaving and await self._approve(request):
                 objection = None
             if objection is None and self.before_send:

@@ -6,20 +6,16 @@ It holds secrets in the clear, and so never leaves memory. It keeps no map, only
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, Evidence
 from iris.mapper.elements import MappedElement
 from iris.matching import context_of, evidence_of
 from iris.matching.contexts import cells
-from iris.page.activity import Aftermath
+from iris.page.traffic import Aftermath
 from iris.port import PagePort
-from iris.recorder.notices import Notice
-
-_KEPT_WRITES = 30
-_KEPT_NOTICES = 30
 
 
 @dataclass(frozen=True)
@@ -70,10 +66,6 @@ class Event:
     at_ms: float = 0.0
     aftermath: Aftermath | None = None
     document: str = ""
-    notices_before: frozenset[str] = frozenset()
-    notices: list[Notice] = field(default_factory=list)
-    """The messages that were new after it."""
-    heard_in: str = ""
 
     @property
     def uploads(self) -> bool:
@@ -102,8 +94,6 @@ class EventLog:
         return next((event for event in reversed(self.events) if event.aftermath), None)
 
     def add(self, event: Event) -> Event:
-        if event.aftermath and (before := self.acting) and before.aftermath:
-            before.aftermath = _trimmed(before.aftermath)
         event.serial, self._serial = self._serial, self._serial + 1
         self.events.append(event)
         return event
@@ -113,9 +103,7 @@ class EventLog:
         taken, before = self.events.pop().aftermath, self.acting
         if not (taken and before and before.aftermath):
             return
-        taken.requests[:0] = before.aftermath.requests
-        taken.navigation = taken.navigation or before.aftermath.navigation
-        taken.tabs[:0], taken.downloads[:0] = before.aftermath.tabs, before.aftermath.downloads
+        taken.absorb(before.aftermath)
         before.aftermath = taken
 
     def see(self, document: str, elements: Sequence[MappedElement]) -> None:
@@ -137,24 +125,6 @@ class EventLog:
             since=self._present.get(_meaning(element, bool(context)), self._serial),
         )
 
-    def hear(self, page: PagePort | None, document: str, notices: Iterable[Notice]) -> None:
-        """Credit the latest action with the messages that are new since it, on the page where it has ended up."""
-        event = self.acting
-        if event is None or not event.document or event.page is not page:
-            return
-        if event.heard_in != document:
-            event.heard_in, event.notices = document, []
-        for notice in notices:
-            old = notice.text in event.notices_before and (document == event.document or not notice.marked)
-            if not old and notice not in event.notices and len(event.notices) < _KEPT_NOTICES:
-                event.notices.append(notice)
-
 
 def _meaning(element: MappedElement, in_row: bool) -> int:
     return hash((element.role, element.name, element.context if in_row else None, element.frame))
-
-
-def _trimmed(after: Aftermath) -> Aftermath:
-    """Without the reads. The writes are the same objects, so a late answer still shows."""
-    writes = [request for request in after.writes if not request.blocked][:_KEPT_WRITES]
-    return Aftermath(navigation=after.navigation, requests=writes, tabs=after.tabs, downloads=after.downloads)

@@ -14,7 +14,6 @@ from iris.page.survey import Survey
 from iris.page.tab import Document, Tab
 from iris.port import Json
 from iris.recorder.event_log import Event, EventLog, Sighting
-from iris.recorder.notices import notices_in
 
 _LONGEST_TEXT = 100
 _HOLDERS = ("listbox", "menu", "tree")
@@ -84,10 +83,6 @@ class Gestures:
     def _step(self, tab: Tab, document: Document, message: Json, scene: _Scene) -> None:
         log, kind, last = self._log, message["record"], self._log.last
         top = tab.documents.get(tab.frame_id, document).unique_id
-        notices = notices_in(scene.elements, scene.raw.lines)
-        log.hear(tab.page, top, notices)
-        if kind == "leaving":
-            return
         if last and last.secret and last.value:
             self._masker.add(last.value)
         target, *aside = message["targets"]
@@ -113,7 +108,6 @@ class Gestures:
         log.see(top, scene.elements)
         action, value = _action(message, element)
         step = event(action, value, sight(element if kind != "key" or (element and element.interactive) else None))
-        step.notices_before = frozenset(notice.text for notice in notices)
         step.idle = kind == "press" and bool(message.get("right") or (element and not element.interactive))
         step.point = tuple(message["point"]) if message.get("point") else None
         step.idle = step.idle and not step.point  # A canvas answers without a trace in the document.

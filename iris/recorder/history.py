@@ -14,7 +14,6 @@ from iris.page.survey import Survey
 from iris.page.workspace import Workspace
 from iris.recorder.event_log import Event, EventLog
 from iris.recorder.lesson import lesson_from
-from iris.recorder.notices import notices_in, read_notices
 
 MAX_STEPS = 500
 
@@ -60,10 +59,7 @@ class StepNotes:
 
     def _look(self, survey: Survey, event: Event) -> None:
         elements, event.document = survey.page_map.elements, survey.frames[0].document.unique_id
-        notices = notices_in(elements)
-        event.notices_before = frozenset(notice.text for notice in notices)
         self._log.see(event.document, elements)
-        self._log.hear(event.page, event.document, notices)
 
 
 class History:
@@ -80,16 +76,7 @@ class History:
         self._log = EventLog(MAX_STEPS)
         self._notes = StepNotes(self._workspace, self._log)
 
-    async def _hear(self) -> None:
-        acting = self._log.acting
-        for tab in self._workspace.tabs:
-            if acting and tab.page is acting.page and (read := await read_notices(tab, plain=False)):
-                self._log.hear(tab.page, *read)
-
     async def before_step(self, step: StepContext) -> None:
-        acting = self._log.acting
-        if step.bound is None and acting and acting.aftermath and acting.aftermath.writes:
-            await self._hear()  # This step takes no map, and may leave the page.
         self._notes.before()
 
     async def after_step(self, step: StepContext, output: Any) -> None:
@@ -102,5 +89,4 @@ class History:
         events = list(self._log.events)[-(last or MAX_STEPS) :]
         if not events:
             raise UsageError("No step has been done yet, so there is nothing to save.", reason="nothing_recorded")
-        await self._hear()
         return lesson_from(name, events, self._masker, start_url=events[0].url, first_page=events[0].page)

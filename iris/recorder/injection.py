@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from iris.errors import IrisError
 from iris.mapper.bundle import link
 from iris.masking import Masker
-from iris.outcomes.expectations import ERROR_SELECTOR
 from iris.page.survey import Focus, Survey
 from iris.page.tab import Document, Tab
 from iris.page.workspace import Workspace
@@ -18,16 +16,15 @@ from iris.port import Channel, Json
 from iris.recorder.event_log import Event, EventLog
 from iris.recorder.gestures import Gestures
 from iris.recorder.navigation import NavigationWatch
-from iris.recorder.notices import notices_in
 
 _PATIENCE_MS = 1_000
 _INSTALL_MS = 10_000
-_FOCUS = Focus(brief=True, listeners=("pointer",), selectors=frozenset({ERROR_SELECTOR}))
+_FOCUS = Focus(brief=True, listeners=("pointer",))
 
 
 def _script() -> str:
     load = f'if (!Object.hasOwn(globalThis, "irisRecorder")) globalThis.irisRecorder = {link("record")};'
-    return f"{load} globalThis.irisRecorder.start({json.dumps(ERROR_SELECTOR)});"
+    return f"{load} globalThis.irisRecorder.start();"
 
 
 @dataclass
@@ -93,8 +90,6 @@ class Injection:
         await self._install(tab, post)  # The survey has reached the frames of other processes.
         for frame in survey.frames:
             await _try(frame.document, "irisRecorder.onReady()")
-        notices = notices_in(survey.page_map.elements)
-        self._log.hear(tab.page, survey.frames[0].document.unique_id, notices)
 
     async def _install(self, tab: Tab, post: _Installed) -> None:
         script = {"source": _script(), "worldName": tab.world, "runImmediately": True}

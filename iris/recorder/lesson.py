@@ -8,15 +8,15 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from iris.batch.plan import pinned_fields
+from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.parameters import literal
 from iris.lessons.steps import OpenTab, with_address
 from iris.masking import Masker
-from iris.page.activity import Request
+from iris.page.traffic import Request
 from iris.port import PagePort
 from iris.recorder import targets
-from iris.recorder.consequences import Consequences
+from iris.recorder.consequences import add_expectations
 from iris.recorder.event_log import Event
 from iris.recorder.gaps import gap_of
 from iris.recorder.parameters import Values
@@ -34,15 +34,15 @@ def lesson_from(
     first_page: PagePort | None,
     earlier: Iterable[Request] = (),
 ) -> BrowserLesson:
-    every, events = events, list(events)
+    events = list(events)
     if events and events[0].action is Action.NAVIGATE and not _opens_dialog(events):
         start_url, first_page = events[0].value or "", events.pop(0).page
     values = Values(events, masker, start_url)
-    lesson = BrowserLesson(name=name)
+    lesson = BrowserLesson(name=name, format_version=FORMAT_VERSION)
     if urlsplit(start_url).scheme in _PAGES:
         lesson.start_url = values.url(start_url)
         lesson.domain, lesson.url_pattern = urlsplit(start_url).hostname, _pattern(lesson.start_url)
-    consequences = Consequences(every, values, earlier)
+    done = []
     for event in _with_tab_changes(events, first_page):
         if event.gap and (gap := gap_of(event, len(lesson.steps), masker)) not in lesson.gaps:
             lesson.gaps.append(gap)
@@ -55,11 +55,9 @@ def lesson_from(
             # Another value's row may come only with the search for it.
             seen = event.target if step.evidence and not picked else None
             step.on_start_page = bool(seen and seen.since <= events[0].serial)
-        if picked:
-            consequences.note_row(event)
-        if step.action_type is not Action.DOWNLOAD:
-            step.expect = consequences.of(event)
+        done.append((event, step))
         lesson.steps.append(step)
+    add_expectations(done, masker, earlier)
     lesson.parameters = values.parameters
     return lesson
 

@@ -11,7 +11,6 @@ from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import Evidence, Parameter
 from iris.lessons.parameters import literal
 from iris.masking import MASK, Masker, names_a_secret
-from iris.outcomes.expectations import is_verdict
 from iris.recorder.event_log import Event
 
 _PAIR = re.compile(r"([?&#;]([^=&#?;\s]{1,100})=)([^&#;\s]+)")
@@ -125,16 +124,6 @@ class Values:
     def message(self, text: str) -> str | None:
         text = self._masker.text(text).replace(MASK, "")[:_LONGEST_MESSAGE]
         return self.template(text).strip() or None
-
-    def without_echoes(self, message: str) -> str:
-        """A message without the parts of typed values, as in the first name of "Thank you, Maria"."""
-        typed = {word for text in self._followed for word in re.findall(r"\w{3,}", text.casefold())}
-
-        def blank(found: re.Match[str]) -> str:
-            echo = found[0].casefold() in typed and not is_verdict(found[0])
-            return "" if echo else found[0]
-
-        return re.sub(r"\{\{\{\{|\{\{[^}]*\}\}|\w+", blank, message)
 
     def url(self, url: str) -> str:
         """An address to open. Its tokens become secrets, and its parts that were typed before follow."""

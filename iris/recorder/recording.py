@@ -10,17 +10,23 @@ from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson, Gap
 from iris.lessons.steps import ACTIONS
 from iris.masking import Masker
-from iris.page.activity import Aftermath
+from iris.outcomes.lingering import await_background_work, await_unsent
+from iris.outcomes.payloads import is_chatter, is_telling, only_reads, places_of
+from iris.page.traffic import Aftermath, Request
 from iris.page.workspace import Workspace
 from iris.recorder.event_log import EventLog
 from iris.recorder.gestures import tidied
 from iris.recorder.history import StepNotes
 from iris.recorder.injection import Injection
 from iris.recorder.lesson import lesson_from
-from iris.recorder.notices import read_notices
 
 # Playwright does not wait for what its last click set off.
 _LAST_EFFECTS_MS = 150
+_SOCKET_ANSWER_MS = 1_500
+
+
+def _may_be_the_write(request: Request) -> bool:
+    return not (only_reads(request) or is_chatter(request) or request.polling)
 
 
 class Recording:
@@ -35,7 +41,6 @@ class Recording:
         self._start_url, self._first_page = workspace.url, workspace.page
         self._unprompted = Aftermath()
         self._step: StepContext | None = None
-        self._notices_before: frozenset[str] = frozenset()
         self._lesson: BrowserLesson | None = None
 
     @property
@@ -47,7 +52,7 @@ class Recording:
             self._masker,
             start_url=self._start_url,
             first_page=self._first_page,
-            earlier=self._unprompted.writes,
+            earlier=self._unprompted.messages,
         )
 
     @property
@@ -82,7 +87,6 @@ class Recording:
         try:
             with contextlib.suppress(IrisError):
                 await self._await_last_effects()
-            await self._hear()
         finally:
             await self.abandon()
         self._lesson = self.lesson
@@ -97,34 +101,46 @@ class Recording:
         workspace = self._workspace
         await self._injection.catch_up()  # A page's answer comes after all the events that it sent before.
         last = self._log.acting
-        if last and last.aftermath and ACTIONS[last.action].presses:
-            await workspace.port.pause(_LAST_EFFECTS_MS)
-            await self._injection.catch_up()
-            writes = last.aftermath.writes
-            await workspace.wait_until(lambda: all(w.answered for w in writes), workspace.settings.timeout_ms)
-            await workspace.wait_until(lambda: all(w.finished or w.blocked for w in writes), _LAST_EFFECTS_MS)
-            await workspace.arrive()
+        if not (last and last.aftermath and ACTIONS[last.action].operates):
+            return
+        after, timeout_ms = last.aftermath, workspace.settings.timeout_ms
+        await workspace.port.pause(_LAST_EFFECTS_MS)
+        await self._injection.catch_up()
+        if ACTIONS[last.action].types or not any(map(_may_be_the_write, after.messages)):
+            await await_unsent(workspace, after, self._unsent()[-1:], timeout_ms)
+        writes = [request for request in after.messages if _may_be_the_write(request) and not request.on_load]
+        await workspace.wait_until(lambda: all(write.last_hop.answered for write in writes), timeout_ms)
+        await workspace.wait_until(lambda: not after.socket_sent or after.socket_received, _SOCKET_ANSWER_MS)
+        await await_background_work(workspace, after)
+        if writes and not after.documents:  # The page has yet to show its answer.
+            answered_ms = max(each.answered_ms for each in (*writes, *after.socket_received[:1]))
+            await workspace.wait_until(lambda: after.changed_ms >= answered_ms, _LAST_EFFECTS_MS)
+            await workspace.wait_until(lambda: not any(write.last_hop.being_read for write in writes), timeout_ms)
+        await (await workspace.arrive()).read_arrival()
 
-    async def _hear(self) -> frozenset[str]:
-        """Read the messages of the current tab, and of the one last acted on."""
-        acting, heard = self._log.acting, frozenset[str]()
+    def _unsent(self) -> list[str]:
+        """What has been typed since the page last sent anything of the kind."""
+        unsent: list[str] = []
+        for event in self._log.events:
+            unsent += [event.value] if event.value and ACTIONS[event.action].fills and is_telling(event.value) else []
+            sent = event.aftermath.messages if event.aftermath else ()
+            unsent = [text for text in unsent if not any(places_of(request, text) for request in sent)]
+        return unsent
+
+    async def _flush(self) -> None:
         for tab in self._workspace.tabs:
-            current = tab.page is self._workspace.page
-            wanted = (current or (acting and acting.page is tab.page)) and not self._injection.blocked(tab)
-            if wanted and (read := await read_notices(tab, plain=True)):
-                self._log.hear(tab.page, *read)
-                heard = frozenset(notice.text for notice in read[1]) if current else heard
-        return heard
+            if tab.page is self._workspace.page and not self._injection.blocked(tab):
+                for document in list(tab.documents.values()):
+                    with contextlib.suppress(IrisError):
+                        await tab.call(document, "structure")
 
     async def before_step(self, step: StepContext) -> None:
         # Asking the page also lets the last of Playwright's events arrive, before Iris's own are ignored.
         await self._injection.rest()
-        self._notices_before = await self._hear()
+        await self._flush()
         self._step = step
         self._notes.before()
 
     async def after_step(self, step: StepContext, output: Any) -> None:
-        event = self._notes.after(step, output)
-        if step.began:
-            event.notices_before |= self._notices_before
+        self._notes.after(step, output)
         await self._injection.catch_up(look=False)

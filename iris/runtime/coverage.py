@@ -9,8 +9,14 @@ from iris.actions.context import StepContext
 from iris.batch.plan import due_at_start, measure, pinned_fields
 from iris.errors import NotYet
 from iris.lessons.browser_schema import BrowserLessonStep
-from iris.runtime.receipts import wanted_by
 from iris.runtime.scope import Scope
+
+
+class Uncovered(NotYet):
+    def __init__(self, at: int, reason: str, detail: str, candidates: Sequence[object]) -> None:
+        super().__init__(reason, detail, candidates)
+        self.at = at
+        """The index of the step whose target is most to blame."""
 
 
 async def await_coverage(first: StepContext, templates: Sequence[BrowserLessonStep], scope: Scope) -> None:
@@ -30,9 +36,8 @@ async def await_coverage(first: StepContext, templates: Sequence[BrowserLessonSt
         if coverage >= settings.min_coverage and confidence >= settings.min_confidence:
             return
         at, worst = min(choices.items(), key=lambda pair: pair[1].confidence if pair[1].element else -1)
-        which = "" if at == 0 else f"step {at + 1} wants {wanted_by(steps[at], first.run.masker)}, and "
         detail = worst.detail or f"its match has a confidence of only {confidence:.2f}"
         found = f"{coverage:.0%} of the first targets are on this page, and {settings.min_coverage:.0%} must be"
-        raise NotYet(worst.reason or "not_executable", f"{which}{detail}. {found}", worst.candidates)
+        raise Uncovered(at, worst.reason or "not_executable", f"{detail}. {found}", worst.candidates)
 
     await retry(first, attempt)

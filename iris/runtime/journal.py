@@ -56,7 +56,9 @@ class Journal:
         """Write the outcome. If the store refuses, the trace is spooled beside it and the refusal is returned."""
         metadata: dict[str, Any] = {
             **self._trace.metadata,
-            **result.model_dump(mode="json", include={"url", "reason", "message", "verification"}),
+            **result.model_dump(
+                mode="json", include={"url", "reason", "message", "verification", "confirmed", "unconfirmed"}
+            ),
             "status": "ok" if result.ok else "failed",
             "heals": [heal.model_dump() for heal in result.heals],
             "not_run": [

@@ -14,8 +14,8 @@ from iris.lessons.steps import ACTIONS, Navigate, answers_dialog, opened_by
 from iris.masking import MASK, Masker
 from iris.matching import describe_wanted
 from iris.matching.choice import Candidate
-from iris.page.activity import Aftermath
 from iris.page.redaction import masked, masked_body, masked_url
+from iris.page.traffic import Aftermath
 from iris.remedies import Remedy
 from iris.text import quoted
 
@@ -31,7 +31,7 @@ def wanted_by(step: BrowserLessonStep, masker: Masker, value: str | None = None)
     return quoted(masked_url(value, masker), 200) if value else ""
 
 
-def _number(path: str) -> int:
+def number(path: str) -> int:
     return int(re.split(r"\D", path, maxsplit=1)[0])
 
 
@@ -63,11 +63,11 @@ def receipt(step: StepContext, error: IrisError | None, **facts: Any) -> StepRes
     if element and choice and (choice.healed or step.chosen_ref):
         # With its context only if the step gave one, since anything more would read as a change.
         named = element if step.filled.element_context else element.model_copy(update={"context": ""})
-        heal = Heal(step=_number(step.path), path=step.path, before=wanted, after=named.describe())
+        heal = Heal(step=number(step.path), path=step.path, before=wanted, after=named.describe())
     # Until the field has been seen, it cannot be known that the text is no password.
     hidden = step.secret or (step.spec.types and facts["status"] != "done")
     result = StepResult(
-        step=_number(step.path),
+        step=number(step.path),
         path=step.path,
         action_type=step.filled.action_type,
         wanted=wanted,
@@ -96,7 +96,7 @@ def brought_up(receipt: StepResult, after: Aftermath, masker: Masker) -> StepRes
 
 def not_run(path: str, template: BrowserLessonStep, masker: Masker) -> StepResult:
     wanted = "" if answers_dialog(template) else wanted_by(template, masker)
-    return StepResult(step=_number(path), path=path, action_type=template.action_type, status="not_run", wanted=wanted)
+    return StepResult(step=number(path), path=path, action_type=template.action_type, status="not_run", wanted=wanted)
 
 
 def repeatable(receipt: StepResult) -> bool:
@@ -138,7 +138,9 @@ def refusal(
     if lesson is None:
         lines.append(f"The action {itself}.")
     else:
-        done = sum(step.status == "done" for step in steps)
+        done = next((at for at, step in enumerate(steps) if step.status != "done"), len(steps))
+        if later := [step for step in steps[done + 1 :] if step.status == "done"]:
+            itself += f", and the run went on to step {later[-1].path} before that showed"
         lines.append(f"{_what_ran(done)}; step {failed.path} {itself}." if failed.step else "No step ran.")
     kind = _remedy(failed, template, lesson is None)
     return "\n".join(lines), [*error.remedies, *([Remedy(kind)] if kind else [])]

@@ -17,13 +17,15 @@ from iris.batch.results import GateVerdict, StepResult
 from iris.errors import GateDenied, IrisError, OutcomeUnknown, Refusal
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLessonStep
-from iris.lessons.steps import AnswerDialog, Command, Navigate, Wait, answers_dialog, spec_of
+from iris.lessons.steps import AnswerDialog, Assert, Command, Extract, Navigate, Wait, answers_dialog, spec_of
 from iris.lessons.validation import parse_step
-from iris.outcomes import expectations
-from iris.page.activity import Aftermath
+from iris.outcomes.learning import Observed
+from iris.outcomes.refresh import await_refresh
+from iris.outcomes.tracking import Tracker
 from iris.page.clock import Deadline
 from iris.page.dialogs import Dialogs
 from iris.page.tab import DocumentGone
+from iris.page.traffic import Aftermath
 from iris.policy.enforcement import Enforcer
 from iris.policy.interception import DRY_RUN
 from iris.port import PortClosed, PortTimeout, ProtocolError
@@ -54,6 +56,7 @@ class Finished:
     error: BaseException | None = None
     healed: BrowserLessonStep | None = None
     """The step as it should now be written."""
+    observed: Observed | None = None
 
 
 @dataclass
@@ -62,6 +65,7 @@ class _Running:
     following: Iterable[Position]
     started_at: float
     started_ms: float
+    asserts_later: bool = False
     verdict: GateVerdict | None = None
 
 
@@ -81,6 +85,7 @@ class StepRunner:
         options: Options,
         observers: Sequence[Observer],
         address: Callable[[str], str],
+        tracker: Tracker,
     ) -> None:
         self._enforcer, self._journal, self._options = enforcer, journal, options
         self._observers, self._address, self._workspace = observers, address, enforcer.workspace
@@ -89,8 +94,7 @@ class StepRunner:
             self._workspace, enforcer.masker, answers, self._authorize, self._check_cancelled, options.heal
         )
         self._ahead: dict[str, StepContext] = {}
-        self.last_acting: StepContext | None = None
-        self.checked = 0
+        self._tracker = tracker
         self.stopped_dry = False
 
     def context_for(self, position: Position, chosen_ref: str | None = None, spent_ms: float = 0) -> StepContext:
@@ -104,10 +108,16 @@ class StepRunner:
         return step
 
     async def run_step(
-        self, position: Position, step: StepContext, following: Iterable[Position] = (), *, last: bool = False
+        self,
+        position: Position,
+        step: StepContext,
+        following: Iterable[Position] = (),
+        *,
+        last: bool = False,
+        asserts_later: bool = False,
     ) -> Finished:
         """Never raises: whatever stopped the step is in what it returns."""
-        self._now = _Running(position, following, time.time(), self._workspace.clock.now_ms())
+        self._now = _Running(position, following, time.time(), self._workspace.clock.now_ms(), asserts_later)
         try:
             output = await self._perform(step, last)
             step.end()
@@ -115,7 +125,8 @@ class StepRunner:
                 await observer.after_step(step, output)
         except BaseException as error:
             return self._failed(step, error)
-        return Finished(step.template, self._receipt(step, "done", output), step.aftermath, healed=redescribed(step))
+        receipt = self._receipt(step, "done", output)
+        return Finished(step.template, receipt, step.aftermath, healed=redescribed(step), observed=_observed(step))
 
     def refused(self, position: Position, error: BaseException) -> Finished:
         """For a step that is to blame for a failure before its turn."""
@@ -155,6 +166,13 @@ class StepRunner:
             step.filled.action_type.value, trace_id=self._journal.trace_id, keep=not ahead
         )
         step.set_command(command := enforcer.resolve(command))
+        if step.spec.praxic and not ahead and self._options.whole and not self._options.dry_run:
+            await self._tracker.check_earlier(may_stop=not self._now.asserts_later)
+            if await self._tracker.before(step, scope.facts(step.template)):
+                await enforcer.interceptor.vet(self._tracker.objection)
+        tracker = self._tracker
+        reads = isinstance(command, Extract | Assert)
+        await await_refresh(step, tracker.previous, reads=reads, learnt=tracker.previous_learnt)
         output = await handler_named(step.spec.handler)(step, command)
         if step.sent and step.began:
             self._workspace.steps_since_survey += 1
@@ -165,7 +183,7 @@ class StepRunner:
             self.stopped_dry = True
         else:
             try:
-                self.checked += await expectations.confirm(step)
+                await tracker.after(step, scope.facts(step.template))
             except Refusal:
                 enforcer.check_blocked(step)
                 raise
@@ -216,7 +234,6 @@ class StepRunner:
         for observer in self._observers:
             await observer.before_step(step)
         step.begin()
-        self.last_acting = step
 
     async def _plan_answers(self) -> None:
         planned = self.shared.dialogs.planned = {}
@@ -238,6 +255,12 @@ class StepRunner:
             await self._workspace.wait_until(held, 300)
         elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)
         return spec_of(step.filled).operates and (held() or (elsewhere and expected))
+
+
+def _observed(step: StepContext) -> Observed:
+    entered = (step.value or "") if step.spec.enters_data else ""
+    name = parameters.whole_name(step.template.action_value) if entered else None
+    return Observed(step.spec, step.url, step.aftermath if step.began else None, entered, name)
 
 
 def interruption(raised: BaseException, sent: bool = False) -> IrisError:

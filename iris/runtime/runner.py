@@ -7,20 +7,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from iris.batch.results import RunResult, StepResult, Verification
-from iris.errors import IrisError, Refusal, UsageError
+from iris.batch.results import Heal, RunResult, StepResult, Verification
+from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, spec_of
 from iris.lessons.validation import parse_step
-from iris.outcomes import expectations
+from iris.outcomes.learning import Learner
+from iris.outcomes.tracking import StepFault, Tracker
 from iris.page.keys import events_for
 from iris.page.redaction import masked_url, secrets_in
 from iris.policy.enforcement import Enforcer
 from iris.remedies import Remedy, worded
 from iris.runtime import addresses, receipts
-from iris.runtime.coverage import await_coverage
+from iris.runtime.coverage import Uncovered, await_coverage
 from iris.runtime.cursor import Cursor, Position
 from iris.runtime.journal import Journal
 from iris.runtime.options import Options
@@ -52,7 +53,9 @@ class Run:
         self._finished: dict[str, Finished] = {}
         self._chosen: dict[str, str] = {}
         self._covered = not options.whole
-        self._checked = 0
+        self._tracker = Tracker(self._workspace)
+        asserts = [at for at, step in enumerate(self.templates, 1) if step.action_type is Action.ASSERT]
+        self._last_assert = max(asserts, default=0)
         self._check_steps()
         self._begin_trace()
 
@@ -62,7 +65,6 @@ class Run:
             self._enforcer.traces, self.lesson.name, sorted(self._scope.values), self.options.dry_run
         )
         self.error: IrisError | None = None
-        self._problems: list[str] = []
 
     def _start_page(self) -> Position | None:
         url = self.lesson.start_url
@@ -97,23 +99,32 @@ class Run:
     def resume(self, chosen_ref: str | None, landed: bool | None, **callbacks: Any) -> None:
         """Make ready to go on from the step that failed, or after it if it `landed`."""
         failed = self.failed
-        if self.error is None or not (self._start or self._cursor.current):
+        at = self._start or self._cursor.current
+        if self.error is None or at is None:
             raise UsageError("That run has no step left to do.", reason="nothing_to_resume")
         if failed:
             receipt = failed.receipt
+            if failed.observed and not landed:
+                raise UsageError(
+                    f"Step {receipt.path} failed, and later steps have run since. Put it right on the page and resume "
+                    "with landed=True, or run the lesson again.",
+                    reason="outcome_unknown",
+                )
             if receipt.acted and landed is None and not receipts.repeatable(receipt):
                 raise UsageError(
                     f"Step {receipt.path} reached the page, so doing it again could do it twice. Look at the page, "
                     "then resume with landed=True to go on after it, or landed=False to do it again.",
                     reason="outcome_unknown",
                 )
-            del self._finished[receipt.path]
-            if landed:
+            if landed and (failed.observed or receipt.path == at.path):
                 done = receipt.model_copy(update={"status": "done", "reason": None, "message": "", "candidates": ()})
                 self._finished[receipt.path] = replace(failed, receipt=done, error=None)
-                self._advance()
-            elif chosen_ref:
-                self._chosen[receipt.path] = chosen_ref
+                self._tracker.forgive(receipt.path)
+                if not failed.observed:
+                    self._advance()
+            else:
+                del self._finished[receipt.path]
+                self._chosen |= {receipt.path: chosen_ref} if chosen_ref else {}
         self._covered |= self._start is None
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
@@ -126,7 +137,9 @@ class Run:
 
     async def go(self) -> None:
         """Run on from the cursor. An expected failure is left in `error`; an interruption is recorded and raised."""
-        self._runner = StepRunner(self._enforcer, self.journal, self.options, self._observers, self._address)
+        self._runner = StepRunner(
+            self._enforcer, self.journal, self.options, self._observers, self._address, self._tracker
+        )
         self._workspace.answer_dialogs(self._runner.shared.dialogs.answer)
         try:
             await self._steps()
@@ -139,9 +152,8 @@ class Run:
             self.journal.finish(self.result())
             raise
         finally:
-            self._checked += self._runner.checked
-            self._runner.checked = 0
             self._workspace.answer_dialogs(None)
+            await self._enforcer.interceptor.end_vetting()
 
     async def _steps(self) -> None:
         options, runner, ready = self.options, self._runner, False
@@ -154,12 +166,22 @@ class Run:
                     await await_coverage(first, self.templates, self._scope)
                     self._covered, spent_ms = True, min(first.deadline.spent_ms, first.deadline.timeout_ms / 2)
             except BaseException as error:
+                if isinstance(error, Uncovered):
+                    position = Position(str(error.at + 1), self.templates[error.at], self._scope)
                 finished = runner.refused(position, error)
             else:
                 step = runner.context_for(position, self._chosen.pop(position.path, None), spent_ms)
                 following = self._cursor.remaining() if self._start else self._cursor.following()
                 last = not self._start and next(self._cursor.following(), None) is None
-                finished = await runner.run_step(position, step, following, last=last)
+                finished = await runner.run_step(
+                    position,
+                    step,
+                    following,
+                    last=last,
+                    asserts_later=receipts.number(position.path) < self._last_assert,
+                )
+            if isinstance(finished.error, StepFault):
+                raise self._blame(finished.error)
             self._finished[position.path] = finished
             if finished.error:
                 raise finished.error
@@ -177,29 +199,50 @@ class Run:
             await self._enforcer.watch_requests(tuple(options.allow_writes) if options.dry_run else None)
         return True
 
+    def _blame(self, fault: StepFault) -> IrisError:
+        """Fail an earlier step, whose write has turned out badly."""
+        step, error = self._finished[fault.path], fault.refusal
+        status = "unknown" if isinstance(error, OutcomeUnknown) else "failed"
+        verdict = {"status": status, "reason": error.reason, "message": self._masker.text(str(error))}
+        self._finished[fault.path] = replace(step, receipt=step.receipt.model_copy(update=verdict), error=error)
+        return error
+
     async def verify(self) -> Verification:
-        last = self._runner.last_acting
-        if self.error is None and last and not self._runner.stopped_dry:
-            after = self.templates[int(last.path) :]
-            asserted = any(step.action_type is Action.ASSERT for step in after)
-            self._problems = [] if asserted else await expectations.problems_at_end(last)
-            if self._problems:
-                self.error = Refusal("verification_failed", self._problems[0])
+        if self.error is None and not self._runner.stopped_dry:
+            try:
+                await self._tracker.finish()
+            except StepFault as fault:
+                self.error = self._blame(fault)
         return self._verification()
 
     def _verification(self) -> Verification:
-        problems = self._problems or ([str(self.error)] if self.error else [])
-        checked = self._checked + self._runner.checked
-        return Verification(ok=not problems, checked=checked, problems=tuple(map(self._masker.text, problems)))
+        problems = (self._masker.text(str(self.error)),) if self.error else ()
+        return Verification(ok=not problems, checked=self._tracker.checked, problems=problems)
 
     def healed_lesson(self) -> BrowserLesson | None:
-        """The lesson with the run's heals written into it, and nothing else touched. None if there were none."""
-        healed = {id(step.template): step.healed for step in self._finished.values() if step.healed}
-        lesson = self.lesson.model_copy(update={"steps": [healed.get(id(step)) or step for step in self.lesson.steps]})
+        """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same."""
+        done = [step for step in self._finished.values() if step.observed]
+        values = self._scope.facts(navigation_to("")).values
+        learner = Learner([step.observed for step in done if step.observed], values, self._masker.secrets)
+        revised: dict[int, BrowserLessonStep] = {}
+        for step in done:
+            now, expect = step.healed or step.template, step.template.expect
+            lacks = not (expect and any(write.answer is not None for write in expect.writes))
+            if step.observed and (lacks or step.receipt.path in self._tracker.changes):
+                learnt = learner.expectation(step.observed)
+                if learnt and any(write.answer is not None for write in learnt.writes):
+                    now = now.model_copy(update={"expect": learnt})
+            revised.setdefault(id(step.template), now)
+        lesson = self.lesson.model_copy(update={"steps": [revised.get(id(step), step) for step in self.lesson.steps]})
         return None if lesson == self.lesson else lesson
 
     def _receipts(self) -> list[StepResult]:
         made = {path: receipts.brought_up(s.receipt, s.aftermath, self._masker) for path, s in self._finished.items()}
+        for path, change in self._tracker.changes.items():
+            if path in made and not made[path].heal:
+                after = f"confirmed, though {self._masker.text(change)}"
+                heal = Heal(step=made[path].step, path=path, before="the recorded outcome", after=after)
+                made[path] = made[path].model_copy(update={"heal": heal})
         waiting = [
             made.pop(at.path) if at.path in made else receipts.not_run(at.path, at.template, self._masker)
             for at in self._cursor.remaining()
@@ -220,11 +263,13 @@ class Run:
         return self._masker.text(text), self.error.remedies
 
     def result(self) -> RunResult:
-        steps = self._receipts()
+        steps, doubts = self._receipts(), self._tracker.doubts
         start = steps.pop(0) if _START in self._finished else None
         return RunResult(
             lesson=self.lesson.name,
             ok=self.error is None,
+            confirmed=not (self.error or self.options.dry_run or doubts),
+            unconfirmed=tuple(doubts),
             trace_id=self.journal.trace_id,
             steps=tuple(steps),
             start=start,

@@ -9,6 +9,7 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
 from iris.masking import Masker
+from iris.outcomes.tracking import Facts
 from iris.policy.rules import Rules
 from iris.settings import Settings
 
@@ -31,6 +32,13 @@ class Scope:
 
     def can_fill(self, template: BrowserLessonStep) -> bool:
         return parameters.placeholders(template) <= self.values.keys()
+
+    def facts(self, template: BrowserLessonStep) -> Facts:
+        """For judging what follows the step."""
+        texts = {name: value for name, value in self.values.items() if isinstance(value, str)}
+        defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
+        recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}
+        return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and template.evidence is not None)
 
     def set_output(self, name: str, value: Any) -> None:
         self.outputs[name] = value

@@ -100,7 +100,7 @@ function contentOf(field) {
  * Whether a listener may rework the text a moment later. With none, there is nothing to wait for.
  * @param {Element | null} field
  */
-function isHeard(field) {
+export function isHeard(field) {
   return listening.edit.has(document) || closest(field, (at) => listening.edit.has(at) || listening.key.has(at)) !== null;
 }
 

@@ -2,9 +2,11 @@
 // Blind spots: a style-sheet change that moves none of the sampled elements, a value set by script in an
 // unsampled field, and a shadow root attached to an element that stays the same size.
 import { rememberPassword } from "./controls.js";
+import { noteInput, noteLeaving, reportChanges } from "./shown.js";
 
 const SAMPLES = 12;
 const EVENTS = ["input", "change", "toggle"];
+const INPUTS = ["pointerdown", "keydown", "input"];
 
 let changes = 0;
 let edits = 0;
@@ -27,6 +29,7 @@ function note(records) {
     else if (record.attributeName === "type" && record.oldValue === "password")
       rememberPassword(/** @type {Element} */ (record.target));
   }
+  reportChanges(records);
   for (const wake of waiters) wake();
 }
 
@@ -38,12 +41,17 @@ function noteEdit() {
 export function watch(root) {
   observer ??= new MutationObserver(note);
   observer.observe(root, { subtree: true, childList: true, attributes: true, attributeOldValue: true, characterData: true });
-  if (root === document) for (const type of EVENTS) addEventListener(type, noteEdit, true);
+  if (root !== document) return;
+  for (const type of EVENTS) addEventListener(type, noteEdit, true);
+  for (const type of INPUTS) addEventListener(type, noteInput, true);
+  /** @type {any} */ (globalThis).navigation?.addEventListener("navigate", noteLeaving);
 }
 
 export function unwatch() {
   observer?.disconnect();
   for (const type of EVENTS) removeEventListener(type, noteEdit, true);
+  for (const type of INPUTS) removeEventListener(type, noteInput, true);
+  /** @type {any} */ (globalThis).navigation?.removeEventListener("navigate", noteLeaving);
   sample = [];
 }
 

@@ -4,14 +4,15 @@ import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
 import { allRoots, learn } from "./discovery.js";
 import { reading } from "./dom.js";
 import { deepFocus, extract } from "./extract.js";
-import { beginChoice, beginKey, beginText, endChoice, endText, nextBox, readyForFiles, stageChoice, strayOptions } from "./fields.js";
-import { fingerprint, nextChange, structure, unwatch } from "./fingerprint.js";
+import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, readyForFiles, stageChoice, strayOptions } from "./fields.js";
+import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprint.js";
 import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
 import { pack } from "./pack.js";
 import { read, scroll } from "./read.js";
 import { paint, secretBoxes } from "./redact.js";
 import { entryOf, mappedEntry } from "./refs.js";
+import { arrival } from "./shown.js";
 import { tell } from "./tell.js";
 
 /** @param {Element | null} element */
@@ -30,6 +31,10 @@ const CALLS = {
     const entry = entryOf(ref);
     return entry && isOutOfSight(entry.element);
   })),
+  arrival: () => (watch(document), arrival()),
+  heard: (/** @type {string} */ ref) => isHeard(entryOf(ref)?.element ?? null),
+  setsTimers: () => [...document.scripts].some((script) => script.src || script.type === "module") ||
+    /setTimeout|setInterval|requestIdleCallback|import\(/.test(document.documentElement.outerHTML),
   title: () => document.title,
   leave: () => {
     stopListening();

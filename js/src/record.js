@@ -28,7 +28,6 @@ let typing = null;
 /** @type {Event | null} While it is being dispatched, an event made by a script is the page's own. */
 let outer = null;
 let opensChooser = false;
-let errorSelector = "";
 /** @type {File[]} For Python, which asks the debugger for their paths. */
 export const files = [];
 
@@ -54,7 +53,7 @@ function look(elements, withText) {
   const runs = elements.map((element) => squeeze([...element.childNodes].map((node) => (node instanceof Text ? node.data : "")).join(" ")));
   const texts = elements.flatMap((element, at) => (controls[at] ? [] : [textOf(element), runs[at]])).filter((text) => text && text.length < 100);
   const also = elements.flatMap((element, at) => [element, controls[at] ?? element]);
-  const page = iris().extract({ nextRef: 0, anonymous: true, brief: !withText, also, texts, selectors: [errorSelector] });
+  const page = iris().extract({ nextRef: 0, anonymous: true, brief: !withText, also, texts });
   const targets = elements.map((element, at) =>
     ({ own: page.found[2 * at], control: page.found[2 * at + 1], node: numberOf(controls[at] ?? element), run: runs[at] }));
   return { page: { ...page, hidden_text: "" }, targets };
@@ -240,21 +239,16 @@ const observer = new MutationObserver((records) => {
 
 /** Python calls this too, before Playwright acts on a page that has changed. */
 export const onReady = () => takeStock(roots());
-// The last chance to read what the page said of the step before.
-const onLeaving = () => say("leaving", look([], true));
 const onNavigate = (/** @type {any} */ event) => event.navigationType === "traverse" && !event.userInitiated && say("traversed");
 
 /** @param {"addEventListener" | "removeEventListener"} verb */
 function wire(verb) {
   for (const type of TYPES) window[verb](type, onEvent, { capture: true, passive: false }); // or a wheel has scrolled already
   window[verb]("DOMContentLoaded", onReady);
-  window[verb]("beforeunload", onLeaving);
   /** @type {any} */ (window).navigation?.[verb]("navigate", onNavigate);
 }
 
-/** @param {string} errors A selector for the messages that a map leaves out. */
-export function start(errors) {
-  errorSelector = errors;
+export function start() {
   wire("addEventListener");
   observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
   if (document.readyState !== "loading" && Object.hasOwn(globalThis, "irisWorld")) onReady();

@@ -84,6 +84,17 @@ export function walk(asked) {
     }
   };
 
+  /**
+   * An empty cell keeps its bar, so that a value stays under its heading.
+   * @type {(cell: Element, around: Around) => void}
+   */
+  const beginCell = (cell, around) => {
+    const before = /** @type {HTMLTableCellElement | null} */ (cell.previousElementSibling);
+    if (!before || !around.inTable || around.muted) return void (gap = " | ");
+    if (!line) [line, gap] = [{ parts: [], holder: cell }, ""];
+    gap = (gap.includes("|") ? gap : " ") + "| ".repeat(Math.min(before.colSpan || 1, 20));
+  };
+
   /** @type {(place: Place, role: string, ariaRole: string, around: Around) => Item} */
   const describe = (place, role, ariaRole, around) => {
     const { element } = place;
@@ -109,9 +120,10 @@ export function walk(asked) {
     }
     const visible = drawn || standIn;
     const inline = isInline(display);
-    const block = !around.muted && (tag === "br" || !(inline || display === "table-cell" || display.startsWith("inline")));
-    if (block && gap !== " | ") endLine();
-    else if (display === "table-cell") gap = " | ";
+    const cell = display === "table-cell";
+    const block = !around.muted && (tag === "br" || !(inline || cell || display.startsWith("inline")));
+    if (block && !gap.includes("|")) endLine();
+    else if (cell) beginCell(element, around);
     else if (!inline) gap ||= " ";
 
     const ariaRole = roleOf(element);

@@ -32,6 +32,7 @@ def arrives(path):
 
 
 CONDITIONS = [
+    (check("absent", "Pay", role="button"), False),
     (check("contains", value="order 123"), True),
     (check("contains", value="Order 12"), False),
     (check("contains", value="saved"), False),
@@ -124,17 +125,7 @@ def in_script(page, case):
     return True
 
 
-@pytest.mark.parametrize(
-    "cases",
-    [
-        CONDITIONS,
-        pytest.param(
-            [(check("absent", "Pay", role="button"), False)],
-            marks=pytest.mark.xfail(strict=True, reason="the runtime pins a context that the step does not have"),
-        ),
-    ],
-)
-def test_conditions_mean_the_same_everywhere(opened, agent, cases):
+def test_conditions_mean_the_same_everywhere(opened, agent):
     output = outline(agent, opened.page)
     agent("iris_map", result=output)
 
@@ -147,7 +138,7 @@ def test_conditions_mean_the_same_everywhere(opened, agent, cases):
         reason = in_runtime(opened, case if holds else case | {"timeout_ms": 1})
         return {"runtime": reason is None, "no browser": without_browser(case), "script": in_script(opened.page, case)}
 
-    found = [(case, holds, verdicts(case, holds)) for case, holds in cases]
+    found = [(case, holds, verdicts(case, holds)) for case, holds in CONDITIONS]
     assert not "\n".join(f"{case}: {said}" for case, holds, said in found if set(said.values()) != {holds})
 
 

@@ -23,6 +23,9 @@ class FakePage:
     def on(self, event, handler):
         self.handlers.setdefault(event, []).append(handler)
 
+    def serve(self, event, handler):
+        pass
+
     async def channel(self):
         return self
 
@@ -90,7 +93,14 @@ class FakePage:
         ready = {"x": 1, "y": 1, "blurs": False, "selected": True, "empty": True, "multiple": False, "disabled": False}
         ready |= dict.fromkeys(("boxes", "keyed", "password", "needsClick"), False)
         seen = {"began": True, "clicks": 1, "value": self.typed, "text": "Save"}
-        others = {"secretBoxes": [], "outOfSight": [], "structure": "", "nextChange": 0, "watchChanges": []}
+        others = {
+            "secretBoxes": [],
+            "outOfSight": [],
+            "structure": "",
+            "nextChange": 0,
+            "heard": False,
+            "setsTimers": False,
+        }
         return others.get(name, {**ready, **seen})
 
 

@@ -28,7 +28,7 @@ from iris.mcp.no_browser import page
 from iris.mcp.replies import Reply, compact, data
 from iris.mcp.tools.map import show_found, show_map
 from iris.mcp.tools.match import UNTRUSTED, chosen_lesson, nothing_ran, show_match, show_plan
-from iris.outcomes.expectations import says
+from iris.outcomes.wording import Data
 from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
 from iris.policy.rules import Rules, denied
 from iris.runtime import addresses
@@ -243,7 +243,9 @@ def _checks(steps: list[BrowserLessonStep], before: PageMap | None, page_map: Pa
             arrived = path_matches(expect.url, page_map.url)
             checks.append(None if arrived else f"it led to {quoted(page_map.url, 200)}, not {quoted(expect.url)}")
         if message := expect.message:
-            said = any(says(line, message) for line in page_map.visible_text.splitlines())
+            said = any(
+                contains(line, message) or Data({}).same(line, message) for line in page_map.visible_text.splitlines()
+            )
             checks.append(None if said else f"the message {quoted(message)} did not appear")
     if acting and not checks:
         changed = before is None or before.diff(page_map)

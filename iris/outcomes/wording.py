@@ -1,0 +1,159 @@
+"""Compare what a page or a server says with what it said before, in any language.
+
+Two texts say the same if their words do, once the run's data, numbers and codes are taken out. The tables of words
+here add doubt, or turn a failure into "not confirmed". They never confirm a write.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
+
+from iris.lessons.parameters import literal
+from iris.page.traffic import Shown
+
+_FAILURE_WORDS = """not no never cannot failed failure fail error errors unable invalid t already denied declined
+    rejected refused wrong incorrect nicht fehler pas erreur"""
+_SUCCESS_WORDS = """success successful successfully saved added created updated changed deleted removed sent submitted
+    placed thanks thank confirmed received registered subscribed booked uploaded published approved archived done
+    welcome ok erfolgreich gespeichert danke succès enregistré merci éxito guardado gracias sucesso obrigado"""
+_FAILURES, _SUCCESSES = frozenset(_FAILURE_WORDS.split()), frozenset(_SUCCESS_WORDS.split())
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_NUMBER = re.compile(r"[a-z]{0,40}\d[a-z\d]*(?:[.,:/-]\d[a-z\d]*)*")
+# A number or a code, a random mix of cases, or the name of someone's file.
+_ID = re.compile(r"\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]|[@=]|\.(?!(?:html?|php|aspx?|jsp|cgi|do|json)$)\w+$")
+_VERSION = re.compile(r"v\d{1,2}")
+NUMERIC_ID = r"\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+Words = tuple[str, ...]
+
+
+def plain(text: str) -> str:
+    """As it is read: without the marks that draw nothing."""
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    return " ".join(text.split())
+
+
+def _split(text: str) -> list[str]:
+    return re.findall(r"[^\s\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u303f]+", text.casefold())
+
+
+def digest(words: Iterable[str]) -> str:
+    """Too short to give its text away, and long enough to tell two messages apart."""
+    return hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:5]
+
+
+def sounds_failed(text: str, recorded: str = "") -> bool:
+    return bool(_FAILURES.intersection(_split(text)).difference(_split(recorded)))
+
+
+def sounds_done(text: str) -> bool:
+    return bool(_SUCCESSES.intersection(_split(text))) and not sounds_failed(text)
+
+
+def is_verdict(word: str) -> bool:
+    return word.casefold() in _SUCCESSES or word.casefold() in _FAILURES
+
+
+def complains(line: Shown) -> bool:
+    return line.kind == "error" or (line.kind == "alert" and sounds_failed(line.text))
+
+
+def _edged(value: str) -> str:
+    before, after = (r"(?<![^\W_])" * value[0].isascii(), r"(?![^\W_])" * value[-1].isascii())
+    return before + re.escape(value) + after
+
+
+class Data:
+    """What differs from run to run: the parameters, and other texts that the job typed, read or picked."""
+
+    def __init__(self, named: Mapping[str, str], others: Iterable[str] = (), hidden: Iterable[str] = ()) -> None:
+        """`hidden` holds secrets, which are taken out wherever they stand."""
+        self.named, self._hidden = dict(named), [*filter(None, hidden)]
+        self.texts = {text for each in (*named.values(), *others) if 1 < len(text := plain(each)) <= 200}
+        self._parts = {word for text in self.texts for word in _split(text) if len(word) > 2 and not is_verdict(word)}
+
+    def plus(self, others: Iterable[str]) -> Data:
+        return Data(self.named, (*self.texts, *others), self._hidden)
+
+    def _without(self, text: str, replace: Mapping[str, str] | None = None) -> str:
+        for secret in self._hidden:
+            text = text.replace(secret, " ")
+        text = plain(text)
+        folded = text.casefold()
+        present = sorted((value for value in self.texts if value.casefold() in folded), key=len, reverse=True)
+        if present:
+            pattern = "|".join(map(_edged, present))
+            text = re.sub(pattern, lambda found: (replace or {}).get(found[0], " "), text, flags=re.IGNORECASE)
+        return _ADDRESS.sub(" ", text) if "@" in text else text
+
+    def words(self, text: str, *, parts: bool = True) -> Words:
+        """Zero stays, since "0 records saved" is another message than "1 record saved"."""
+        text = _NUMBER.sub(lambda found: " 0 " if found[0] == "0" else " ", self._without(text).casefold())
+        return tuple(word for word in _split(text) if not (parts and word in self._parts))
+
+    def digests(self, text: str) -> set[str]:
+        """A word of a value may be one of the message's own too, so both readings count."""
+        return {digest(self.words(text, parts=parts)) for parts in (True, False)}
+
+    def names_data(self, key: str) -> bool:
+        """Whether a key is itself one of the run's values."""
+        parts = key.casefold().split(".")
+        return any(text.casefold() in parts for text in (*self.texts, *self._hidden))
+
+    def same(self, text: str, recorded: str) -> bool:
+        have, want = self.words(text), self.words(recorded)
+        counted = bool(re.search(r"\d", text) and re.search(r"\d", recorded))
+        return len(have) == len(want) and all(
+            a == b or (counted and _inflected(a, b)) for a, b in zip(have, want, strict=True)
+        )
+
+    def template(self, text: str) -> str:
+        """A message as a lesson keeps it: with placeholders, and without other data, such as a first name."""
+        names = {plain(value): name for name, value in self.named.items() if value not in self._hidden}
+        slots = list(names.values())
+        text = self._without(text, {value: f"\0{at}\0" for at, value in enumerate(names)})
+
+        def kept(found: re.Match[str]) -> str:
+            if found[1]:
+                return f"{{{{{slots[int(found[1])]}}}}}"
+            return "" if found[0].casefold() in self._parts or re.search(r"\d{4}", found[0]) else found[0]
+
+        return " ".join(re.sub(r"\0(\d+)\0|\w+", kept, literal(text)).split())
+
+    def path(self, path: str, *, ids: bool = False) -> str:
+        """With `*` for each segment that another run would spell differently, or with `ids` `{id}` for a number."""
+
+        def general(segment: str) -> str:
+            text = unquote(segment)
+            words = f" {' '.join(_split(text))} "
+            if any(f" {' '.join(_split(value))} " in words for value in self.texts if _split(value)):
+                return "*"
+            if ids and re.fullmatch(NUMERIC_ID, text):
+                return "{id}"
+            varies = any(secret in text for secret in self._hidden) or (
+                _ID.search(text) and not _VERSION.fullmatch(text)
+            )
+            return "*" if varies else literal(segment)
+
+        return "/".join(map(general, path.split("/"))) or "/"
+
+
+def _inflected(one: str, other: str) -> bool:
+    """As a noun is after another number."""
+    stem = max(len(one), len(other)) - 2
+    return stem >= 3 and one[:stem] == other[:stem]
+
+
+def inserted(have: Words, want: Words) -> Words:
+    """The words that were put among the wanted ones, if they are all still there: how most languages say no."""
+    rest, extra = list(want), []
+    for word in have:
+        if rest and word == rest[0]:
+            rest.pop(0)
+        else:
+            extra.append(word)
+    return () if rest else tuple(extra)

@@ -1,0 +1,133 @@
+"""A message to a server, and what followed one step. Bodies stay in memory, and only up to a limit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+BODY_LIMIT = 256_000
+SOCKET = "WS"
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    """An HTTP request, or a WebSocket message, whose method is `SOCKET`."""
+
+    method: str
+    url: str
+    type: str
+    frame_id: str = ""
+    started_ms: float = 0.0
+    status: int | None = None
+    error: str | None = None
+    finished: bool = False
+    blocked: str | None = None
+    body: str | None = None
+    """What a blocked request would have sent."""
+    payload: str = ""
+    whole: bool = True
+    """Whether `payload` is all that it sent."""
+    mime: str = ""
+    length: int | None = None
+    answer: str | None = None
+    answered_ms: float = 0.0
+    finished_ms: float = 0.0
+    being_read: bool = False
+    next_hop: Request | None = None
+    redirected: bool = False
+    """It is a later hop of another request."""
+    on_load: bool = False
+    """A page made it after arriving, with no input of its own yet."""
+    polling: bool = False
+    """It took the place of one like it that had been open since before the step."""
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in READING_METHODS
+
+    @property
+    def answered(self) -> bool:
+        return self.finished or self.status is not None or self.blocked is not None
+
+    @property
+    def last_hop(self) -> Request:
+        return self.next_hop.last_hop if self.next_hop else self
+
+    @property
+    def endpoint(self) -> tuple[str, str]:
+        return self.method, self.url.partition("?")[0]
+
+    @property
+    def fetches_data(self) -> bool:
+        return self.type in ("XHR", "Fetch")
+
+
+@dataclass(slots=True)
+class Shown:
+    """A line of text that came onto the page."""
+
+    text: str
+    kind: Literal["status", "alert", "error", "row", "text"]
+    style: str
+    at_ms: float
+    gone: bool = False
+    on_arrival: bool = False
+
+    @property
+    def marked(self) -> bool:
+        """The page marks it as a message."""
+        return self.kind not in ("row", "text")
+
+
+@dataclass
+class Aftermath:
+    """What has followed one step so far. It grows until the next step acts."""
+
+    began_ms: float = 0.0
+    typed: bool = False
+    navigation: str | None = None
+    load_error: str | None = None
+    requests: list[Request] = field(default_factory=list)
+    """Documents, data requests and every write; not images, styles or scripts."""
+    blocked: list[Request] = field(default_factory=list)
+    dialogs: list[tuple[str, str, bool]] = field(default_factory=list)
+    tabs: list[str] = field(default_factory=list)
+    downloads: list[str] = field(default_factory=list)
+    socket_sent: list[Request] = field(default_factory=list)
+    socket_received: list[Request] = field(default_factory=list)
+    shown: list[Shown] = field(default_factory=list)
+    change_delays: list[float] = field(default_factory=list)
+    """How long after the input each change of the page came, by the page's own clock."""
+    changed_ms: float = 0.0
+    rows_changed: bool = False
+    documents: int = 0
+    """How many top documents have arrived."""
+    documents_read: int = 0
+    text_before: str = ""
+    """What the page said as its form was submitted."""
+    login: bool = False
+    """The page that arrived asks for a password."""
+    invalid: bool = False
+    refreshed: bool = False
+
+    def absorb(self, earlier: Aftermath) -> None:
+        """Become what followed an earlier step too, when the later one turns out to be no step."""
+        for name in ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown"):
+            getattr(self, name)[:0] = getattr(earlier, name)
+        self.began_ms, self.navigation = earlier.began_ms, self.navigation or earlier.navigation
+        self.text_before = self.text_before or earlier.text_before
+
+    @property
+    def writes(self) -> list[Request]:
+        stopped = [request for request in self.blocked if request.writes]
+        twice = {(request.method, request.url) for request in stopped}
+        sent = [r for r in self.requests if r.writes and not ((r.method, r.url) in twice and r.status is None)]
+        return sent + stopped
+
+    @property
+    def messages(self) -> list[Request]:
+        """All that left for a server, without the later hops of a redirect."""
+        return [
+            r for r in (*self.requests, *self.socket_sent) if not (r.redirected or r.blocked or r.method == "OPTIONS")
+        ]
