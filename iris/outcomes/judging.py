@@ -215,7 +215,7 @@ def _page(expect: Expectation, seen: Seen, since_ms: float, data: Data) -> tuple
         sign = (
             Sign.CONFIRMS if len(have.intersection(page.texts)) >= needed else Sign.REWORDED if other else Sign.ABSENT
         )
-        detail = "the page did not show what it showed when this was recorded"
+        detail = "" if sign is Sign.CONFIRMS else "the page did not show what it showed when this was recorded"
     values = [seen.data.named[name] for name in page.lists if name in seen.data.named]
     if sign is not Sign.CONFIRMS and wrote:
         stays = not expect.url or not path_matches(expect.url, seen.url)
@@ -226,8 +226,9 @@ def _page(expect: Expectation, seen: Seen, since_ms: float, data: Data) -> tuple
     if values and sign in (None, Sign.ABSENT, Sign.SILENT, Sign.REWORDED) and not page.later:
         if any(line.at_ms >= since_ms and not line.gone for value in values for line in rows_with(value, seen.afters)):
             return Sign.CONFIRMS, detail
-        if sign is None and not any(is_listed(value, seen.afters) for value in values):
-            sign, detail = Sign.SILENT, "the page does not list it as it did when this was recorded"
+        if sign in (None, Sign.REWORDED) and not any(is_listed(value, seen.afters) for value in values):
+            sign = Sign.DIFFERS if sign else Sign.SILENT
+            detail = detail or "the page does not list it as it did when this was recorded"
     unasked = [line for line in lines if line.marked and not line.gone and not sounds_done(line.text)]
     if wrote and unasked and not (expect.message or page.texts) and expect.writes[-1].answer is not None:
         return Sign.REWORDED, "the page has a message that the recording did not meet"

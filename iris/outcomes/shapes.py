@@ -43,7 +43,7 @@ class Sign(Enum):
     CONTRADICTS = "contradicts"
 
 
-def _kind(place: str, value: Any, data: Data, small: bool) -> str:
+def _kind(place: str, value: Any, data: Data) -> str:
     if isinstance(value, bool) or value is None:
         return "null" if value is None else str(value).lower()
     if isinstance(value, int | float):
@@ -55,7 +55,7 @@ def _kind(place: str, value: Any, data: Data, small: bool) -> str:
         return "echo"
     words = data.words(value) if len(value) <= _SHORT_TEXT else ()
     token = _WORD.fullmatch(value) and (value.islower() or value.isupper() or value.istitle())
-    return f"word:{digest(words)}" if words and (token or (small and (" " in value or not value.isascii()))) else "text"
+    return f"word:{digest(words)}" if words and (token or " " in value or not value.isascii()) else "text"
 
 
 def _pruned(value: Any, depth: int = 0) -> Any:
@@ -86,7 +86,7 @@ def shape_of(answer: Request, data: Data) -> Shape:
     if answer.mime == "binary" or not (text and text.strip()):
         return {TYPE: "unread" if text is None and answer.status != 204 else "binary" if text else "none"}
     if (entries := _entries(text)) is not None:
-        kinds = {place or "_": _kind(place, value, data, len(entries) <= _SMALL) for place, value in entries}
+        kinds = {place or "_": _kind(place, value, data) for place, value in entries}
         return {TYPE: "json", **{place: kind for place, kind in kinds.items() if not data.names_data(place)}}
     html = bool(re.search(r"</\w+>|<(!doctype|input|br|img)\b", text[:5_000], re.IGNORECASE))
     said = re.sub(r"(?is)<(script|style)\b.*?</\1>|<[^>]*>", " ", text) if html and len(text) < 20_000 else text
@@ -177,6 +177,8 @@ def compare(recorded: Shape, now: Shape, sent: dict[str, str] | None = None) -> 
     if (other := filled or reworded) and not ("true" in agreed.values() and not filled):
         grave = filled or _VERDICT_KEY.search(other[0])
         return Sign.DIFFERS if grave else Sign.REWORDED, f"its `{min(other)}` is not as recorded"
+    if not telling and any(was[key].startswith("word:") for key in changed):  # It may be saying why it refused.
+        return Sign.SILENT, ""
     if any(kind not in ("text", "null", "empty") for kind in agreed.values()):
         return Sign.CONFIRMS, ""
     return (Sign.REWORDED, f"it has gained `{min(has.keys() - was.keys())}`") if gained else (Sign.SILENT, "")

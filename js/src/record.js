@@ -46,14 +46,13 @@ function say(record, details = {}) {
 /**
  * The page, and for each element where it and the control around it are listed.
  * @param {Element[]} elements
- * @param {boolean} withText
  */
-function look(elements, withText) {
+function look(elements) {
   const controls = elements.map((element) => closest(element, (at) => at.matches(CONTROL_SELECTOR)));
   const runs = elements.map((element) => squeeze([...element.childNodes].map((node) => (node instanceof Text ? node.data : "")).join(" ")));
   const texts = elements.flatMap((element, at) => (controls[at] ? [] : [textOf(element), runs[at]])).filter((text) => text && text.length < 100);
   const also = elements.flatMap((element, at) => [element, controls[at] ?? element]);
-  const page = iris().extract({ nextRef: 0, anonymous: true, brief: !withText, also, texts });
+  const page = iris().extract({ nextRef: 0, anonymous: true, brief: true, also, texts });
   const targets = elements.map((element, at) =>
     ({ own: page.found[2 * at], control: page.found[2 * at + 1], node: numberOf(controls[at] ?? element), run: runs[at] }));
   return { page: { ...page, hidden_text: "" }, targets };
@@ -63,7 +62,7 @@ function look(elements, withText) {
 function report(kind, element, details = {}) {
   const [hovers, scroll] = [hoversFor(element, roots), scrollsFor(element)];
   const aside = [...hovers, ...(scroll?.scroller ? [scroll.scroller] : [])];
-  say(kind, { ...look([element, ...aside], kind !== "type"), hovers: hovers.length, scrolls: scroll?.pixels ?? [], ...details });
+  say(kind, { ...look([element, ...aside]), hovers: hovers.length, scrolls: scroll?.pixels ?? [], ...details });
   typing = null;
   acted(kind === "press" || hovers.length > 0);
 }
@@ -105,7 +104,7 @@ function onRelease(event) {
     if (takesText(element) || getSelection()?.type === "Range") return say("selecting");
   }
   const onto = under.find((each) => !isWithin(each, element));
-  say("drag", { dx, dy, ...(onto && !isWithin(element, onto) ? look([onto], false) : {}) });
+  say("drag", { dx, dy, ...(onto && !isWithin(element, onto) ? look([onto]) : {}) });
 }
 
 /** @param {Element} field */

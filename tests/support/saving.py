@@ -43,10 +43,10 @@ WAYS = {
     "other_host": ("en", "go.onclick = () => read(post('OTHER/save/record', {contact: {name: n.value}}))"),
     "graphql": (
         "tr",
-        """const list = () => read(post('/graphql', {query: 'query List { contacts { name } }'})); list();
+        """const list = () => read(post('/api', {query: 'query List { contacts { name } }'})); list();
         go.onclick = async () => {
           const query = 'mutation Add($name: String!) { add(name: $name) { id } }';
-          await read(post('/graphql', {query, variables: {name: n.value}})); await list() }""",
+          await read(post('/api', {query, variables: {name: n.value}})); await list() }""",
     ),
     "websocket": (
         "ar",
@@ -90,7 +90,7 @@ class Saving:
         self.condition, self.stored, self.flash, self.jobs = "fine", [], "", []
         site.routes |= {f"/{way}": self._page for way in WAYS}
         site.routes |= {f"/save/{kind}": self._save for kind in ("json", "record", "job", "fragment", *WAYS)}
-        site.routes |= {"/graphql": self._graphql, "/job": self._job, "/contacts": self._list}
+        site.routes |= {"/api": self._graphql, "/job": self._job, "/contacts": self._list}
         site.routes |= {"/contacts/login": LOGIN, "/unread": _json({"count": 0})}
         site.routes["/updates"] = lambda _: site.closing.wait(2) or _json([])
 
@@ -146,7 +146,7 @@ class Saving:
         if kind == "form_to_list":
             self.flash = said
             return 303, {"Location": "/contacts"}, ""
-        if kind in WAYS:
+        if kind.startswith("form_"):
             return self._form(kind, f"<p>{said}</p>")
         record = {"id": len(self.stored), "name": name} if taken else {"grund": "Das geht gerade leider so"}
         return {"json": _json({"gelukt": taken}), "record": _json(record), "fragment": (200, {}, f"<p>{said}</p>")}[
