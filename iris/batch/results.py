@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -93,6 +94,7 @@ class StepResult(_OfStep):
 
 class Verification(Frozen):
     ok: bool
+    confirmed: bool = False
     checked: int = 0
     problems: tuple[str, ...] = ()
 
@@ -133,6 +135,15 @@ class RunResult(Frozen):
     @property
     def writes(self) -> list[Write]:
         return [write for step in self.steps for write in step.effects.writes]
+
+
+def doubt(unconfirmed: Sequence[str]) -> str:
+    """What every front end says of a run that is `ok` and not confirmed."""
+    steps = ", ".join(unconfirmed[:5]) + (" and more" if len(unconfirmed) > 5 else "")
+    return (
+        f"Not confirmed: nothing shows that step {steps} had its effect. "
+        "Add an `assert` after it, or learn what follows it by a run that updates the lesson."
+    )
 
 
 class Scene(Frozen):

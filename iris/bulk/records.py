@@ -96,6 +96,8 @@ class Outcome(Frozen):
     report: str = ""
     trace_id: str = ""
     worker: str = ""
+    confirmed: bool | None = None
+    """None for a row that is not done, or was done before this was kept."""
     secret_params: tuple[str, ...] = ()
     """Those that turned out to be typed into a password field."""
 
@@ -124,6 +126,8 @@ class JobResult(Frozen):
     failed: int
     unknown: int
     skipped: int
+    unconfirmed: int = 0
+    """How many of the done rows have no evidence that their writes succeeded."""
     to_settle: tuple[int, ...] = ()
     """Rows that may have written and are not known to be done. They run again only if a person says so."""
     to_approve: dict[int, str] = Field(default_factory=dict)

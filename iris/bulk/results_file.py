@@ -19,7 +19,7 @@ from iris.errors import UsageError
 from iris.files import replacing
 from iris.masking import MASK
 
-_TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker", "row")
+_TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker", "row", "confirmed")
 _FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])|(?<=[;\t])(?=\s*[=@]|[+-]\w*[(|])")
 _NUMBER = re.compile(r"-\d+([.,]\d+)*")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -81,12 +81,14 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
     inputs = [_free(column, "input", taken) for column in job.columns]
     header = [*inputs, "status", *(_free(name, "output", taken) for name in outputs), *_TAIL]
     counts: Counter[str] = Counter()
+    unconfirmed: list[int] = []
     to_settle, to_approve, failures = list[int](), dict[int, str](), list[str]()
 
     def lines() -> Iterator[list[Any]]:
         for row in store.rows(job):
             status, outcome = _status(row, running=running)
             counts[status] += 1
+            unconfirmed.extend([row.number] * (status == "done" and outcome.confirmed is False))
             counts["left out"] += row.state in ("duplicate", "denied")
             if row.state in ("failed", "unknown"):
                 to_settle.extend([row.number] * bool(row.exposure))
@@ -103,6 +105,7 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
                 outcome.trace_id,
                 outcome.worker,
                 row.number,
+                {True: "yes", False: "no", None: ""}[outcome.confirmed],
             )
             yield [*cells, status, *(outcome.outputs.get(name) for name in outputs), *tail]
 
@@ -118,6 +121,7 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
         failed=counts["failed"],
         unknown=counts["unknown"],
         skipped=counts["skipped"],
+        unconfirmed=len(unconfirmed),
         to_settle=tuple(to_settle),
         to_approve=to_approve,
         first_failure="".join(failures),

@@ -16,6 +16,7 @@ from iris.bulk.records import Claimed, Exposure, Instructions, Outcome, State
 from iris.bulk.store import JobStore
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
+from iris.outcomes.tracking import SIGNED_OUT
 from iris.policy.enforcement import Approver
 from iris.policy.rules import Approval
 from iris.port import Port
@@ -24,6 +25,7 @@ from iris.runtime.session import Session
 from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
 from iris.traces.store import TraceStore
+from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
 _KEPT_LOGINS = 16
@@ -120,7 +122,7 @@ class RowRunner:
         attempt = Attempt(store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
         session = self._session(await self._contexts.take(login.state), settings, attempt.approve)
         try:
-            result = await self._play(session, attempt, instructions, claimed)
+            result, turned_away = await self._play(session, attempt, instructions, claimed)
         except BaseException:
             await session.close()
             raise
@@ -135,7 +137,8 @@ class RowRunner:
             await session.close()  # Only a closed page is sure to send no more.
         if crashed:
             await self._contexts.close()
-        if lapsed := login.has_lapsed(result):
+        turned_away = turned_away and instructions.setup is not None and _wrote_nothing(result)
+        if lapsed := turned_away or login.has_lapsed(result):
             self._logins.pop(ticket.job.run, None)
         if attempt.question and watch.exposure < Exposure.WRITES:
             question = attempt.question.model_copy(update={"repeats_reads": watch.exposure is Exposure.READS})
@@ -145,7 +148,7 @@ class RowRunner:
         elif not watch.exposure and (crashed or result.reason in ("cancelled", "claim_lost")):
             store.retract(*row)
             store.abandon(*row)
-        elif not watch.exposure and lapsed and not last_try:
+        elif (turned_away or not watch.exposure) and lapsed and not last_try:
             store.retract(*row)
             return False
         else:
@@ -160,7 +163,8 @@ class RowRunner:
 
     async def _play(
         self, session: Session, attempt: Attempt, instructions: Instructions, claimed: Claimed
-    ) -> RunResult:
+    ) -> tuple[RunResult, bool]:
+        """The result, and whether the write that failed was turned away to log in."""
         options = Options(
             heal=instructions.heal,
             before_step=lambda about: attempt.before_step(*about, session.workspace.clock),
@@ -174,13 +178,23 @@ class RowRunner:
                     session.masker.add(values[name])
             await session.open()
             await attempt.watch.start(session)
-            return await session.replay(instructions.lesson, {**instructions.params, **claimed.params}, options)
+            return await session.replay(instructions.lesson, {**instructions.params, **claimed.params}, options), False
         except ReplayError as error:
             result: RunResult = error.result
             # A run whose steps all succeeded is done, even if its trace could not be stored.
-            return result.model_copy(update={"reason": error.reason, "message": str(error)})
+            return result.model_copy(
+                update={"reason": error.reason, "message": str(error)}
+            ), SIGNED_OUT in error.remedies
         except IrisError as error:
-            return RunResult(lesson=instructions.lesson.name, ok=False, reason=error.reason, message=str(error))
+            return RunResult(lesson=instructions.lesson.name, ok=False, reason=error.reason, message=str(error)), False
+
+
+def _wrote_nothing(result: RunResult) -> bool:
+    """Apart from what went to other sites, every write of the row was redirected or refused along with its last."""
+    writes = [(step, write) for step in result.steps for write in step.effects.writes if same_site(write.url, step.url)]
+    return all(
+        step is result.failed_step and (write.blocked or 300 <= (write.status or 0) < 404) for step, write in writes
+    )
 
 
 def _reason(reason: str, session: Session) -> str:
@@ -196,6 +210,7 @@ def _outcome(result: RunResult, session: Session, instructions: Instructions, cl
         reason=result.reason or "",
         message=session.masker.text(result.message) or healed,
         outputs=result.outputs,
+        confirmed=result.confirmed if result.ok else None,
         report=result.report or "",
         trace_id=result.trace_id,
         worker=f"{socket.gethostname()}:{os.getpid()}",

@@ -4,7 +4,8 @@
        ▲                  └──abandon──▶ unknown if an intent is stored, else pending
 
 At most once rests on two rules. A worker may write only after `intend` has stored that under its claim. And a row
-with a stored intent goes back to pending only on a person's word, or its own worker's proof that nothing left.
+with a stored intent goes back to pending only on a person's word, or its own worker's proof that nothing left,
+or that all that left was turned away to log in.
 A store speaks for one tenant. Each statement that a worker sends is safe to send twice.
 """
 
@@ -320,7 +321,7 @@ class JobStore:
                     self.stop(job, f"{streak} rows failed one after another (--max-failures).")
 
     def retract(self, job: Job, key: str, claim: str) -> None:
-        """The worker's proof that nothing left the browser."""
+        """The worker's proof that nothing was written."""
         self._sql(f"UPDATE iris_rows SET exposure = 0 WHERE {_HELD}", (self.tenant, job.id, key, claim))
 
     def ask(self, job: Job, key: str, claim: str, question: Question | None) -> None:

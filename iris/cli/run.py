@@ -60,6 +60,8 @@ def describe(step: StepResult) -> str:
 
 
 def _summary(result: RunResult, updated: bool) -> str:
+    from iris.batch.results import doubt
+
     done = sum(step.status == "done" for step in result.steps)
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result.outputs.items()]
     if result.dry_run:
@@ -73,6 +75,7 @@ def _summary(result: RunResult, updated: bool) -> str:
             )
     else:
         lines.append(f'"{result.lesson}": {done} steps done in {result.duration_ms / 1000:.1f} s.')
+        lines.append("Confirmed." if result.confirmed else doubt(result.unconfirmed))
     if result.heals:
         saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
         lines.append(f"{len(result.heals)} healed. {saved}")
@@ -108,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
         if args.json:
             print(
                 error.result.model_copy(
-                    update={"ok": False, "reason": error.reason, "message": str(error)}
+                    update={"ok": False, "confirmed": False, "reason": error.reason, "message": str(error)}
                 ).model_dump_json()
             )
         report = f"\nReport: {error.result.report}" if error.result.report else ""

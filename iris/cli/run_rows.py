@@ -137,6 +137,7 @@ def _summary(result: JobResult) -> str:
 
     counts = {"done": result.done, "failed": result.failed, "unknown": result.unknown, "skipped": result.skipped}
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    tally += f" ({result.unconfirmed} of the done rows not confirmed)" if result.unconfirmed else ""
     lines = [f"{result.total} row{'s' * (result.total != 1)}: {tally}. Results: {result.out}"]
     if result.stopped and not result.ok:
         lines.append(f"Stopped early. {result.stopped}")

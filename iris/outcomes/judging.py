@@ -131,7 +131,11 @@ def _answer(request: Request, write: ExpectedWrite, expect: Expectation, seen: S
     if not (wanted_login or as_recorded) and signs.met_login(
         request, seen.afters[-1], seen.from_url, recorded=write.answer is not None
     ):
-        return Verdict("signed_out", f"{what} was answered by a login page", "brief" if last.status == 401 else "none")
+        return Verdict(
+            "signed_out" if signs.turned_away(request) else "failed",
+            f"{what} was answered by a login page",
+            "brief" if last.status == 401 else "none",
+        )
     statuses = [status for status in (request.status, last.status) if status]
     if statuses and max(statuses) >= 400 and (write.status or write.answer is not None):
         detail = f"{what} was answered {max(statuses)}" + (f", not {write.status} as recorded" if write.status else "")

@@ -37,6 +37,11 @@ def met_login(request: Request, after: Aftermath, from_url: str, *, recorded: bo
     return returns or recorded or not sent_password
 
 
+def turned_away(request: Request) -> bool:
+    """Whether the write itself met the login. After a longer way there, it may have been stored first."""
+    return request.last_hop in (request, request.next_hop)
+
+
 def writes_of(after: Aftermath, entered: Sequence[str], page_url: str, pressed: bool) -> tuple[list[Request], bool]:
     """The step's writes, and whether they are known by carrying its data. Failing that, a press has its site's."""
     sent = [r for r in after.messages if not (payloads.only_reads(r) or payloads.is_chatter(r))]
@@ -51,7 +56,7 @@ def trouble_with(request: Request, after: Aftermath, from_url: str, url: str, ca
     last, sent = request.last_hop, f"{request.method} {quoted(request.url.partition('?')[0], 200)}"
     if (carried or last.status == 401) and met_login(request, after, from_url):
         answer = "401" if last.status == 401 else "by a login page"
-        return Trouble(request, f"sent {sent}, which was answered {answer}", signed_out=True)
+        return Trouble(request, f"sent {sent}, which was answered {answer}", signed_out=turned_away(request))
     if (status := max(request.status or 0, last.status or 0)) >= 400:
         return Trouble(request, f"sent {sent}, which was answered {status}")
     if last.error and last.status is None and last.error != "net::ERR_ABORTED" and request.method != SOCKET:

@@ -80,7 +80,7 @@ class Tracker:
         return list(dict.fromkeys([*self.unconfirmed, *([step.path] if step and wrote else list(self._unsent)[-1:])]))
 
     def _seen(self, due: _Due) -> Seen:
-        data = Data(due.facts.values, self._texts, due.step.run.masker.secrets)
+        data = Data(due.facts.values, (*self._texts, *due.facts.recorded.values()), due.step.run.masker.secrets)
         recorded = {name: old for name, old in due.facts.recorded.items() if name in self._names_entered}
         return Seen(due.afters, data, recorded, due.step.url, self._workspace.url)
 
@@ -199,6 +199,7 @@ class Tracker:
                 await self._hold_to(due)
             except Refusal as refusal:
                 raise StepFault(due.step.path, refusal) from None
+            self._unjudged = self._unjudged if self._unjudged and not self._unjudged.spec.types else None
 
     async def _read_signs(self, *, last: bool) -> None:
         """Of the latest step that has no contract. A write that carried nothing is judged only at the `last`."""

@@ -45,6 +45,7 @@ class Activity:
         """Endpoints that have been seen to stay open, and so are not waited for."""
         self.old_messages: deque[str] = deque(maxlen=50)
         self._unread: dict[str, Request] = {}
+        self._streamed: dict[str, bytes] = {}
         self._sockets: dict[str, str] = {}
         self._polls_ended: dict[tuple[str, str], float] = {}
 
@@ -78,6 +79,8 @@ class Activity:
     def listen(self, channel: Channel) -> None:
         channel.on("Network.requestWillBeSent", self._on_request)
         channel.on("Network.responseReceived", self._on_response)
+        channel.serve("Network.responseReceived", lambda event: self._stream_answer(channel, event))
+        channel.on("Network.dataReceived", lambda event: self._on_data(event["requestId"], event.get("data", "")))
         channel.on("Network.loadingFinished", self._on_end)
         channel.serve("Network.loadingFinished", lambda event: self._read_answer(channel, event["requestId"]))
         channel.on("Network.webSocketCreated", lambda event: self._sockets.update({event["requestId"]: event["url"]}))
@@ -123,7 +126,34 @@ class Activity:
         if request.polling or request.started_ms < self.aftermath.began_ms:
             self._polls_ended[request.endpoint] = now
 
+    async def _stream_answer(self, channel: Channel, event: Json) -> None:
+        """Chromium never ends a `no-store` answer that the page does not read, but it shows what has come."""
+        key, headers = event["requestId"], event["response"]["headers"]
+        request = self.open.get(key)
+        if not (request and request.writes and request.fetches_data and (request.length or 0) <= BODY_LIMIT):
+            return
+        stored = not any(name.lower() == "cache-control" and "no-store" in value for name, value in headers.items())
+        if not (stored or request.polling or request.mime == "text/event-stream"):
+            with contextlib.suppress(IrisError):
+                self._streamed[key] = b""
+                read = await channel.send("Network.streamResourceContent", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS)
+                self._on_data(key, read["bufferedData"], first=True)
+
+    def _on_data(self, key: str, data: str, *, first: bool = False) -> None:
+        if key not in self._streamed:
+            return
+        request, new, known = self.open.get(key), base64.b64decode(data), self._streamed.pop(key)
+        body = new + known if first else known + new
+        if request is None or len(body) > BODY_LIMIT:
+            return
+        if len(body) == request.length or (body.rstrip()[-1:] in (b"}", b"]") and body.count(b"{") == body.count(b"}")):
+            request.answer, request.finished = body.decode(errors="replace"), True
+            request.finished_ms = self._clock.now_ms()
+        else:
+            self._streamed[key] = body
+
     def _on_end(self, event: Json) -> None:
+        self._streamed.pop(event["requestId"], None)
         if request := self.open.pop(event["requestId"], None):
             request.finished, request.error, request.finished_ms = True, event.get("errorText"), self._clock.now_ms()
             size = event.get("encodedDataLength", math.inf)
@@ -165,6 +195,7 @@ class Activity:
         for key, request in list(self.open.items()):
             if request.frame_id in frame_ids and key != loader_id:
                 self.open.pop(key).finished = True
+                self._streamed.pop(key, None)
 
     def _on_console(self, event: Json) -> None:
         parts = (str(part.get("value", part.get("description", part["type"]))) for part in event["args"])

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
     from iris.pytest_plugin.process import Process
     from iris.sync_api import Browser
 
-_TITLES = {"iris_heal": "healed", "iris_updated": "updated", "iris_recorded": "recorded", "iris_report": "report"}
+_TITLES = {
+    "iris_heal": "healed",
+    "iris_updated": "updated",
+    "iris_recorded": "recorded",
+    "iris_report": "report",
+    "iris_unconfirmed": "not confirmed",
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -81,6 +81,8 @@ class WatchedSession(Session):
     def _keep(self, run: Run, result: RunResult) -> None:
         if run.options.whole:
             self._latest = result
+            if result.ok and not (result.confirmed or result.dry_run):
+                self.note("iris_unconfirmed", f"step {', '.join(result.unconfirmed)} of {quoted(result.lesson)}")
         heals = [step.heal for step in result.steps if step.heal and step.status == "done"]
         for heal in heals:
             where = f"step {heal.step} of {quoted(result.lesson)}" if run.options.whole else result.lesson

@@ -115,6 +115,7 @@ class Recording:
         if writes and not after.documents:  # The page has yet to show its answer.
             answered_ms = max(each.answered_ms for each in (*writes, *after.socket_received[:1]))
             await workspace.wait_until(lambda: after.changed_ms >= answered_ms, _LAST_EFFECTS_MS)
+            await workspace.wait_until(lambda: all(write.last_hop.finished for write in writes), _LAST_EFFECTS_MS)
             await workspace.wait_until(lambda: not any(write.last_hop.being_read for write in writes), timeout_ms)
         await (await workspace.arrive()).read_arrival()
 

@@ -9,7 +9,7 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-from iris.batch.results import StepResult
+from iris.batch.results import StepResult, doubt
 from iris.mapper.elements import MappedElement
 from iris.markup import Content, Html, duration, el, facts, join, lines, page
 from iris.report import pictures
@@ -190,10 +190,13 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
     else:
         stopped = any(step.status == "not_run" for step in run.steps)
         headline = "The dry run stopped at its first write" if stopped else "Every step ran"
+        doubted = [] if stopped else [str(path) for path in run.trace.metadata.get("unconfirmed") or ()]
+        headline += ", but it is not confirmed" if doubted else ""
         yield el("h2", headline + (f", with {counted(len(run.healed), 'heal')}" if run.healed else ""))
         checked = run.verification.checked if run.verification else 0
         expected = f"{counted(checked, 'expectation')} of the lesson held. " if checked else None
         yield el("p.lead", expected, run.said("url") and ("It ended at ", shown(run.said("url"))))
+        yield el("p.advice", doubt(doubted)) if doubted else None
         if run.healed:
             advice = "The page has changed since the lesson was written. To save the heals, run it with "
             flags = el("code", "--heal update"), ", or in pytest ", el("code", "--iris-heal=update"), "."

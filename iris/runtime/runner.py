@@ -215,9 +215,15 @@ class Run:
                 self.error = self._blame(fault)
         return self._verification()
 
+    @property
+    def _confirmed(self) -> bool:
+        return not (self.error or self.options.dry_run or self._tracker.doubts)
+
     def _verification(self) -> Verification:
         problems = (self._masker.text(str(self.error)),) if self.error else ()
-        return Verification(ok=not problems, checked=self._tracker.checked, problems=problems)
+        return Verification(
+            ok=not problems, confirmed=self._confirmed, checked=self._tracker.checked, problems=problems
+        )
 
     def healed_lesson(self) -> BrowserLesson | None:
         """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same."""
@@ -268,7 +274,7 @@ class Run:
         return RunResult(
             lesson=self.lesson.name,
             ok=self.error is None,
-            confirmed=not (self.error or self.options.dry_run or doubts),
+            confirmed=self._confirmed,
             unconfirmed=tuple(doubts),
             trace_id=self.journal.trace_id,
             steps=tuple(steps),

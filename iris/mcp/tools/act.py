@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from iris.actions.binding import await_change
-from iris.batch.results import RunResult, StepResult
+from iris.batch.results import RunResult, StepResult, doubt
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
@@ -271,6 +271,7 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
         checked = result.verification.checked if result.verification else 0
         facts = f"{counted(done, 'step')}, {counted(len(result.writes), 'write')}"
         passed = f", {counted(checked, 'check')} passed" if checked else ""
-        headline = f"Done: {quoted(result.lesson)}, {facts}{passed}."
+        headline = f"Done: {quoted(result.lesson)}, {facts}{passed}. "
+        headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed)
     lines = [*_effects(result, brief=True), *_outputs(result.outputs, None)]
     return await _report(client, session, headline, lines, view="outcome")

@@ -115,5 +115,12 @@ async def verify(client: Client, _given: object, _: object) -> Reply:
         problems = [
             f"{w.method} {quoted(w.url, 200)} was answered {w.status}" for w in run.writes if (w.status or 0) >= 400
         ]
-        return data({"ok": not problems, "checked": 0, "problems": problems[:10]})
-    return data({"ok": checked.ok, "checked": checked.checked, "problems": checked.problems[:10]})
+        return data({"ok": not problems, "confirmed": run.confirmed, "checked": 0, "problems": problems[:10]})
+    return data(
+        {
+            "ok": checked.ok,
+            "confirmed": checked.confirmed,
+            "checked": checked.checked,
+            "problems": checked.problems[:10],
+        }
+    )
