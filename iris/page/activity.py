@@ -136,7 +136,9 @@ class Activity:
         if not (stored or request.polling or request.mime == "text/event-stream"):
             with contextlib.suppress(IrisError):
                 self._streamed[key] = b""
-                read = await channel.send("Network.streamResourceContent", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS)
+                read = await channel.send(
+                    "Network.streamResourceContent", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS
+                )
                 self._on_data(key, read["bufferedData"], first=True)
 
     def _on_data(self, key: str, data: str, *, first: bool = False) -> None:

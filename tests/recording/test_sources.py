@@ -83,7 +83,9 @@ def test_every_source_gives_the_same_lesson_and_it_replays_on_another_host(web, 
     assert (lesson.start_url, lesson.domain) == (form, "127.0.0.1")
     assert [found.name for found in web.lessons.search_by_url("http://127.0.0.1:1/form")] == ["join"]
     assert all(step.on_start_page and step.evidence and step.element_bounds for step in lesson.steps)
-    assert lesson.steps[-1].expect.model_dump(include={"url": True, "message": True, "writes": {0: {"method", "url", "status"}}}) == {
+    assert lesson.steps[-1].expect.model_dump(
+        include={"url": True, "message": True, "writes": {0: {"method", "url", "status"}}}
+    ) == {
         "url": "/members/*",
         "message": "Your membership was created.",
         "writes": [{"method": "POST", "url": "/join", "status": 303}],
