@@ -221,7 +221,9 @@ class Tracker:
         if after is self._workspace.activity.aftermath:
             await self._workspace.wait_until(lambda: all(w.last_hop.answered for w in writes), step.deadline.timeout_ms)
             hops = [write.last_hop for write in writes if write.fetches_data]
-            await self._workspace.wait_until(lambda: all(hop.finished and not hop.being_read for hop in hops), _BRIEF_MS)
+            await self._workspace.wait_until(
+                lambda: all(hop.finished and not hop.being_read for hop in hops), _BRIEF_MS
+            )
             await (await self._workspace.tab()).read_arrival()
         for write in writes:
             # A page's second try takes the place of its first, and any later write that of a draft or a check.

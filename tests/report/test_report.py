@@ -111,7 +111,10 @@ def test_a_failure_is_explained_marked_masked_and_usable_by_everyone(web, replay
 def test_a_run_with_no_screenshot_is_sketched_from_its_receipts(web, replay):
     page = opened(web, replay(web, TYPE, {**REMOVE, "element_context": "Blue mug"}, name=MARKUP))
 
-    assert (page.inner_text("h1"), page.inner_text(".outcome h2")) == (MARKUP, "Every step ran, but it is not confirmed")
+    assert (page.inner_text("h1"), page.inner_text(".outcome h2")) == (
+        MARKUP,
+        "Every step ran, but it is not confirmed",
+    )
     assert page.locator(".pins .pin").all_inner_texts() == ["1", "2"]
     assert page.locator(".canvas text").count() == 2
     assert serious_findings(page) == []
