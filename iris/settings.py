@@ -88,6 +88,8 @@ class SecretBinding(_Table):
 
     env: str | None = None
     origins: tuple[str, ...] | None = None
+    totp: bool = False
+    """It holds a seed, and stands for a fresh one-time code."""
 
     _check_origins = field_validator("origins")(_origins)
 

@@ -180,6 +180,8 @@ async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline
         misses += 1
         prompt = miss.reason in _IMMEDIATE
         telling = telling if prompt and telling else miss
+        if step.run.interrupt and not (prompt or step.sent):
+            await step.run.interrupt(step, miss)
         # A stale map earns another look even when mapping a large page has used up the time.
         if deadline.left_ms <= 0 and not (misses <= 2 and (prompt or miss.reason == "unsettled")):
             raise telling

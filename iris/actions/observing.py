@@ -10,10 +10,25 @@ from iris.actions.context import Bound, StepContext
 from iris.errors import NotYet, Refusal
 from iris.lessons.conditions import contains, holds
 from iris.lessons.steps import Assert, Extract, Wait
+from iris.lessons.url_patterns import matches
+from iris.lessons.values import as_list
+from iris.matching import choose
 from iris.page.survey import Focus
 from iris.text import quoted
 
 _PAGE = Focus(listeners=())
+# A map lists these only when they are asked for.
+_UNMAPPED: dict[str | None, str] = {
+    role: f"{tag},[role={role}]"
+    for role, tag in {
+        "row": "tr",
+        "cell": "td",
+        "listitem": "li",
+        "article": "article",
+        "paragraph": "p",
+        "img": "img",
+    }.items()
+}
 
 
 async def wait(step: StepContext, command: Wait) -> None:
@@ -65,6 +80,10 @@ async def extract(step: StepContext, command: Extract) -> Any:
     return found["text"]
 
 
+def _literally(step: StepContext) -> frozenset[str]:
+    return frozenset(part for part in ("name", "context") if getattr(step.filled, f"element_{part}"))
+
+
 def _said_anew(step: StepContext, wanted: str) -> bool:
     """A message counts if it came after the last step, even briefly."""
     shown = step.workspace.activity.aftermath.shown
@@ -89,13 +108,37 @@ async def check(step: StepContext, command: Assert) -> None:
         if not passes:
             raise NotYet("assertion_failed", otherwise)
 
+    def judge(text: str, checked: bool | None = None, disabled: bool = False) -> bool:
+        """A pattern gets an engine that takes linear time, whatever it says."""
+        return matches(wanted, text) if condition == "matches" else holds(condition, wanted, text, checked, disabled)
+
+    def compared(text: str) -> str:
+        how = {"matches": "which does not match", "greater": "which is not more than", "less": "which is not less than"}
+        return f"it reads {quoted(text, 200)}, {how.get(condition, 'not')} {quoted(wanted)}"
+
+    async def on_count() -> None:
+        wants = step.filled
+        if not (wants.element_selector or wants.element_name) and wants.element_role in _UNMAPPED:
+            wants = wants.model_copy(update={"element_selector": _UNMAPPED[wants.element_role]})
+        survey = await step.workspace.survey(focus_for(wants))
+        selected = survey.selected.get(wants.element_selector or "")
+        fitting = (
+            choose(wants, [element], pinned=_literally(step), selected=selected) for element in survey.page_map.elements
+        )
+        count = sum(choice.element is not None and not choice.healed for choice in fitting)
+        require(judge(str(count)), f"there are {count}, not {wanted}")
+
+    if command.subject is not None:
+        text = str(len(as_list(command.subject) or ())) if condition == "count" else command.subject
+        return require(judge(text), compared(text))
+    if condition == "count":
+        return await retry(step, on_count)
+
     async def on_element(bound: Bound) -> None:
         found = await bound.call("read", what="text")
-        text, comparing = found["text"], condition in ("contains", "equals")
-        require(
-            holds(condition, wanted, text, found.get("checked"), found["disabled"]),
-            f"it reads {quoted(text, 200)}, not {quoted(wanted)}" if comparing else f"it is not {condition}",
-        )
+        text, comparing = found["text"], condition in ("contains", "equals", "matches", "greater", "less")
+        passes = judge(text, found.get("checked"), found["disabled"])
+        require(passes, compared(text) if comparing else f"it is not {condition}")
 
     async def on_page() -> None:
         if condition == "absent" and step.filled.has_target:
@@ -104,7 +147,7 @@ async def check(step: StepContext, command: Assert) -> None:
                 step.workspace,
                 survey,
                 step.filled,
-                frozenset(part for part in ("name", "context") if getattr(step.filled, f"element_{part}")),
+                _literally(step),
             )
             require((choice.element is None or choice.healed) and choice.reason != "ambiguous", "it is still there")
         elif condition in ("url", "title"):
@@ -117,7 +160,7 @@ async def check(step: StepContext, command: Assert) -> None:
             text = await _of_page(step, "text")
             if condition == "contains" and _said_anew(step, wanted):
                 return
-            require(holds(condition, wanted, text), f"the page {says} {quoted(wanted)}")
+            require(judge(text), f"the page {says} {quoted(wanted)}")
             require(condition == "absent" or not _left_over(step, wanted), f"only an old message says {quoted(wanted)}")
 
     message = step.filled.element_role in (None, "status", "alert") and not step.filled.element_selector

@@ -12,6 +12,7 @@ from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Parameter
 from iris.lessons.steps import spec_of
+from iris.lessons.tree import every_step
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
 from iris.matching.choice import Choice
@@ -62,7 +63,7 @@ def due_at_start(steps: Sequence[BrowserLessonStep]) -> list[int]:
     else:
         typing = itertools.takewhile(lambda at: spec_of(steps[at]).types, range(len(steps)))
         due = list(typing) or list(range(len(steps)))[:1]
-    return [at for at in due if steps[at].has_target and not spec_of(steps[at]).patient]
+    return [at for at in due if steps[at].has_target and not (spec_of(steps[at]).patient or steps[at].optional)]
 
 
 def measure(choices: Iterable[Choice]) -> tuple[float, float]:
@@ -75,7 +76,9 @@ def measure(choices: Iterable[Choice]) -> tuple[float, float]:
 def without_literal_passwords(lesson: BrowserLesson, also: Iterable[int] = ()) -> tuple[BrowserLesson, dict[str, str]]:
     """A copy in which each literal password is a secret parameter, and the values of those."""
     lesson, secrets, known = lesson.model_copy(deep=True), {}, set(also)
-    for at, step in enumerate(lesson.ordered_steps()):
+    top = lesson.ordered_steps()
+    inner = [step for step in every_step(lesson) if not any(step is each for each in top)]
+    for at, step in enumerate([*top, *inner]):
         if (
             step.action_value
             and not parameters.names_in(step.action_value)

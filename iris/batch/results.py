@@ -14,7 +14,7 @@ from iris.matching.choice import Candidate as Candidate
 from iris.matching.choice import Choice as Choice
 from iris.matching.choice import Strategy
 
-StepStatus = Literal["done", "failed", "unknown", "not_run"]
+StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped"]
 
 
 class GateVerdict(Frozen):
@@ -109,7 +109,7 @@ class RunResult(Frozen):
     """The paths of the steps that lack it."""
     trace_id: str = ""
     steps: tuple[StepResult, ...] = ()
-    """One for each step of the lesson, run or not."""
+    """One for each step of the lesson, run or not, each followed by those of the steps that ran inside it."""
     start: StepResult | None = None
     """The receipt for opening the lesson's start page."""
     outputs: dict[str, Any] = Field(default_factory=dict)

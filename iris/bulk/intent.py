@@ -17,6 +17,7 @@ from iris.errors import IrisError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import Navigate, opened_by, spec_of
+from iris.lessons.tree import every_step
 from iris.page.tab import Tab
 from iris.page.traffic import Request
 from iris.runtime.session import Session
@@ -29,7 +30,7 @@ _ASSET = re.compile(r"\.(png|jpe?g|gif|webp|avif|svg|ico|m?js|css|woff2?|mp4|web
 class IntentWatch:
     def __init__(self, instructions: Instructions, row_names: Collection[str], intend: Callable[[], bool]) -> None:
         self._lesson, self._harmless, self._intend = instructions.lesson, instructions.harmless, intend
-        self._steps, self._row_names = self._lesson.ordered_steps(), set(row_names)
+        self._steps, self._row_names = every_step(self._lesson), set(row_names)
         self._begun = self._has_socket = False
         self.stored = False
         self.exposure = Exposure.NONE
@@ -62,7 +63,13 @@ class IntentWatch:
     def before_step(self, step: BrowserLessonStep) -> None:
         spec, names, expects = spec_of(step), parameters.placeholders(step), bool(step.expect and step.expect.writes)
         # Outputs of earlier steps may differ by row too.
-        varies = bool(names & (self._row_names | {other.output for other in self._steps}))
+        nested = not any(step is other for other in self._lesson.steps) and step.action_value != self._lesson.start_url
+        varies = bool(
+            names
+            if nested
+            else {name.partition(".")[0] for name in names}.union(names)
+            & (self._row_names | {other.output for other in self._steps})
+        )
         if type(opened_by(step.action_type, step.action_value)) is Navigate and not (self._begun or varies or expects):
             return
         self._begun = True

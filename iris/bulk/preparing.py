@@ -20,12 +20,15 @@ from iris.bulk.store import JobStore
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.files import stable_json
 from iris.lessons.gaps import check_gaps
 from iris.lessons.steps import opened_by
 from iris.lessons.storage import LessonStore
+from iris.lessons.tree import every_step
 from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.runtime import addresses
+from iris.runtime.scope import outputs_of
 from iris.settings import Settings
 from iris.text import quoted
 
@@ -76,6 +79,7 @@ def prepare(
         raise bad_argument("`max_failures` is a whole number, or 0 never to stop.")
     lessons = LessonStore(settings.path(settings.lessons_dir))
     lesson, first = lessons.resolve(source), None if setup is None else lessons.resolve(setup)
+    called = lessons.called_by(lesson, source) | (lessons.called_by(first, setup) if first else {})
     base_url = addresses.checked_base(settings.base_url)
     for each in filter(None, (first, lesson)):
         check_gaps(each)
@@ -96,6 +100,7 @@ def prepare(
             raise bad_argument(f"--key names a column that holds no secret, and {quoted(column)} is not one.")
     instructions = Instructions(
         lesson=lesson,
+        called=called,
         params=given,
         setup=first,
         setup_params=first_given,
@@ -109,7 +114,8 @@ def prepare(
         settings=settings.model_dump(include=SHARED_SETTINGS),
     )
     secret = parameters.secret_names(lesson) | settings.secrets.keys()
-    shown = [parameters.masked(lesson).model_dump_json(), sorted(p for p in given.items() if p[0] not in secret)]
+    shown = [stable_json(parameters.masked(lesson)), sorted(p for p in given.items() if p[0] not in secret)]
+    shown += (stable_json(parameters.masked(other)) for other in called.values())
     job = Job(
         name=name,
         id=os.urandom(12).hex(),
@@ -119,7 +125,7 @@ def prepare(
         lesson_digest=hashlib.sha256(json.dumps(shown).encode()).hexdigest(),
         data_digest=rows.digest,
         columns=tuple(table.columns),
-        outputs=tuple(step.output for step in lesson.ordered_steps() if step.output),
+        outputs=tuple(outputs_of(every_step(lesson), called)),
         max_failures=max_failures,
         parameters=tuple(sorted(rows.columns)),
         windows_file=table.encoding != "utf-8",

@@ -54,6 +54,8 @@ class Instructions(Frozen):
     format_version: int = 1
     lesson: BrowserLesson
     params: dict[str, str] = Field(default_factory=dict)
+    called: dict[str, BrowserLesson] = Field(default_factory=dict)
+    """The lessons that it and the set-up lesson call."""
     setup: BrowserLesson | None = None
     setup_params: dict[str, str] = Field(default_factory=dict)
     storage_state: dict[str, Any] | None = None

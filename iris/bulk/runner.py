@@ -95,7 +95,7 @@ class RowRunner:
             session = self._session(await self._contexts.take(login.state, prepare_next=False), settings, self._approve)
             try:
                 await session.open()
-                options = Options(heal=instructions.heal, open_start=True)
+                options = Options(heal=instructions.heal, open_start=True, called=instructions.called)
                 result = await session.replay(instructions.setup, instructions.setup_params, options)
                 login = _Login(await session.port.storage_state(), result)
             except IrisError as error:
@@ -170,6 +170,7 @@ class RowRunner:
             before_step=lambda about: attempt.before_step(*about, session.workspace.clock),
             cancelled=attempt.cancelled,
             open_start=True,
+            called=instructions.called,
         )
         try:
             if setup := instructions.setup:

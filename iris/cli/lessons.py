@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from iris.lessons.gaps import check_gaps, open_gaps
 from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore
-from iris.lessons.wording import describe_outcome, describe_step
+from iris.lessons.tree import depth, walk
+from iris.lessons.wording import describe_outcome, describe_step, describe_when
 from iris.text import counted, printable, quoted
 
 _EPILOG = """\
@@ -101,8 +103,10 @@ def _show(args: argparse.Namespace, store: LessonStore) -> int:
             print(f"{label}: {printable(value)}")
     _print_parameters(lesson)
     print("Steps:" if lesson.steps else "No steps.")
-    for number, step in enumerate(lesson.ordered_steps(), 1):
-        print(f"{number:3}. {describe_step(step)}")
+    for path, step in walk(lesson):
+        if found := re.fullmatch(r"handler(\d+)\.1", path):
+            print(f"Whenever {describe_when(lesson.handlers[int(found[1]) - 1].when)}:")
+        print(f"{'  ' * (depth(path) - 1)}{path:>3}. {describe_step(step)}")
         for note in filter(None, (printable(step.description), describe_outcome(step))):
             print(f"       {note}")
     for gap in lesson.gaps:
@@ -126,7 +130,9 @@ def _check(args: argparse.Namespace, store: LessonStore) -> int:
     good, problems = [], {} if args.lessons else store.problems()
     for name in args.lessons or store.list_lessons():
         try:
-            check_gaps(store.resolve(name) if args.lessons else store.load(name))
+            lesson = store.resolve(name) if args.lessons else store.load(name)
+            for each in (lesson, *store.called_by(lesson, name if args.lessons else None).values()):
+                check_gaps(each)
             good.append(name)
         except UsageError as error:
             problems[name] = error
@@ -134,7 +140,7 @@ def _check(args: argparse.Namespace, store: LessonStore) -> int:
         _print_json({"ok": not problems, "good": good, "problems": _problem_data(problems)})
     else:
         for problem in problems.values():
-            print(printable(str(problem)))
+            print(*map(printable, str(problem).splitlines()), sep="\n")
         print(f"{len(good)} good, {len(problems)} broken.")
     return 1 if problems else 0
 

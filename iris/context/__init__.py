@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from iris.batch.plan import LessonMatch
+from iris.lessons.tree import every_step
 from iris.mapper.page_map import PageMap
 
 __all__ = ["page_context"]
@@ -17,7 +18,7 @@ def page_context(page_map: PageMap, match: LessonMatch | None = None) -> dict[st
     context: dict[str, Any] = {"page": page_map.summary()}
     if match is None:
         return context
-    steps = match.lesson.ordered_steps()
+    steps = every_step(match.lesson)
     context["match"] = {
         "lesson": match.lesson.name,
         "steps": len(steps),

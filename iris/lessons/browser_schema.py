@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import re
 from enum import Enum
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from iris.mapper.elements import Bounds
 
 FORMAT_VERSION = 2
 """The newest that is read. A lesson that uses nothing of it is still written as version 1."""
+MAX_TURNS = 100_000
 
 
 class BrowserActionType(str, Enum):
@@ -37,6 +39,10 @@ class BrowserActionType(str, Enum):
     RESIZE = "resize"  # "WIDTHxHEIGHT"
     EXTRACT = "extract"  # "text" (the default), "value", "table", "url", "title" or "@attribute", into `output`
     ASSERT = "assert"  # `condition` holds for the target, or the page
+    IF = "if"  # `steps` if `when` holds, else `else_steps`
+    FOR_EACH = "for_each"  # `steps` for each of `items`, which they know `as` a name
+    REPEAT = "repeat"  # `steps` while `when` holds, `max_times` at most
+    CALL = "call"  # another `lesson`, with `params`
 
     @classmethod
     def _missing_(cls, value: object) -> BrowserActionType | None:
@@ -46,12 +52,15 @@ class BrowserActionType(str, Enum):
 
 
 Condition = Literal[
-    "contains", "equals", "visible", "absent", "checked", "unchecked", "enabled", "disabled", "url", "title"
-]
+    "contains", "equals", "visible", "absent", "checked", "unchecked", "enabled", "disabled", "url", "title",
+    "matches", "count", "greater", "less",
+]  # fmt: skip
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, hide_input_in_errors=True, populate_by_name=True, serialize_by_alias=True
+    )
 
 
 def _as_text(value: Any) -> Any:
@@ -145,8 +154,34 @@ class Parameter(_Model):
     default: str | None = None
     secret: bool = False
     description: str = ""
+    skip_if_empty: bool = False
+    """The steps that enter it are skipped when it is empty, so the field keeps its value."""
 
     _text = field_validator("default", mode="before")(_as_text)
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+class When(_Model):
+    """A condition: the fields of an `assert` step."""
+
+    action_type: Literal["assert"] | None = None
+    element_role: str | None = None
+    element_name: str | None = None
+    element_context: str | None = None
+    element_selector: str | None = None
+    subject: str | None = None
+    condition: Condition | None = None
+    action_value: str | None = None
+    timeout_ms: int | None = Field(None, gt=0)
+
+    _text = field_validator("action_value", "element_name", "element_context", "subject", mode="before")(_as_text)
+    _any_case = field_validator("condition", "element_role", mode="before")(_lower)
+
+    def as_step(self) -> BrowserLessonStep:
+        return BrowserLessonStep(**{**dict(self), "action_type": BrowserActionType.ASSERT})
 
 
 class BrowserLessonStep(_Model):
@@ -170,13 +205,23 @@ class BrowserLessonStep(_Model):
     """Recorded steps only: whether the target was already there when recording began."""
     evidence: Evidence | None = None
     expect: Expectation | None = None
+    id: str | None = None
+    """A name that stays when other steps are edited."""
+    optional: bool = False
+    """It is skipped if its target is not there."""
+    subject: str | None = None
+    """A value for an `assert` to judge, in place of an element."""
+    when: When | None = None
+    items: str | list[Any] | None = None
+    as_: str | None = Field(None, alias="as")
+    max_times: int | None = Field(None, gt=0, le=MAX_TURNS)
+    lesson: str | None = None
+    params: dict[str, Any] | None = None
+    steps: list[BrowserLessonStep] | None = None
+    else_steps: list[BrowserLessonStep] | None = None
 
-    _text = field_validator("action_value", "element_name", "element_context", mode="before")(_as_text)
-
-    @field_validator("condition", "element_role", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
+    _text = field_validator("action_value", "element_name", "element_context", "subject", mode="before")(_as_text)
+    _any_case = field_validator("condition", "element_role", mode="before")(_lower)
 
     @property
     def asserted_condition(self) -> Condition:
@@ -206,6 +251,16 @@ class Gap(_Model):
         return f"{place}: {self.description or self.kind}"
 
 
+class Handler(_Model):
+    """Steps that run when their condition holds as another step is about to act, or is kept from acting."""
+
+    when: When
+    steps: list[BrowserLessonStep]
+    max_times: int = Field(3, gt=0, le=100)
+    """For any one step."""
+    description: str = ""
+
+
 class BrowserLesson(_Model):
     format_version: int = 1
     name: str
@@ -217,6 +272,7 @@ class BrowserLesson(_Model):
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: list[BrowserLessonStep] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)
+    handlers: list[Handler] = Field(default_factory=list)
     tags: list[str] = Field(default_factory=list)
     metadata: dict[str, Any] = Field(default_factory=dict)
 
@@ -232,6 +288,4 @@ class BrowserLesson(_Model):
 
     def to_empirica(self) -> Any:
         """This lesson as an `empirica.core.lessons.schema.Lesson`, with secrets masked. Needs the `empirica` extra."""
-        from iris.lessons.empirica_lesson import convert
-
-        return convert(self)
+        return importlib.import_module("iris.lessons.empirica_lesson").convert(self)  # That module builds on this.

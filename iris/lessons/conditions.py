@@ -29,13 +29,32 @@ def path_matches(pattern: str, url: str) -> bool:
     return bool(re.fullmatch(f"(?:/.*)?{wanted}" if wanted else "", unquote(path), re.IGNORECASE))
 
 
+def number_in(text: str) -> float | None:
+    """The one number in a text, such as "Total: 1,234.50 €" or "1.234,50". None if there is none, or several."""
+    found = re.findall(r"([-−]?)[^\w\s.,]?((?:\d{1,3}(?:[ \xa0\u202f']\d{3})+|\d+|(?=\.\d))(?:[.,]\d+)*)", text)
+    if len(found) != 1 or not found[0][1]:
+        return None
+    digits = re.sub(r"[^\d.,]", "", found[0][1])
+    marks = re.findall(r"[.,]", digits)
+    grouped = len(set(marks)) == 1 and (len(marks) > 1 or re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits))
+    whole, _, part = (digits, "", "") if grouped or not marks else digits.rpartition(marks[-1])
+    return float(f"{re.sub(r'[.,]', '', whole)}.{part}0") * (-1 if found[0][0].endswith(("-", "−")) else 1)
+
+
 def holds(condition: str, wanted: str, text: str, checked: bool | None = None, disabled: bool = False) -> bool:
-    """Judge what was read from an element that is there, or from the page: its text, URL or title."""
+    """Judge an element that is there, a value, or the page's text, URL or title. For `count`, the text is that."""
     if condition in ("contains", "absent"):
         return contains(text, wanted) == (condition == "contains")
     if condition == "equals":
         marks = r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
         return re.sub(marks, "", text).split() == re.sub(marks, "", wanted).split()
+    if condition == "matches":
+        return bool(re.search(wanted, text))
+    if condition in ("greater", "less", "count"):
+        have, limit = number_in(text), number_in(wanted)
+        if have is None or limit is None:
+            return False
+        return have > limit if condition == "greater" else have < limit if condition == "less" else have == limit
     if condition in ("url", "title"):
         return wanted in text
     if condition in ("checked", "unchecked"):

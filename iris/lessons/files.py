@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import PydanticSerializationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from iris.errors import UsageError
 from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
+from iris.lessons.tree import MAX_DEPTH
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
 from iris.model_errors import problems
@@ -26,6 +27,9 @@ MAX_FILE_BYTES = 5_000_000
 _TEXT_KEYS = ("action_value", "element_name", "element_context")
 _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "steps": schema.BrowserLessonStep,
+    "else_steps": schema.BrowserLessonStep,
+    "when": schema.When,
+    "handlers": schema.Handler,
     "parameters": schema.Parameter,
     "to": schema.DropTarget,
     "evidence": schema.Evidence,
@@ -121,6 +125,23 @@ def _has_newer_keys(data: dict[str, Any]) -> bool:
     )
 
 
+def stable_json(lesson: BrowserLesson) -> str:
+    """A text for telling whether a lesson has changed. A field that a later Iris adds leaves it as it was."""
+
+    def kept(model: BaseModel, kind: str) -> dict[str, Any]:
+        keys = {*_VERSION_1[kind].split(), *model.model_dump(exclude_defaults=True)}
+        return {key: value for key, value in model.model_dump(mode="json").items() if key in keys}
+
+    steps = []
+    for step in lesson.steps:
+        steps.append(kept(step, "step") | {"evidence": step.evidence and kept(step.evidence, "evidence")})
+        if step.expect:
+            writes = [kept(write, "write") for write in step.expect.writes]
+            steps[-1]["expect"] = kept(step.expect, "expect") | {"writes": writes}
+    parameters = {name: kept(parameter, "parameter") for name, parameter in lesson.parameters.items()}
+    return to_json(kept(lesson, "lesson") | {"parameters": parameters, "steps": steps}).decode()
+
+
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of a lesson file, as Iris writes it."""
     described = BrowserLesson.model_json_schema()
@@ -186,14 +207,23 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _tidy_steps(steps: Any, depth: int = 0, *, numbered: bool = True) -> None:
+    order = 0
+    for step in steps if isinstance(steps, list) and depth <= MAX_DEPTH else ():
+        if isinstance(step, dict):
+            order = step.setdefault("order", order) if numbered else 0
+            step.update({key: step[key].text for key in _TEXT_KEYS if isinstance(step.get(key), _Written)})
+            _tidy_steps([step.get("when")], depth + 1, numbered=False)
+            for key in ("steps", "else_steps"):
+                _tidy_steps(step.get(key), depth + 1)
+
+
 def _tidy(data: dict[str, Any]) -> None:
     """Turn the short cuts of hand-written files into the format."""
     data.pop("$schema", None)
-    order = 0
-    for step in data["steps"] if isinstance(data.get("steps"), list) else ():
-        if isinstance(step, dict):
-            order = step.setdefault("order", order)
-            step.update({key: step[key].text for key in _TEXT_KEYS if isinstance(step.get(key), _Written)})
+    _tidy_steps(data.get("steps"))
+    for handler in data["handlers"] if isinstance(data.get("handlers"), list) else ():
+        _tidy_steps([handler], numbered=False)
     parameters = data.get("parameters")
     if isinstance(parameters, list) and all(isinstance(name, str) for name in parameters):
         parameters = data["parameters"] = dict.fromkeys(parameters)

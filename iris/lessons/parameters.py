@@ -8,10 +8,9 @@ from __future__ import annotations
 import datetime
 import difflib
 import itertools
-import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,6 +21,8 @@ from pydantic import BaseModel, SecretStr
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter
 from iris.lessons.steps import with_address
+from iris.lessons.tree import every_step, in_order
+from iris.lessons.values import DATE, as_text, has, is_date, look_up, root_of
 from iris.masking import MASK, Masker, names_a_secret
 from iris.remedies import Remedy
 from iris.text import quoted
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 NAME = r"\w(?:[\w .-]{0,98}\w)?"
 # Four braces are a literal pair.
-_TOKEN = re.compile(r"\{\{\{\{|\{\{ {0,9}(" + NAME + r") {0,9}\}\}")
+_TOKEN = re.compile(r"\{\{\{\{|\{\{ {0,9}(" + NAME + "|" + DATE + r") {0,9}\}\}")
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
 _URL_PAIR = re.compile(r"([?&#]([^=&#?\s]{1,100})=)([^&#\s]+)")
 _TYPING = (BrowserActionType.TYPE, BrowserActionType.FORM_INPUT)
@@ -80,7 +81,7 @@ def parameter_names(lesson: BrowserLesson) -> list[str]:
 def secret_names(lesson: BrowserLesson, operators: Iterable[str] = ()) -> set[str]:
     """The operator's, those declared secret, and undeclared ones called, or typed into, something like a password."""
     guessed = {name for name in _used(lesson) if names_a_secret(name)}
-    guessed.update(name for step in lesson.steps if types_a_secret(step) for name in names_in(step.action_value))
+    guessed.update(name for step in every_step(lesson) if types_a_secret(step) for name in names_in(step.action_value))
     declared = {name for name, parameter in lesson.parameters.items() if parameter.secret}
     return declared.union(operators) | (guessed.intersection(_used(lesson)) - lesson.parameters.keys())
 
@@ -100,17 +101,26 @@ def secret_variable(name: str) -> str:
     return "IRIS_SECRET_" + re.sub(r"\W", "_", name).upper()
 
 
-def resolve_values(lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings) -> dict[str, str]:
-    """A value for each parameter: the given one, else a secret's environment variable, else the default."""
+def resolve_values(
+    lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings, provided: Container[str] | None = None
+) -> dict[str, Any]:
+    """A value for each parameter: the given one, else a secret's environment variable, else the default.
+
+    `provided` holds the outputs of the lessons that it calls, which need none. Without it, any name that
+    is first used after a `call` is taken to be one.
+    """
     names, secrets = parameter_names(lesson), secret_names(lesson)
-    values = {}
+    values, structured = {}, _structured(lesson)
     for name, value in (params or {}).items():
-        if name not in names:
+        if name not in names and name not in _free_names(lesson):  # A parameter may be named like a date.
             raise _unknown(lesson, str(name), names)
         if value is not None:
-            values[name] = _text(name, value)
+            as_given = name in structured and isinstance(value, list | tuple | Mapping)
+            values[name] = _json(name, value) if as_given else _text(name, value)
     missing = {}
     used = set(_used(lesson))
+    if provided is None:
+        provided = used - {*lesson.parameters, *secrets, *_free_names(lesson, until_call=True)}
     for name in (name for name in names if name not in values):
         binding = settings.secrets.get(name)
         variables = [binding.env] if binding and binding.env else []
@@ -121,7 +131,9 @@ def resolve_values(lesson: BrowserLesson, params: Mapping[str, Any] | None, sett
             values[name] = found
         elif declared and declared.default is not None:
             values[name] = declared.default
-        elif name in used:
+        elif declared and declared.skip_if_empty:
+            values[name] = ""
+        elif name in used and root_of(name, provided) not in provided:
             missing[name] = (
                 Remedy("set_secret", f"{name}: a secret; set {variables[0]}")
                 if variables
@@ -149,7 +161,9 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
     expect = step.expect and _filled(step.expect, values, {"url": _url_escape, "message": str})
     if expect:
         expect.writes = [_filled(write, values, {"url": _url_escape}) for write in expect.writes]
-    filled = _filled(step, values, target)
+    filled = _filled(step, values, {**target, "subject": str})
+    filled.when = step.when and _filled(step.when, values, {**target, "subject": str, "action_value": str})
+    filled.items, filled.params = fill_json(step.items, values), fill_json(step.params, values)
     filled.action_value, filled.to, filled.expect = value, step.to and _filled(step.to, values, target), expect
     return filled
 
@@ -157,8 +171,8 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
 def fill_url(url: str, values: Mapping[str, Any]) -> str:
     """Values are percent-encoded, except one that starts the URL, which may be a whole address."""
     first = _TOKEN.match(url)
-    if first and first[1] in values:
-        return as_text(values[first[1]]) + _substitute(url[first.end() :], values, _url_escape)
+    if first and first[1] and has(first[1], values):
+        return as_text(look_up(first[1], values)) + _substitute(url[first.end() :], values, _url_escape)
     return _substitute(url, values, _url_escape)
 
 
@@ -214,7 +228,7 @@ def _without_passwords(lesson: BrowserLesson, replacement: Callable[[str, str], 
 
     copy.start_url = copy.start_url and hide_in_url(copy.start_url)
     typed = set()
-    for step in copy.steps:
+    for step in every_step(copy):
         if step.action_value and types_a_secret(step):
             typed.update(names_in(step.action_value))
             step.action_value = hide(step.action_value, step.element_name)
@@ -223,12 +237,15 @@ def _without_passwords(lesson: BrowserLesson, replacement: Callable[[str, str], 
         elif step.action_value and step.action_type is BrowserActionType.DIALOG and names_a_secret(step.element_name):
             answer, colon, text = step.action_value.partition(":")
             step.action_value = answer + colon + hide(text, None)
+        for name, given in (step.params or {}).items():
+            if step.params and isinstance(given, str) and names_a_secret(name):
+                step.params[name] = hide(given, name)
     for name, parameter in copy.parameters.items():
         if parameter.default and (parameter.secret or name in typed or names_a_secret(name)):
             masker.add(parameter.default)
             parameter.default = MASK
     # The same password may also be typed into a field with an innocent name, or quoted in a description.
-    for step in copy.steps:
+    for step in every_step(copy):
         if step.action_type in (*_TYPING, BrowserActionType.ASSERT) and step.action_value in masker.secrets:
             step.action_value = replaced.get(step.action_value or "") or hide(step.action_value or "", None)
         step.description = masker.text(step.description)
@@ -237,25 +254,68 @@ def _without_passwords(lesson: BrowserLesson, replacement: Callable[[str, str], 
 
 
 def _templates(step: BrowserLessonStep) -> Iterator[str | None]:
-    yield from (step.element_name, step.element_context, step.element_selector, step.action_value)
+    yield from (step.element_name, step.element_context, step.element_selector, step.action_value, step.subject)
+    if step.when:
+        yield from _templates(step.when.as_step())
+    yield from _texts_in([step.items, step.params])
     if step.to:
         yield from (step.to.element_name, step.to.element_context, step.to.element_selector)
     if step.expect:
         yield from (step.expect.url, step.expect.message, *(write.url for write in step.expect.writes))
 
 
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _texts_in(item)
+
+
+def _free_names(lesson: BrowserLesson, *, until_call: bool = False) -> list[str]:
+    """The placeholders that no earlier step or loop gives a value, as they are written."""
+    free, known = names_in(lesson.start_url), set[str]()
+    calls: list[str] = []
+
+    def visit(steps: list[BrowserLessonStep] | None, around: set[str]) -> None:
+        for step in in_order(steps):
+            if until_call and calls:
+                return
+            calls.extend(filter(None, [step.lesson]))
+            bound = known | around if around else known
+            free.extend(
+                name for text in _templates(step) for name in names_in(text) if root_of(name, bound) not in bound
+            )
+            for inner in (step.steps, step.else_steps):
+                visit(inner, around | {step.as_ or "item"} if step.items is not None else around)
+            known.update(filter(None, [step.output]))
+
+    visit(lesson.steps, set())
+    for handler in lesson.handlers:
+        visit([handler.when.as_step(), *handler.steps], set())
+    return free
+
+
 def _used(lesson: BrowserLesson) -> list[str]:
-    used, outputs = names_in(lesson.start_url), set()
-    for step in lesson.ordered_steps():
-        used += (name for text in _templates(step) for name in names_in(text) if name not in outputs)
-        if step.action_type is BrowserActionType.EXTRACT and step.output:
-            outputs.add(step.output)
-    return used
+    names = (root_of(name, lesson.parameters) for name in _free_names(lesson))
+    return [name for name in names if name in lesson.parameters or not is_date(name)]
 
 
-def as_text(value: Any) -> str:
-    """Values are JSON. One that is not text is entered as it is written there."""
-    return value if isinstance(value, str) else json.dumps(value)
+def _structured(lesson: BrowserLesson) -> set[str]:
+    """The parameters that are looped over or read by key, and so stay JSON."""
+    steps = every_step(lesson)
+    whole = {whole_name(step.items) for step in steps if isinstance(step.items, str)}
+    keyed = {root for name in _free_names(lesson) if (root := root_of(name, lesson.parameters)) != name}
+    return keyed.union(filter(None, whole))
+
+
+def fill_json(value: Any, values: Mapping[str, Any]) -> Any:
+    """A text that is one placeholder gives that value as it is, which may be a list."""
+    if isinstance(value, str):
+        name = whole_name(value)
+        return look_up(name, values) if name and has(name, values) else _substitute(value, values)
+    if isinstance(value, dict):
+        return {key: fill_json(item, values) for key, item in value.items()}
+    return [fill_json(item, values) for item in value] if isinstance(value, list) else value
 
 
 def _url_escape(value: str) -> str:
@@ -266,7 +326,7 @@ def _substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], st
     def replace(found: re.Match[str]) -> str:
         if not found[1]:
             return "{{"
-        return escape(as_text(values[found[1]])) if found[1] in values else found[0]
+        return escape(as_text(look_up(found[1], values))) if has(found[1], values) else found[0]
 
     return _TOKEN.sub(replace, text)
 
@@ -274,6 +334,16 @@ def _substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], st
 def _filled(model: _M, values: Mapping[str, Any], escapes: _Escapes) -> _M:
     texts = {field: getattr(model, field) for field in escapes}
     return model.model_copy(update={f: _substitute(text, values, escapes[f]) for f, text in texts.items() if text})
+
+
+def _json(name: str, value: Any, depth: int = 0) -> Any:
+    if depth > 16:
+        raise UsageError(f"Parameter {quoted(name)} is nested too deeply.", reason="bad_parameter")
+    if isinstance(value, Mapping):
+        return {str(key): _json(name, item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json(name, item, depth + 1) for item in value]
+    return None if value is None else _text(name, value)
 
 
 def _text(name: str, value: Any) -> str:

@@ -120,6 +120,29 @@ class Extract(Command):
 class Assert(Command):
     condition: Condition
     wanted: str
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class If(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Repeat(Command):
+    max_times: int
+
+
+@dataclass(frozen=True)
+class ForEach(Command):
+    items: Any
+    name: str
+
+
+@dataclass(frozen=True)
+class Call(Command):
+    lesson: str
+    params: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -190,6 +213,16 @@ class ActionSpec:
     def operates(self) -> bool:
         """Whether it works its element, as opposed to pointing at it or reading it."""
         return self.presses or self.enters_data
+
+    @property
+    def reads(self) -> bool:
+        """Whether it takes the page as it finds it, so that an old view would give a wrong answer."""
+        return self.handler.endswith((".extract", ".check", ".judge_when"))
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether it only decides which other steps run."""
+        return self.handler.startswith("flow.")
 
     @property
     def fills(self) -> bool:
@@ -265,8 +298,24 @@ ACTIONS: dict[Action, ActionSpec] = {
         '"text", "value", "table", "url", "title" or "@attribute"', praxic=False,
     ),
     Action.ASSERT: ActionSpec(
-        "observing.check", lambda value, step: Assert(step.asserted_condition, value),
-        "the text to look for", own_fields=("condition",), praxic=False, patient=True,
+        "observing.check", lambda value, step: Assert(step.asserted_condition, value, step.subject),
+        "the text to look for", own_fields=("condition", "subject"), praxic=False, patient=True,
+    ),
+    # The runner goes into these. Their handlers only ask the page what it must.
+    Action.IF: ActionSpec(
+        "flow.judge_when", lambda *_: If(), own_fields=("when", "steps", "else_steps"), praxic=False, patient=True
+    ),
+    Action.REPEAT: ActionSpec(
+        "flow.judge_when", lambda _, step: Repeat(step.max_times or 1_000),
+        own_fields=("when", "steps", "max_times"), praxic=False, patient=True,
+    ),
+    Action.FOR_EACH: ActionSpec(
+        "flow.go_in", lambda _, step: ForEach(step.items, step.as_ or "item"),
+        own_fields=("items", "as_", "steps"), praxic=False, patient=True,
+    ),
+    Action.CALL: ActionSpec(
+        "flow.go_in", lambda _, step: Call(step.lesson or "", step.params or {}),
+        own_fields=("lesson", "params"), praxic=False, patient=True,
     ),
 }
 # fmt: on
@@ -278,6 +327,10 @@ def spec_of(step: BrowserLessonStep) -> ActionSpec:
 
 def answers_dialog(step: BrowserLessonStep) -> bool:
     return step.action_type is Action.DIALOG
+
+
+def is_plain_click(step: BrowserLessonStep) -> bool:
+    return step.action_type is Action.CLICK and not (step.action_value or step.point)
 
 
 def uploads(step: BrowserLessonStep) -> bool:

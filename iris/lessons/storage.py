@@ -9,6 +9,7 @@ from pathlib import Path
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.calls import called_by
 from iris.lessons.catalog import Entry, catalog_of, host_of, place_of
 from iris.lessons.files import read_lesson, write_lesson
 from iris.lessons.url_patterns import matches
@@ -70,6 +71,11 @@ class LessonStore:
             raise UsageError(f"A lesson is a name, a path or a BrowserLesson, not a {kind}.", reason="bad_lesson")
         file = self.locate(lesson)
         return self.load(file.stem) if file.parent == self.folder and file.suffix == ".json" else read_lesson(file)
+
+    def called_by(self, lesson: BrowserLesson, source: object = None) -> dict[str, BrowserLesson]:
+        """The lessons that it calls. If its `source` is a file outside this store, those beside the file come first."""
+        beside = LessonStore(self.locate(source).parent) if isinstance(source, str | os.PathLike) else self
+        return called_by(lesson, lambda name: (beside if beside.path(name).exists() else self).load(name))
 
     def locate(self, lesson: str | os.PathLike[str]) -> Path:
         """The file that `resolve` reads for a name or a path."""

@@ -5,19 +5,27 @@ No message repeats an `action_value`: once filled, any of them may hold a secret
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
+from collections.abc import Iterator
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep
+from iris.lessons.conditions import number_in
 from iris.lessons.parameters import NAME, names_in
 from iris.lessons.steps import ACTIONS, Assert, Command, Extract, spec_of
+from iris.lessons.tree import MAX_DEPTH, depth, walk
 from iris.lessons.url_patterns import pattern_problem
 from iris.text import quoted
 
 _NAME_AN_ELEMENT = "give `element_name` (with `element_role` if you know it) or `element_selector`"
 _ABOUT_AN_ELEMENT = {"equals", "visible", "checked", "unchecked", "enabled", "disabled"}
-_COMPARING = {"contains", "equals", "url", "title"}
+_NUMERIC = {"count", "greater", "less"}
+_OF_A_VALUE = {"contains", "equals", "absent", "matches", *_NUMERIC}
+_COMPARING = {"contains", "equals", "url", "title", "matches", *_NUMERIC}
+_REQUIRED = ("when", "items", "lesson")
+_MOST_PROBLEMS = 50
 _OWN_FIELDS = {field for spec in ACTIONS.values() for field in spec.own_fields}
 
 
@@ -51,19 +59,42 @@ def check_version(version: object, subject: str) -> None:
 
 
 def lesson_problem(lesson: BrowserLesson) -> str | None:
+    """Every problem, one a line."""
+    found = list(itertools.islice(_problems(lesson), _MOST_PROBLEMS + 1))
+    more = "\n  and more" * (len(found) > _MOST_PROBLEMS)
+    return (
+        (
+            found[0]
+            if len(found) == 1
+            else "\n  ".join([f"it has {len(found)} problems:", *found[:_MOST_PROBLEMS]]) + more
+        )
+        if found
+        else None
+    )
+
+
+def _problems(lesson: BrowserLesson) -> Iterator[str]:
     if not lesson.name.strip():
-        return "`name` is empty"
+        yield "`name` is empty"
     if not 1 <= lesson.format_version <= FORMAT_VERSION:
-        return f"`format_version` must be 1 or {FORMAT_VERSION}"
+        yield f"`format_version` must be 1 or {FORMAT_VERSION}"
     if lesson.url_pattern and (problem := pattern_problem(lesson.url_pattern)):
-        return f"`url_pattern` {problem}"
+        yield f"`url_pattern` {problem}"
     for name in lesson.parameters:
         if not re.fullmatch(NAME, name):
-            return f"`parameters`: {quoted(name)} cannot be a name; use letters, digits and underscores"
-    for number, step in enumerate(lesson.ordered_steps(), 1):
-        if problem := _step_problem(step):
-            return f"step {number} ({step.action_type.value}): {problem}"
-    return None
+            yield f"`parameters`: {quoted(name)} cannot be a name; use letters, digits and underscores"
+    ids: dict[str, str] = {}
+    for path, step in walk(lesson):
+        problem = f"steps go {MAX_DEPTH} deep at most" if depth(path) > MAX_DEPTH else _step_problem(step)
+        if step.id and ids.setdefault(step.id, path) != path:
+            problem = problem or f"step {ids[step.id]} has the same `id`"
+        if step.lesson == lesson.name:
+            problem = problem or "it calls its own lesson, which is a cycle"
+        if problem:
+            yield f"step {path} ({step.action_type.value}): {problem}"
+    for number, handler in enumerate(lesson.handlers, 1):
+        if problem := _step_problem(handler.when.as_step()):
+            yield f"handler{number}: `when`: {problem}"
 
 
 def _step_problem(step: BrowserLessonStep) -> str | None:
@@ -100,7 +131,19 @@ def _missing(step: BrowserLessonStep) -> str | None:
     for field in sorted(_OWN_FIELDS.difference(spec.own_fields)):
         if getattr(step, field) is not None:
             owners = " and ".join(action.value for action, other in ACTIONS.items() if field in other.own_fields)
-            return f"`{field}` belongs to {owners} steps only"
+            return f"`{field.rstrip('_')}` belongs to {owners} steps only"
+    for field in (field for field in _REQUIRED if field in spec.own_fields and getattr(step, field) is None):
+        return f"`{field}` is missing"
+    if step.when and (problem := _step_problem(step.when.as_step())):
+        return f"`when`: {problem}"
+    if step.as_ is not None and not re.fullmatch(r"\w{1,60}", step.as_):
+        return "`as` must be a name, in letters, digits and underscores"
+    if spec.has_steps and (step.has_target or step.action_value or step.output):
+        return "it takes no element, value or output of its own" + (
+            "; a condition goes under `when`" * ("when" in spec.own_fields)
+        )
+    if step.optional and not step.has_target:
+        return "only a step with an element can be `optional`"
     if (to := step.to) and not (to.element_role or to.element_name or to.element_selector or to.element_ref):
         return f"`to` names no element; {_NAME_AN_ELEMENT}"
     if "to" in spec.own_fields and bool(to) == bool(value):
@@ -120,6 +163,20 @@ def _assert_problem(step: BrowserLessonStep, command: Assert) -> str | None:
     condition = command.condition
     if condition in _COMPARING and (step.action_value is None or (condition != "equals" and not command.wanted)):
         return f'`action_value` is missing; "{condition}" needs the text to look for'
+    if not names_in(command.wanted):
+        if condition == "matches" and (problem := pattern_problem(command.wanted)):
+            return f"`action_value` {problem}"
+        if condition in _NUMERIC and number_in(command.wanted) is None:
+            return f'`action_value` must be a number for "{condition}"'
+    if command.subject is not None:
+        fits = condition in _OF_A_VALUE and step.action_value is not None and not step.has_target
+        return (
+            None
+            if fits
+            else f"`subject` takes no element, an `action_value`, and one of {', '.join(sorted(_OF_A_VALUE))}"
+        )
+    if not step.has_target and condition in _NUMERIC:
+        return f'"{condition}" needs a `subject` or an element; {_NAME_AN_ELEMENT}'
     if not step.has_target and (condition in _ABOUT_AN_ELEMENT or (condition == "absent" and not command.wanted)):
         return f'"{condition}" needs an element; {_NAME_AN_ELEMENT}'
     return None

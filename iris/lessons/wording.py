@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
+from iris.lessons.browser_schema import BrowserLessonStep, DropTarget, When
 from iris.lessons.steps import spec_of
+from iris.lessons.values import as_text
 from iris.text import printable, quoted
 
 
@@ -27,9 +28,23 @@ def describe_step(step: BrowserLessonStep) -> str:
         words.append(("" if plain else "with ") + quoted(step.action_value, 120))
     if step.to:
         words.append(f"onto {describe_target(step.to)}")
+    if step.subject is not None:
+        words.insert(1, quoted(step.subject))
+    if step.when:
+        words.append(("while " if "max_times" in spec_of(step).own_fields else "") + describe_when(step.when))
+    if step.items is not None:
+        words.append(f"{step.as_ or 'item'} in {quoted(as_text(step.items))}")
+    if step.lesson:
+        given = ", ".join(f"{name}={quoted(as_text(value))}" for name, value in (step.params or {}).items())
+        words.append(f"{step.lesson}({given})")
+    words += ["(optional)"] * step.optional
     if step.output:
         words.append(f"as {step.output}")
     return printable(" ".join(filter(None, words)))
+
+
+def describe_when(when: When) -> str:
+    return describe_step(when.as_step()).partition(" ")[2]
 
 
 def describe_outcome(step: BrowserLessonStep) -> str:

@@ -110,7 +110,7 @@ async def _answered(step: StepContext, after: Aftermath, recorded: Refresh | Non
         if not await workspace.wait_until(lambda: all(map(over, fresh)), deadline.left_ms):  # noqa: B023
             stuck = [request for request in fresh if not over(request)]
             caused = [r for r in stuck if not r.on_load and payloads.only_reads(r) and r.status is None]
-            if caused and picks and not step.spec.patient:
+            if caused and picks and (step.spec.has_steps or step.filled.condition == "absent" or not step.spec.patient):
                 path = quoted(urlsplit(caused[0].url).path, 200)
                 raise Refusal("still_loading", f"the page still waits for {path}, so what it shows may be out of date")
             workspace.activity.streams.update(request.endpoint for request in stuck)

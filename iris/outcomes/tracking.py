@@ -10,13 +10,14 @@ from iris.actions.context import StepContext
 from iris.actions.guarding import next_task
 from iris.errors import OutcomeUnknown, Refusal
 from iris.lessons.browser_schema import Expectation
+from iris.lessons.conditions import contains
 from iris.lessons.parameters import names_in
 from iris.lessons.steps import Assert, Extract, Wait
 from iris.matching.contexts import cells
 from iris.outcomes import payloads, signs
 from iris.outcomes.judging import Seen, Verdict, judge, stale_parameter
 from iris.outcomes.lingering import await_unsent
-from iris.outcomes.wording import Data
+from iris.outcomes.wording import Data, sounds_done
 from iris.page.traffic import Aftermath, Request
 from iris.page.workspace import Workspace
 from iris.remedies import Remedy
@@ -94,10 +95,15 @@ class Tracker:
                     return name
         return None
 
-    async def check_earlier(self, *, may_stop: bool) -> None:
-        """Before another step acts. Unless an `assert` is to judge it later, a write that failed stops the run."""
+    @property
+    def holds_unsent(self) -> bool:
+        """Whether data was entered on the present page, and has not left it."""
+        return any(self._unsent.values()) and not self._workspace.activity.aftermath.documents
+
+    async def check_earlier(self) -> None:
+        """Before another step acts: a write that has failed stops the run."""
         await self._read_signs(last=False)
-        if may_stop and (fault := self.trouble(pressed_only=True)):
+        if fault := self.trouble(pressed_only=True):
             raise fault
 
     async def before(self, step: StepContext, facts: Facts) -> bool:
@@ -114,8 +120,10 @@ class Tracker:
         """Called once a step has settled. Raises Refusal if its contract is not met."""
         if isinstance(step.command, Assert | Extract) or (isinstance(step.command, Wait) and step.has_target):
             await self._read_signs(last=True)
-            self.unconfirmed, self._unsent = [], {}
-            self._troubles = [] if isinstance(step.command, Assert) else self._troubles
+            if isinstance(step.command, Assert) and self._troubles and self._looks_for_failure(step):
+                self.unconfirmed, self._troubles = [path for path, _ in self._troubles], []
+            elif step.filled.subject is None:
+                self.unconfirmed, self._unsent = [], {}
         if step.began:
             await self._read_signs(last=False)
             self._note(step, facts)
@@ -128,6 +136,14 @@ class Tracker:
                 expect = expect.model_copy(update={"writes": [w for w in expect.writes if not w.late]})
             await self._hold_to(_Due(step, expect, facts, afters))
 
+    def _looks_for_failure(self, step: StepContext) -> bool:
+        """A test may send bad data on purpose. An optimistic page, though, shows the data or "Saved" regardless."""
+        wanted = f"{step.filled.element_name or ''} {step.filled.action_value or ''}"
+        answered_ms = self._troubles[-1][1].request.last_hop.answered_ms
+        said = [line for line in self._workspace.activity.aftermath.shown if contains(line.text, wanted)]
+        early = bool(said) and all(line.at_ms < answered_ms or line.kind == "row" for line in said)
+        return not (early or sounds_done(wanted))
+
     def _note(self, step: StepContext, facts: Facts) -> None:
         self.previous = self._unjudged = step
         self.previous_learnt = facts.learnt
@@ -136,6 +152,8 @@ class Tracker:
             self._texts.extend(cells(step.bound.element.context))
         for due in self._late:
             due.afters.append(after)
+        if len(self._unsent) > _KEPT_TEXTS:
+            del self._unsent[next(iter(self._unsent))]
         if step.spec.enters_data:
             self._names_entered.update(names_in(step.template.action_value))
             self._unsent[step.path] = value = step.value or ""

@@ -62,6 +62,8 @@ class Event:
     """What about it cannot be replayed, as a key of `iris.recorder.gaps.DESCRIPTIONS`."""
     lost: bool = False
     """It makes no step, only its gap."""
+    target_left: bool = False
+    """Its target was gone by the next event."""
     serial: int = 0
     at_ms: float = 0.0
     aftermath: Aftermath | None = None
@@ -112,6 +114,8 @@ class EventLog:
         self._document = document
         keys = (_meaning(element, in_row) for element in elements for in_row in (False, True))
         self._present = {key: known.get(key, self._serial) for key in keys}
+        if (last := self.acting) and last.target and known:
+            last.target_left = _meaning(last.target.element, False) not in self._present
 
     def sight(self, element: MappedElement, elements: Sequence[MappedElement]) -> Sighting:
         twins = (e for e in elements if e.role == element.role and e.name == element.name and e is not element)

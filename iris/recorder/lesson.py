@@ -17,6 +17,7 @@ from iris.page.traffic import Request
 from iris.port import PagePort
 from iris.recorder import targets
 from iris.recorder.consequences import add_expectations
+from iris.recorder.dismissals import mark_dismissals
 from iris.recorder.event_log import Event
 from iris.recorder.gaps import gap_of
 from iris.recorder.parameters import Values
@@ -58,6 +59,7 @@ def lesson_from(
         done.append((event, step))
         lesson.steps.append(step)
     add_expectations(done, masker, earlier)
+    mark_dismissals(done)
     lesson.parameters = values.parameters
     return lesson
 

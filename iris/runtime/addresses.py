@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit, urlunsplit
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.steps import Navigate, opened_by
+from iris.lessons.tree import every_step
 from iris.remedies import Remedy
 from iris.text import quoted
 from iris.urls import origin_of
@@ -30,7 +31,7 @@ def checked_base(base_url: str | None) -> str | None:
 
 def home_of(lesson: BrowserLesson) -> str | None:
     """A URL on the site that the lesson was written for."""
-    opened = (opened_by(step.action_type, step.action_value) for step in lesson.ordered_steps())
+    opened = (opened_by(step.action_type, step.action_value) for step in every_step(lesson))
     urls = [lesson.start_url, *(each.url for each in opened if type(each) is Navigate)]
     return next(
         (url for url in urls if url and url.startswith("http") and "{{" not in url.split("/")[min(2, url.count("/"))]),

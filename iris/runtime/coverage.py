@@ -21,6 +21,7 @@ class Uncovered(NotYet):
 
 async def await_coverage(first: StepContext, templates: Sequence[BrowserLessonStep], scope: Scope) -> None:
     due = [at for at in due_at_start(templates) if not is_live_ref(templates[at]) and scope.can_fill(templates[at])]
+    due = [at for at in due if not scope.skips(templates[at])]
     if due in ([], [0]):  # Binding the first step is the same test.
         return
     steps = {at: scope.fill(templates[at]) for at in due}

@@ -38,7 +38,7 @@ class Journal:
             name=receipt.action_type.value,
             start_time=iso(started_at),
             end_time=iso(started_at + receipt.duration_ms / 1000),
-            status_code="OK" if receipt.status == "done" else "ERROR" if receipt.reason else "UNSET",
+            status_code="OK" if receipt.status in ("done", "skipped") else "ERROR" if receipt.reason else "UNSET",
             status_message=receipt.message or None,
             attributes={
                 "iris.step": receipt.step,

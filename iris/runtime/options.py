@@ -11,8 +11,9 @@ from iris.batch.results import StepResult
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
-from iris.lessons.parameters import resolve_values
 from iris.lessons.storage import LessonStore
+from iris.masking import Masker
+from iris.runtime.scope import Scope
 from iris.settings import Settings, load_settings
 
 Heal = Literal["off", "report", "update"]
@@ -32,6 +33,8 @@ class Options:
     whole: bool = True
     """A lesson's run, which is gated as one, checked for coverage and verified; not loose actions."""
     open_start: bool = False
+    called: Mapping[str, BrowserLesson] | None = None
+    """The lessons that it calls, where they are not to be found in the store."""
 
 
 def replay_options(
@@ -64,5 +67,7 @@ def checked_lesson(
     settings = load_settings(**{name: value for name, value in options.items() if name in Settings.model_fields})
     lesson = LessonStore(settings.path(settings.lessons_dir)).resolve(source)
     check_gaps(lesson)
-    resolve_values(lesson, params, settings)
+    Scope(
+        lesson, params, settings, Masker(), LessonStore(settings.path(settings.lessons_dir)).called_by(lesson, source)
+    )
     return lesson

@@ -11,18 +11,23 @@ from iris.batch.results import Dialog, Effects, Heal, StepResult, Write
 from iris.errors import IrisError, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import ACTIONS, Navigate, answers_dialog, opened_by
+from iris.lessons.wording import describe_step
 from iris.masking import MASK, Masker
 from iris.matching import describe_wanted
 from iris.matching.choice import Candidate
 from iris.page.redaction import masked, masked_body, masked_url
 from iris.page.traffic import Aftermath
 from iris.remedies import Remedy
-from iris.text import quoted
+from iris.text import counted, quoted
 
 _REMEDIES = {"covered": "clear_the_way", "drift": "allow_healing", "dialog": "accept_dialog"}
 
 
 def wanted_by(step: BrowserLessonStep, masker: Masker, value: str | None = None) -> str:
+    if step.when or step.subject is not None:
+        return masker.text(describe_step(step).partition(" ")[2])
+    if step.lesson:
+        return quoted(step.lesson)
     if step.has_target:
         return masker.text(describe_wanted(step))
     if step.point:
@@ -138,9 +143,14 @@ def refusal(
     if lesson is None:
         lines.append(f"The action {itself}.")
     else:
-        done = next((at for at, step in enumerate(steps) if step.status != "done"), len(steps))
+        done = next((at for at, step in enumerate(steps) if step.status not in ("done", "skipped")), len(steps))
         if later := [step for step in steps[done + 1 :] if step.status == "done"]:
             itself += f", and the run went on to step {later[-1].path} before that showed"
-        lines.append(f"{_what_ran(done)}; step {failed.path} {itself}." if failed.step else "No step ran.")
+        flat = all(step.path.isdecimal() for step in steps[: done + 1])
+        lines.append(
+            f"{_what_ran(done) if flat else counted(done, 'step') + ' ran'}; step {failed.path} {itself}."
+            if failed.step
+            else "No step ran."
+        )
     kind = _remedy(failed, template, lesson is None)
     return "\n".join(lines), [*error.remedies, *([Remedy(kind)] if kind else [])]

@@ -12,12 +12,22 @@ from typing import Any, Protocol
 
 from iris.actions import dialogs
 from iris.actions.context import Bound, RunContext, StepContext
+from iris.actions.flow import holds_when_settled
 from iris.actions.settling import is_own_write, settle
 from iris.batch.results import GateVerdict, StepResult
-from iris.errors import GateDenied, IrisError, OutcomeUnknown, Refusal
+from iris.errors import GateDenied, IrisError, NotYet, OutcomeUnknown, Refusal
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLessonStep
-from iris.lessons.steps import AnswerDialog, Assert, Command, Extract, Navigate, Wait, answers_dialog, spec_of
+from iris.lessons.steps import (
+    AnswerDialog,
+    Call,
+    Command,
+    ForEach,
+    Navigate,
+    Wait,
+    answers_dialog,
+    spec_of,
+)
 from iris.lessons.validation import parse_step
 from iris.outcomes.learning import Observed
 from iris.outcomes.refresh import await_refresh
@@ -31,6 +41,7 @@ from iris.policy.interception import DRY_RUN
 from iris.port import PortClosed, PortTimeout, ProtocolError
 from iris.runtime import receipts
 from iris.runtime.cursor import Position
+from iris.runtime.handlers import HandlerDue, Handlers, presence_of
 from iris.runtime.healing import redescribed
 from iris.runtime.journal import Journal
 from iris.runtime.options import Options
@@ -57,6 +68,7 @@ class Finished:
     healed: BrowserLessonStep | None = None
     """The step as it should now be written."""
     observed: Observed | None = None
+    command: Command | None = None
 
 
 @dataclass
@@ -65,7 +77,6 @@ class _Running:
     following: Iterable[Position]
     started_at: float
     started_ms: float
-    asserts_later: bool = False
     verdict: GateVerdict | None = None
 
 
@@ -86,22 +97,39 @@ class StepRunner:
         observers: Sequence[Observer],
         address: Callable[[str], str],
         tracker: Tracker,
+        handlers: Handlers,
     ) -> None:
         self._enforcer, self._journal, self._options = enforcer, journal, options
         self._observers, self._address, self._workspace = observers, address, enforcer.workspace
         answers = Dialogs(self._workspace.activity)
         self.shared = RunContext(
-            self._workspace, enforcer.masker, answers, self._authorize, self._check_cancelled, options.heal
+            self._workspace,
+            enforcer.masker,
+            answers,
+            self._authorize,
+            self._check_cancelled,
+            options.heal,
+            self._interrupt,
         )
         self._ahead: dict[str, StepContext] = {}
-        self._tracker = tracker
-        self.stopped_dry = False
+        self._tracker, self._handlers = tracker, handlers
+        self.stopped_dry = self._skipped_last = False
+
+    async def prepare(self, position: Position) -> None:
+        """What must be done before a step's placeholders are filled."""
+
+        async def wait() -> None:
+            self._check_cancelled()
+            await self._workspace.port.pause(200)
+
+        self._now = _Running(position, (), time.time(), self._workspace.clock.now_ms())
+        await position.scope.take_codes(position.template, wait)
 
     def context_for(self, position: Position, chosen_ref: str | None = None, spent_ms: float = 0) -> StepContext:
         template, filled = position.template, position.scope.fill(position.template)
         deadline = Deadline(self._workspace.clock, filled.timeout_ms or self._workspace.settings.timeout_ms, spent_ms)
         step = StepContext(self.shared, position.path, template, filled, deadline, chosen_ref)
-        if position.scope.secrets.intersection(parameters.names_in(template.action_value)) or (
+        if position.scope.holds_secret(template.action_value) or (
             step.spec.types and parameters.types_a_secret(filled)
         ):
             step.hide_value(everywhere=False)
@@ -114,19 +142,23 @@ class StepRunner:
         following: Iterable[Position] = (),
         *,
         last: bool = False,
-        asserts_later: bool = False,
     ) -> Finished:
-        """Never raises: whatever stopped the step is in what it returns."""
-        self._now = _Running(position, following, time.time(), self._workspace.clock.now_ms(), asserts_later)
+        """Whatever stopped the step is in what it returns. It raises only HandlerDue."""
+        self._now = _Running(position, following, time.time(), self._workspace.clock.now_ms())
         try:
+            if await self._is_skipped(step):
+                return Finished(step.template, self._receipt(step, "skipped"), step.aftermath)
             output = await self._perform(step, last)
             step.end()
-            for observer in self._observers:
+            for observer in () if step.spec.has_steps else self._observers:
                 await observer.after_step(step, output)
+        except HandlerDue:
+            step.end()
+            raise
         except BaseException as error:
             return self._failed(step, error)
         receipt = self._receipt(step, "done", output)
-        return Finished(step.template, receipt, step.aftermath, healed=redescribed(step), observed=_observed(step))
+        return Finished(step.template, receipt, step.aftermath, None, redescribed(step), _observed(step), step.command)
 
     def refused(self, position: Position, error: BaseException) -> Finished:
         """For a step that is to blame for a failure before its turn."""
@@ -153,13 +185,41 @@ class StepRunner:
         facts = {"verdict": now.verdict, "started_at": now.started_at, "duration_ms": took_ms, "output": output}
         return receipts.receipt(step, error, status=status, **facts)
 
-    async def _perform(self, step: StepContext, last: bool) -> Any:
+    async def _is_skipped(self, step: StepContext) -> bool:
+        """Wait for the page to be up to date, let a handler come first, and see whether the step is to be done."""
         self._check_cancelled()
+        position, tracker = self._now.position, self._tracker
+        if position.scope.skips(step.template) or (self._skipped_last and answers_dialog(step.template)):
+            self._skipped_last = True
+            return True
+        if lacking := position.scope.lacks(step.template):
+            raise Refusal("missing_parameter", f"`{lacking[0]}` has no value here: no step that ran has set it")
+        reads = step.filled.optional or step.spec.reads
+        if reads and (step.filled.subject is not None or (step.filled.when and step.filled.when.subject is not None)):
+            self._skipped_last = False
+            return False
+        await await_refresh(step, tracker.previous, reads=reads, learnt=tracker.previous_learnt)
+        if step.has_target or reads:
+            await self._handlers.check(position, step)
+        self._skipped_last = (
+            step.filled.optional
+            and not step.chosen_ref
+            and not await holds_when_settled(step, presence_of(step.template), presence_of(step.filled))
+        )
+        if self._skipped_last:
+            self._handlers.note_skipped(position)
+        return self._skipped_last
+
+    async def _interrupt(self, step: StepContext, miss: NotYet) -> None:
+        await self._handlers.check(self._now.position, step, miss)
+
+    async def _perform(self, step: StepContext, last: bool) -> Any:
         enforcer, scope = self._enforcer, self._now.position.scope
         if ahead := self._ahead.pop(step.path, None):
             step.take_over(ahead)
         command = self._parsed(step)
-        if not step.spec.enters_data and not isinstance(command, AnswerDialog):  # Those are checked at their field.
+        # Data is checked at its field, and what a `call` or a loop passes on where it is used.
+        if not (step.spec.enters_data or isinstance(command, AnswerDialog | Call | ForEach)):
             url = command.url if isinstance(command, Navigate) else ""
             scope.check_secrets(enforcer.rules, parameters.placeholders(step.template), url)
         self._now.verdict = enforcer.gate(
@@ -167,12 +227,9 @@ class StepRunner:
         )
         step.set_command(command := enforcer.resolve(command))
         if step.spec.praxic and not ahead and self._options.whole and not self._options.dry_run:
-            await self._tracker.check_earlier(may_stop=not self._now.asserts_later)
+            await self._tracker.check_earlier()
             if await self._tracker.before(step, scope.facts(step.template)):
                 await enforcer.interceptor.vet(self._tracker.objection)
-        tracker = self._tracker
-        reads = isinstance(command, Extract | Assert)
-        await await_refresh(step, tracker.previous, reads=reads, learnt=tracker.previous_learnt)
         output = await handler_named(step.spec.handler)(step, command)
         if step.sent and step.began:
             self._workspace.steps_since_survey += 1
@@ -183,13 +240,24 @@ class StepRunner:
             self.stopped_dry = True
         else:
             try:
-                await tracker.after(step, scope.facts(step.template))
+                await self._tracker.after(step, scope.facts(step.template))
             except Refusal:
                 enforcer.check_blocked(step)
-                raise
+                if not await self._is_for_a_handler(step):
+                    raise
         if step.filled.output:
             scope.set_output(step.filled.output, output)
         return output
+
+    async def _is_for_a_handler(self, step: StepContext) -> bool:
+        """A link that led to the login page has not failed, if a handler is there to log in and come back."""
+        if step.aftermath.writes or not step.aftermath.documents or (step.filled.expect and step.filled.expect.writes):
+            return False
+        try:
+            await self._handlers.check(self._now.position, step)
+        except HandlerDue:
+            return any(self._now.following)
+        return False
 
     def _parsed(self, step: StepContext) -> Command:
         command = parse_step(step.filled, step.path)

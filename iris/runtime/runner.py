@@ -13,6 +13,7 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, spec_of
+from iris.lessons.tree import every_step, walk
 from iris.lessons.validation import parse_step
 from iris.outcomes.learning import Learner
 from iris.outcomes.tracking import StepFault, Tracker
@@ -23,6 +24,8 @@ from iris.remedies import Remedy, worded
 from iris.runtime import addresses, receipts
 from iris.runtime.coverage import Uncovered, await_coverage
 from iris.runtime.cursor import Cursor, Position
+from iris.runtime.flow import Flow
+from iris.runtime.handlers import HandlerDue, Handlers
 from iris.runtime.journal import Journal
 from iris.runtime.options import Options
 from iris.runtime.run_step import Finished, Observer, StepRunner, interruption
@@ -45,17 +48,16 @@ class Run:
         self._enforcer, self.lesson, self.options, self._observers = enforcer, lesson, options, observers
         self._workspace, self._masker = enforcer.workspace, enforcer.masker
         self.templates = lesson.ordered_steps()
-        self._scope = Scope(lesson, params, self._workspace.settings, self._masker)
+        self._scope = Scope(lesson, params, self._workspace.settings, self._masker, options.called or {})
         self._base_url = addresses.checked_base(options.base_url or self._workspace.settings.base_url)
-        self._home = addresses.home_of(lesson)
+        self._home = next(filter(None, map(addresses.home_of, (lesson, *self._scope.called.values()))), None)
         self._cursor = Cursor(self.templates, self._scope)
         self._start = self._start_page()
         self._finished: dict[str, Finished] = {}
         self._chosen: dict[str, str] = {}
         self._covered = not options.whole
         self._tracker = Tracker(self._workspace)
-        asserts = [at for at, step in enumerate(self.templates, 1) if step.action_type is Action.ASSERT]
-        self._last_assert = max(asserts, default=0)
+        self._flow, self._handlers = Flow(self._cursor), Handlers(self._workspace, self._cursor)
         self._check_steps()
         self._begin_trace()
 
@@ -75,8 +77,11 @@ class Run:
 
     def _check_steps(self) -> None:
         placed = False
-        for position in filter(None, (self._start, *self._cursor.remaining())):
-            if not self._scope.can_fill(position.template):
+        inside = (Position(path, step, self._scope) for path, step in walk(self.lesson))
+        for position in filter(None, (self._start, *inside)):
+            if position.template.lesson:  # Its own secrets must be there, whatever this lesson's values come to.
+                self._scope.for_call(position.template, dict.fromkeys(position.template.params or (), "0"))
+            if not self._scope.can_fill(position.template) or self._scope.skips(position.template):
                 continue
             step = self._scope.fill(position.template)
             command = parse_step(step, position.path)
@@ -138,7 +143,7 @@ class Run:
     async def go(self) -> None:
         """Run on from the cursor. An expected failure is left in `error`; an interruption is recorded and raised."""
         self._runner = StepRunner(
-            self._enforcer, self.journal, self.options, self._observers, self._address, self._tracker
+            self._enforcer, self.journal, self.options, self._observers, self._address, self._tracker, self._handlers
         )
         self._workspace.answer_dialogs(self._runner.shared.dialogs.answer)
         try:
@@ -156,46 +161,70 @@ class Run:
             await self._enforcer.interceptor.end_vetting()
 
     async def _steps(self) -> None:
-        options, runner, ready = self.options, self._runner, False
-        while not runner.stopped_dry and (position := self._start or self._cursor.current):
-            spent_ms = 0.0
+        self._opened = False
+        while not self._runner.stopped_dry and (position := self._start or self._cursor.current):
             try:
-                ready = ready or await self._open()
-                if not (self._start or self._covered):
-                    first = runner.context_for(position)
-                    await await_coverage(first, self.templates, self._scope)
-                    self._covered, spent_ms = True, min(first.deadline.spent_ms, first.deadline.timeout_ms / 2)
-            except BaseException as error:
-                if isinstance(error, Uncovered):
-                    position = Position(str(error.at + 1), self.templates[error.at], self._scope)
-                finished = runner.refused(position, error)
-            else:
-                step = runner.context_for(position, self._chosen.pop(position.path, None), spent_ms)
-                following = self._cursor.remaining() if self._start else self._cursor.following()
-                last = not self._start and next(self._cursor.following(), None) is None
-                finished = await runner.run_step(
-                    position,
-                    step,
-                    following,
-                    last=last,
-                    asserts_later=receipts.number(position.path) < self._last_assert,
-                )
+                finished = await self._step(position)
+            except HandlerDue as due:
+                self._handlers.begin(position, due, unsent=self._tracker.holds_unsent)
+                continue
+            if finished is None:
+                continue
             if isinstance(finished.error, StepFault):
                 raise self._blame(finished.error)
-            self._finished[position.path] = finished
+            finished = finished if finished.error else self._move_on(position, finished)
+            self._finished[finished.receipt.path] = finished
             if finished.error:
                 raise finished.error
+            if not position.turn:
+                self.journal.step(finished.receipt)
+                if self.options.on_step:
+                    await self._workspace.port.ask(self.options.on_step, finished.receipt)
+
+    async def _step(self, position: Position) -> Finished | None:
+        """None if the cursor has moved to something that must be done first."""
+        runner, spent_ms = self._runner, 0.0
+        if self._flow.is_decided(position) and position.path in self._finished:
+            return replace(self._finished[position.path], command=None)
+        position = replace(position, scope=self._flow.scope_of(position))
+        try:
+            self._opened = self._opened or await self._open()
+            if self._handlers.come_back(position):
+                return None
+            await runner.prepare(position)
+            if not (self._start or self._covered) and position.path == "1":
+                first = runner.context_for(position)
+                await await_coverage(first, self.templates, self._scope)
+                self._covered, spent_ms = True, min(first.deadline.spent_ms, first.deadline.timeout_ms / 2)
+        except HandlerDue:
+            raise
+        except BaseException as error:
+            if isinstance(error, Uncovered):
+                position = Position(str(error.at + 1), self.templates[error.at], self._scope)
+            return runner.refused(position, error)
+        step = runner.context_for(position, self._chosen.pop(position.path, None), spent_ms)
+        following = self._cursor.remaining() if self._start else self._cursor.following()
+        last = not self._start and next(self._cursor.following(), None) is None
+        return await runner.run_step(position, step, following, last=last)
+
+    def _move_on(self, position: Position, finished: Finished) -> Finished:
+        """A loop has one receipt, whose output counts its turns."""
+        if self._start or not spec_of(position.template).has_steps:
             self._advance()
-            self.journal.step(finished.receipt)
-            if options.on_step:
-                await self._workspace.port.ask(options.on_step, finished.receipt)
+            return finished
+        try:
+            output = self._flow.go_on(position, finished.command, finished.receipt.output)
+        except IrisError as error:
+            return self._runner.refused(position, error)
+        first = self._finished.get(position.path, finished)
+        return replace(first, receipt=first.receipt.model_copy(update={"output": output}))
 
     async def _open(self) -> bool:
         options = self.options
         self.journal.begin()
         if options.whole:
             self._enforcer.gate("execute", trace_id=self.journal.trace_id)
-        if options.whole or any(spec_of(step).praxic for step in self.templates):
+        if options.whole or any(spec_of(step).praxic or step.lesson for step in every_step(self.lesson)):
             await self._enforcer.watch_requests(tuple(options.allow_writes) if options.dry_run else None)
         return True
 
@@ -227,7 +256,8 @@ class Run:
 
     def healed_lesson(self) -> BrowserLesson | None:
         """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same."""
-        done = [step for step in self._finished.values() if step.observed]
+        # Of a step in a loop, its first turn.
+        done = list({id(s.template): s for s in reversed(self._finished.values()) if s.observed}.values())[::-1]
         values = self._scope.facts(navigation_to("")).values
         learner = Learner([step.observed for step in done if step.observed], values, self._masker.secrets)
         revised: dict[int, BrowserLessonStep] = {}
@@ -239,7 +269,10 @@ class Run:
                 if learnt and any(write.answer is not None for write in learnt.writes):
                     now = now.model_copy(update={"expect": learnt})
             revised.setdefault(id(step.template), now)
-        lesson = self.lesson.model_copy(update={"steps": [revised.get(id(step), step) for step in self.lesson.steps]})
+        lesson = self.lesson.model_copy(deep=True)
+        for old, new in zip(every_step(self.lesson), every_step(lesson), strict=True):
+            if (now := revised.get(id(old), old)) is not old:
+                new.__dict__.update(now.__dict__)
         return None if lesson == self.lesson else lesson
 
     def _receipts(self) -> list[StepResult]:
@@ -252,6 +285,7 @@ class Run:
         waiting = [
             made.pop(at.path) if at.path in made else receipts.not_run(at.path, at.template, self._masker)
             for at in self._cursor.remaining()
+            if not at.turn
         ]
         return [*made.values(), *waiting]
 

@@ -2,40 +2,125 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import copy
+from collections import ChainMap
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
+from iris.lessons.steps import spec_of
+from iris.lessons.tree import every_step
+from iris.lessons.values import as_text, has, root_of
 from iris.masking import Masker
 from iris.outcomes.tracking import Facts
 from iris.policy.rules import Rules
 from iris.settings import Settings
 
+if TYPE_CHECKING:
+    from iris.runtime.one_time_codes import OneTimeCodes
+
+_Source = tuple[str, bool]
+"""The name that a secret came by, and whether it came from the environment. The policy judges it by those."""
+
+
+def outputs_of(steps: Iterable[BrowserLessonStep], called: Mapping[str, BrowserLesson]) -> list[str]:
+    """The names that these steps may set, themselves or by what they call."""
+    names = (
+        outputs_of(every_step(called[step.lesson]), called) if step.lesson and step.lesson in called else [step.output]
+        for step in steps
+    )
+    return list(dict.fromkeys(name for some in names for name in some if name))
+
 
 class Scope:
     def __init__(
-        self, lesson: BrowserLesson, params: Mapping[str, object] | None, settings: Settings, masker: Masker
+        self,
+        lesson: BrowserLesson,
+        params: Mapping[str, object] | None,
+        settings: Settings,
+        masker: Masker,
+        called: Mapping[str, BrowserLesson],
+        callers: tuple[BrowserLesson, ...] = (),
     ) -> None:
         check_gaps(lesson)
-        self.lesson, self._settings, self._masker = lesson, settings, masker
-        self.values: dict[str, Any] = dict(parameters.resolve_values(lesson, params, settings))
-        self.secrets = parameters.secret_names(lesson, settings.secrets) & self.values.keys()
+        self.lesson, self.called, self.callers, self._settings, self._masker = lesson, called, callers, settings, masker
+        provided = outputs_of((step for step in every_step(lesson) if step.lesson), called)
+        self.values = ChainMap(parameters.resolve_values(lesson, params, settings, provided))
         self.outputs: dict[str, Any] = {}
-        self._given = {name for name, value in (params or {}).items() if value is not None}
-        for name in self.secrets:
-            masker.add(self.values[name])
+        given = {name for name, value in (params or {}).items() if value is not None}
+        secrets = parameters.secret_names(lesson, settings.secrets) & self.values.keys()
+        self._sources: dict[str, set[_Source]] = {name: {(name, name not in given)} for name in secrets}
+        self._codes: dict[str, OneTimeCodes] = {}
+        self.parent: Scope | None = None
+        for name in secrets:
+            masker.add(value := as_text(self.values[name]))
+            if name in settings.secrets and settings.secrets[name].totp and not value.isdecimal():
+                from iris.runtime.one_time_codes import OneTimeCodes
+
+                self._codes[name] = OneTimeCodes(name, value, settings.state_dir / "codes")
+                self.values[name] = ""  # The seed itself goes nowhere.
+
+    def _sources_of(self, names: Iterable[str]) -> set[_Source]:
+        return {source for name in names for source in self._sources.get(root_of(name, self._sources), ())}
+
+    def holds_secret(self, text: str | None) -> bool:
+        return bool(self._sources_of(parameters.names_in(text)))
+
+    def for_call(self, template: BrowserLessonStep, params: Mapping[str, Any]) -> Scope:
+        """A secret that is passed on stays a secret, bound to the same sites, whatever it is called there."""
+        lesson = self.called[template.lesson or ""]
+        inner = Scope(lesson, params, self._settings, self._masker, self.called, (*self.callers, self.lesson))
+        inner.parent = self
+        for name, given in (template.params or {}).items():
+            if sources := self._sources_of(
+                parameters.placeholders(template.model_copy(update={"params": {name: given}}))
+            ):
+                inner._sources[name] = inner._sources.get(name, set()) | sources
+            if (whole := isinstance(given, str) and parameters.whole_name(given)) and whole in self._codes:
+                inner._codes[name] = self._codes[whole]
+        return inner
+
+    def for_turn(self, template: BrowserLessonStep, values: Mapping[str, Any]) -> Scope:
+        """A turn of a loop sees what is around it, and keeps what it reads to itself."""
+        inner = copy.copy(self)
+        inner.values, inner.outputs = self.values.new_child(dict(values)), {}
+        sources = self._sources_of(parameters.placeholders(template)) if template.items is not None else None
+        inner._sources = {**self._sources, **dict.fromkeys(values, sources)} if sources else self._sources
+        return inner
+
+    async def take_codes(self, template: BrowserLessonStep, wait: Callable[[], Awaitable[None]]) -> None:
+        """For a step that is about to enter one."""
+        for name in self._codes.keys() & parameters.names_in(template.action_value):
+            self.values[name] = await self._codes[name].take(wait)
 
     def fill(self, template: BrowserLessonStep) -> BrowserLessonStep:
         return parameters.fill(template, self.values)
 
+    def lacks(self, template: BrowserLessonStep) -> list[str]:
+        return sorted(name for name in parameters.placeholders(template) if not has(name, self.values))
+
     def can_fill(self, template: BrowserLessonStep) -> bool:
-        return parameters.placeholders(template) <= self.values.keys()
+        return not self.lacks(template)
+
+    def _is_left_out(self, name: str) -> bool:
+        declared = self.lesson.parameters.get(root_of(name, self.lesson.parameters))
+        return (
+            bool(declared and declared.skip_if_empty)
+            and not as_text(parameters.fill_json(f"{{{{{name}}}}}", self.values)).strip()
+        )
+
+    def skips(self, template: BrowserLessonStep) -> bool:
+        return spec_of(template).enters_data and any(map(self._is_left_out, parameters.names_in(template.action_value)))
 
     def facts(self, template: BrowserLessonStep) -> Facts:
         """For judging what follows the step."""
         texts = {name: value for name, value in self.values.items() if isinstance(value, str)}
+        for name, value in self.values.items():
+            keyed = value.items() if isinstance(value, dict) else ()
+            texts |= {f"{name}.{key}": item for key, item in keyed if isinstance(item, str)}
+        texts = {name: text for name, text in texts.items() if text or not self._is_left_out(name)}
         defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
         recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}
         return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and template.evidence is not None)
@@ -47,5 +132,5 @@ class Scope:
 
     def check_secrets(self, rules: Rules, names: Iterable[str], url: str) -> None:
         """Whether the secrets among these names may go to that address."""
-        for name in self.secrets.intersection(names):
-            rules.check_secret(name, url, from_environment=name not in self._given)
+        for name, from_environment in sorted(self._sources_of(names)):
+            rules.check_secret(name, url, from_environment=from_environment)

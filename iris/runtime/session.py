@@ -9,6 +9,7 @@ import os
 import tempfile
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -252,7 +253,7 @@ class Session:
         file = None
         if update:
             file = self.lessons.path(lesson.name) if isinstance(source, BrowserLesson) else self.lessons.locate(source)
-        return await self.run(self._new_run(lesson, params, options), file)
+        return await self.run(self._new_run(lesson, params, options, source), file)
 
     async def act(
         self, steps: Sequence[BrowserLessonStep], params: Params = None, options: Options | None = None
@@ -303,7 +304,9 @@ class Session:
         """An interrupted run returns no result, but is kept for resuming."""
         return self._runs[-1][0] if self._runs else None
 
-    def _new_run(self, lesson: BrowserLesson, params: Params, options: Options) -> Run:
+    def _new_run(self, lesson: BrowserLesson, params: Params, options: Options, source: object = None) -> Run:
+        if options.called is None:
+            options = replace(options, called=self.lessons.called_by(lesson, source))
         return Run(self.enforcer, lesson, params, options, self.observers)
 
     async def run(self, run: Run, update: Path | None = None) -> RunResult:

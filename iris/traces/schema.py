@@ -37,6 +37,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX traces_by_latency ON traces (tenant, latency_ms)",
         "CREATE INDEX traces_by_cost ON traces (tenant, cost_usd)",
     ),
+    (
+        "ALTER TABLE heals RENAME TO heals_by_number",
+        """CREATE TABLE heals (
+            tenant TEXT NOT NULL, trace_id TEXT NOT NULL, lesson TEXT NOT NULL, at REAL NOT NULL, step INTEGER NOT NULL,
+            was TEXT NOT NULL, became TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (tenant, trace_id, path))""",
+        "INSERT INTO heals SELECT *, CAST(step AS TEXT) FROM heals_by_number",
+        "DROP TABLE heals_by_number",
+    ),
 )
 
 VERSION = len(MIGRATIONS)

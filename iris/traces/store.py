@@ -251,8 +251,8 @@ class TraceStore:
             heals = metadata.get("heals") if is_run else None
             for heal in heals if isinstance(heals, list | tuple) else ():
                 if isinstance(heal, dict) and isinstance(step := heal.get("step"), int) and abs(step) < 2**31:
-                    change = str(heal.get("before", "")), str(heal.get("after", ""))
-                    sql = "REPLACE INTO heals VALUES (?, ?, ?, ?, ?, ?, ?)"
+                    change = str(heal.get("before", "")), str(heal.get("after", "")), str(heal.get("path") or step)
+                    sql = "REPLACE INTO heals VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
                     self._database.write(sql, (tenant, trace_id, name, at, step, *change))
 
     def _save_span(self, tenant: str, trace_id: str, span: dict[str, Any]) -> None:

@@ -21,6 +21,12 @@ function refAround(element) {
   return (mapped && mappedEntry(mapped)?.ref) ?? null;
 }
 
+/** False only where the page's scripts can be seen to set none, so that it does nothing late. */
+function setsTimers() {
+  return [...document.scripts].some((script) => script.src || script.type === "module") ||
+    /setTimeout|setInterval|requestIdleCallback|requestAnimationFrame|WebSocket|import\(/.test(document.documentElement.outerHTML);
+}
+
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
   aim, aimDrop, arm, beginChoice, beginKey, beginText, endChoice, endText, extract, fingerprint, finish, follow, nextBox,
@@ -33,8 +39,12 @@ const CALLS = {
   })),
   arrival: () => (watch(document), arrival()),
   heard: (/** @type {string} */ ref) => isHeard(entryOf(ref)?.element ?? null),
-  setsTimers: () => [...document.scripts].some((script) => script.src || script.type === "module") ||
-    /setTimeout|setInterval|requestIdleCallback|import\(/.test(document.documentElement.outerHTML),
+  restlessness: () => ({
+    timers: setsTimers(),
+    busy: [...document.querySelectorAll("[aria-busy=true],[role=progressbar]:not([aria-valuenow])")].some((each) => each.checkVisibility()),
+    ageMs: performance.now() - (/** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType("navigation")[0])?.loadEventEnd ?? 0),
+  }),
+  setsTimers,
   title: () => document.title,
   leave: () => {
     stopListening();

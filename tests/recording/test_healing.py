@@ -76,7 +76,8 @@ def test_the_exported_script_of_a_recorded_lesson_runs(web, site, file, tmp_path
     assert [body for _, _, body in site.writes] == ["email=cy%40example.com&role=Admin&notify=on"]
 
 
-def test_the_example_in_the_docs_runs(site, file):
-    (example,) = blocks("docs/recording.md", "python")
+@pytest.mark.parametrize("page", ["docs/recording.md", "docs/outcomes.md"])
+def test_the_example_in_the_docs_runs(site, file, page):
+    example = blocks(page, "python")[0]
     exec(example, {"url": f"{site.origin}/team"})
     assert [body.partition("%40")[0] for _, _, body in site.writes] == ["email=ann", "email=bob"]

@@ -11,7 +11,7 @@ from iris import GateDenied, ReplayError, UsageError
 from iris.actions.context import StepContext
 from iris.batch.target import parse_steps
 from iris.errors import Refusal
-from iris.lessons.browser_schema import BrowserActionType
+from iris.lessons.browser_schema import BrowserActionType, BrowserLesson
 from iris.lessons.steps import ACTIONS
 from iris.port import PortTimeout, run_sync
 from iris.runtime.cursor import Cursor
@@ -38,6 +38,9 @@ EXAMPLES = {
     "wait": {"element_name": "Save"},
     "extract": {"element_name": "Save", "output": "text"},
     "assert": {"element_name": "Save"},
+    **{action: {"when": {"element_name": "Absent"}} for action in ("if", "repeat")},
+    "for_each": {"items": ["one"]},
+    "call": {"lesson": "empty"},
 }
 
 
@@ -50,6 +53,7 @@ def port():
 def session(port):
     session = Session(port, load_settings(timeout_ms=100))
     run_sync(session.open())
+    session.lessons.save(BrowserLesson(name="empty"))
     session.sentinel.preflight("Test", know=0.9, uncertainty=0.1)
     yield session
     run_sync(session.close())
@@ -166,7 +170,8 @@ def test_the_cursor_names_each_step_by_its_place_and_turn():
     while at := cursor.current:
         walked.append(at.path)
         if at.template in inner and at.turn < 2:
-            cursor.enter(inner[at.template], None, loops=at.template == "loop")
+            how = (f"[{at.turn + 1}]", "again") if at.template == "loop" else ("", "next")
+            cursor.enter(inner[at.template], None, how[0], then=how[1])
         else:
             cursor.advance()
     assert walked == ["1", "1[1].1", "1[1].2", "1[1].2.1", "1", "1[2].1", "1[2].2", "1[2].2.1", "1", "2"]

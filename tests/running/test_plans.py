@@ -52,7 +52,7 @@ def test_lesson_that_does_not_fit_is_refused_before_any_step(new_browser, site):
     browser.navigate(site.page("<input id=u aria-label=User>"))
     with pytest.raises(iris.IrisError, match="coverage 50%"):
         browser.compile(browser.match(LESSON))
-    with pytest.raises(iris.ReplayError, match='Step 2 .* textbox "Key"'):
+    with pytest.raises(iris.ReplayError, match=r'Step 2 .* textbox "Key"'):
         browser.replay(LESSON, {"user": "ines"})
     assert browser.page.evaluate("u.value") == ""
 

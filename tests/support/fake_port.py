@@ -101,6 +101,7 @@ class FakePage:
             "heard": False,
             "setsTimers": False,
         }
+        others["restlessness"] = {"timers": False, "busy": False, "ageMs": 0}
         return others.get(name, {**ready, **seen})
 
 

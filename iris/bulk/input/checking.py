@@ -16,6 +16,7 @@ from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.steps import Key, Navigate, Upload, spec_of
+from iris.lessons.tree import every_step
 from iris.lessons.validation import parse_step
 from iris.masking import MASK, Masker, names_a_secret
 from iris.page.keys import events_for
@@ -111,7 +112,7 @@ class CheckedRows:
 
     def _labels(self, name: str) -> Iterator[str]:
         """What the page calls the fields that a parameter is entered in."""
-        for step in self._lesson.ordered_steps():
+        for step in every_step(self._lesson):
             if name in parameters.names_in(step.action_value):
                 attributes = step.evidence.attributes if step.evidence else {}
                 yield from filter(None, (step.element_name, *map(attributes.get, ("name", "id", "aria-label"))))

@@ -186,6 +186,11 @@ def _action(number: int, step: BrowserLessonStep, element: MappedElement | None)
 
 async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str]) -> Reply:
     """All of the steps, or none."""
+    if lesson.handlers or any(spec_of(step).has_steps or step.optional for step in lesson.steps):
+        message = (
+            "Conditions, loops, calls, handlers and optional steps need the page as it changes, so Iris must drive it."
+        )
+        raise IrisError(f"{message} Start the server without --no-browser.", reason="bad_lesson")
     authorizer, actions, steps, due = _authorizer(client), [], [], True
     hidden = (parameters.secret_names(lesson) | client.settings.secrets.keys()) - values.keys()
     for number, template in enumerate(lesson.ordered_steps(), 1):

@@ -8,6 +8,7 @@ from iris.batch.plan import LessonMatch, StepMatch, compile_match
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, Parameter
+from iris.lessons.tree import every_step
 from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.replies import MAX_TOKENS, Reply, compact, data, leading
@@ -32,7 +33,10 @@ def with_named_secrets(
         del params[name]
         lesson.parameters.pop(name, None)
     lesson.parameters |= {secret: Parameter(secret=True) for secret in renamed.values()}
-    for step in lesson.steps if renamed else ():
+    for step in every_step(lesson) if renamed else ():
+        for name, given in (step.params or {}).items():
+            if step.params and isinstance(given, str) and (whole := parameters.whole_name(given)) in renamed:
+                step.params[name] = f"{{{{{renamed[whole or '']}}}}}"
         if step.action_value:
             step.action_value = "".join(
                 parameters.literal(plain) + (f"{{{{{renamed.get(name, name)}}}}}" if name else "")

@@ -1,0 +1,54 @@
+"""Fresh one-time codes from a seed. A site takes each code once, so no two logins of a project get the same."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import pyotp
+
+from iris.errors import Refusal, UsageError
+
+# A code must still be good when its form is sent.
+_LEAST_LEFT_S = 3
+
+
+class OneTimeCodes:
+    def __init__(self, name: str, seed: str, folder: Path) -> None:
+        try:
+            codes = pyotp.parse_uri(seed) if seed.startswith("otpauth:") else pyotp.TOTP("".join(seed.split()))
+            assert isinstance(codes, pyotp.TOTP)
+            codes.now()
+        except (ValueError, AssertionError):
+            message = (
+                f"The secret `{name}` has `totp = true`, so it must hold a base32 seed or an otpauth://totp/ address."
+            )
+            raise UsageError(message, reason="bad_parameter") from None
+        self._codes, self._folder = codes, folder
+        self._account = hashlib.sha256(codes.byte_secret()).hexdigest()[:16]
+
+    async def take(self, wait: Callable[[], Awaitable[None]]) -> str:
+        """Wait, if need be, for a period that no process of the project has used."""
+        interval = self._codes.interval
+        while True:
+            period, spent = divmod(int(time.time()), interval)
+            if interval - spent > min(_LEAST_LEFT_S, interval // 2) and self._claim(period):
+                return self._codes.generate_otp(period)
+            await wait()
+
+    def _claim(self, period: int) -> bool:
+        mark = self._folder / f"{self._account}-{period}"
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            mark.touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        except OSError as error:
+            raise Refusal("file_error", f"{mark} cannot be written: {error.strerror}") from None
+        for old in set(self._folder.glob(f"{self._account}-*")) - {mark}:
+            with contextlib.suppress(OSError):
+                old.unlink()
+        return True
