@@ -119,7 +119,7 @@ async def check(step: StepContext, command: Assert) -> None:
     async def on_count() -> None:
         wants = step.filled
         if not (wants.element_selector or wants.element_name) and wants.element_role in _UNMAPPED:
-            wants = wants.model_copy(update={"element_selector": _UNMAPPED[wants.element_role]})
+            wants = wants.model_copy(update={"element_selector": _UNMAPPED[wants.element_role], "element_role": None})
         survey = await step.workspace.survey(focus_for(wants))
         selected = survey.selected.get(wants.element_selector or "")
         fitting = (
