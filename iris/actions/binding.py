@@ -201,6 +201,10 @@ async def on_target(
     async def once() -> T:
         step.bind(None)
         bound = await locate(step, target or step.filled)
+        if bound.choice:
+            step.run.searches.check(step.filled, bound.choice, bound.survey)
+        if step.spec.fills and not step.began:
+            step.run.searches.entering(step.filled.action_value or "", bound.survey)
         step.bind(bound)
         await step.authorize(bound)  # Before it is so much as scrolled to.
         return await attempt(bound)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from iris.actions.input import Input
+from iris.actions.searches import Searches
 from iris.batch.plan import pinned_fields
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
@@ -81,6 +82,7 @@ class RunContext:
     may_heal: bool = True
     interrupt: Callable[[StepContext, NotYet], Awaitable[None]] | None = None
     """Told each time that a step is kept from acting. It may raise, to have something else done first."""
+    searches: Searches = field(default_factory=Searches)
 
 
 @dataclass

@@ -53,6 +53,7 @@ class BatchPlan(LessonMatch):
 def pinned_fields(template: BrowserLessonStep) -> frozenset[str]:
     """What came from a parameter is data, and must match literally."""
     texts = {"name": template.element_name, "context": template.element_context}
+    texts["record"] = template.follows[0].value if template.follows else None
     return frozenset(field for field, text in texts.items() if parameters.names_in(text))
 
 

@@ -113,6 +113,8 @@ class RunResult(Frozen):
     start: StepResult | None = None
     """The receipt for opening the lesson's start page."""
     outputs: dict[str, Any] = Field(default_factory=dict)
+    defaults: dict[str, str] = Field(default_factory=dict)
+    """The parameters that were not given, with the recorded value that each took."""
     url: str = ""
     started_at: float = 0.0
     duration_ms: float = 0.0

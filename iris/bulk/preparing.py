@@ -22,6 +22,7 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.files import stable_json
 from iris.lessons.gaps import check_gaps
+from iris.lessons.recorded_values import check_own_passwords
 from iris.lessons.steps import opened_by
 from iris.lessons.storage import LessonStore
 from iris.lessons.tree import every_step
@@ -94,6 +95,8 @@ def prepare(
         parameters.resolve_values(first, {**dict.fromkeys(elsewhere, ""), **first_given}, settings)
     table = Table(data, names, sheet=sheet, encoding=encoding)
     rows = CheckedRows(table, lesson, given, settings, duplicates=duplicates, run_here=run_here)
+    if first:
+        check_own_passwords(lesson, first, rows.columns.keys(), given.keys())
     key = (key,) if isinstance(key, str) else tuple(key)
     for column in key:
         if folded(column) not in map(folded, table.columns) or folded(column) in map(folded, rows.secret_columns):

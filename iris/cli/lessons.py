@@ -202,7 +202,9 @@ def _print_parameters(lesson: BrowserLesson) -> None:
     for name in names:
         declared = lesson.parameters.get(name)
         if name in secrets:
-            source = f"secret, from {secret_variable(name)}"
+            source = f"secret, from {secret_variable(name, lesson)}"
+        elif declared and declared.same_as:
+            source = f"as {declared.same_as}, unless given"
         else:
             source = f"default {quoted(declared.default)}" if declared and declared.default is not None else "required"
         print(printable(f"  {name} ({source}) {declared.description if declared else ''}").rstrip())

@@ -86,7 +86,9 @@ def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
 
     lines = [f"{number:>3}  {describe_step(step)}" for number, step in enumerate(lesson.steps, 1)]
     lines.append(f"Saved {len(lesson.steps)} step{'s' * (len(lesson.steps) != 1)} to {path}.")
-    secrets = [f"{secret_variable(name)}=... " for name, parameter in lesson.parameters.items() if parameter.secret]
+    secrets = [
+        f"{secret_variable(name, lesson)}=... " for name, parameter in lesson.parameters.items() if parameter.secret
+    ]
     given = [f" [--param {name}=...]" for name, parameter in lesson.parameters.items() if not parameter.secret]
     name = f'"{lesson.name}"' if " " in lesson.name else lesson.name
     if unfinished := gap_error(lesson):

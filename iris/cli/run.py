@@ -61,6 +61,7 @@ def describe(step: StepResult) -> str:
 
 def _summary(result: RunResult, updated: bool) -> str:
     from iris.batch.results import doubt
+    from iris.lessons.recorded_values import defaults_line
 
     done = sum(step.status == "done" for step in result.steps)
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result.outputs.items()]
@@ -76,6 +77,8 @@ def _summary(result: RunResult, updated: bool) -> str:
     else:
         lines.append(f'"{result.lesson}": {done} steps done in {result.duration_ms / 1000:.1f} s.')
         lines.append("Confirmed." if result.confirmed else doubt(result.unconfirmed))
+    if result.defaults:
+        lines.append(defaults_line(result.defaults))
     if result.heals:
         saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
         lines.append(f"{len(result.heals)} healed. {saved}")

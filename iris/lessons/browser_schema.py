@@ -84,6 +84,27 @@ class Evidence(_Model):
     """How many other elements had the same role and name."""
 
 
+class RecordKey(_Model):
+    """How a value that the lesson was given picks the row, card or link that a step acts on."""
+
+    value: str
+    """A placeholder, such as `{{search}}`."""
+    by: Literal["text", "only_hit", "unknown"] = "text"
+    """The record shows the value; or is all that a search for it leaves; or only `recorded` is known to work."""
+    recorded: str | None = None
+    column: str | None = None
+    """Where the record shows the value: a heading, `#2`, a card's element, or an attribute such as `@a.href`."""
+    columns: list[str] = Field(default_factory=list)
+    """All the columns that the record had."""
+    part: str | None = None
+    """What surrounds the value, if it is not the whole cell: `* {}` for a surname, `{}@*` for a mailbox."""
+    name: str | None = None
+    """The element's name, if that comes from the record too: `*`, or `Delete *`."""
+    name_column: str | None = None
+    list_length: int = 1
+    """How many rows the only hit took up."""
+
+
 class ExpectedWrite(_Model):
     method: str
     url: str
@@ -153,6 +174,10 @@ class DropTarget(_Model):
 class Parameter(_Model):
     default: str | None = None
     secret: bool = False
+    new: bool = False
+    """A password that the lesson sets. It comes from `IRIS_SECRET_NEW_<NAME>`, never from the one that logs in."""
+    same_as: str | None = None
+    """An earlier parameter, whose value it takes unless it is given its own."""
     description: str = ""
     skip_if_empty: bool = False
     """The steps that enter it are skipped when it is empty, so the field keeps its value."""
@@ -203,6 +228,7 @@ class BrowserLessonStep(_Model):
     description: str = ""
     on_start_page: bool | None = None
     """Recorded steps only: whether the target was already there when recording began."""
+    follows: list[RecordKey] = Field(default_factory=list)
     evidence: Evidence | None = None
     expect: Expectation | None = None
     id: str | None = None

@@ -19,7 +19,7 @@ from urllib.parse import quote, unquote, unquote_plus
 from pydantic import BaseModel, SecretStr
 
 from iris.errors import UsageError
-from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter
+from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter, RecordKey
 from iris.lessons.steps import with_address
 from iris.lessons.tree import every_step, in_order
 from iris.lessons.values import DATE, as_text, has, is_date, look_up, root_of
@@ -96,9 +96,15 @@ def types_a_secret(step: BrowserLessonStep) -> bool:
     return any(map(names_a_secret, (step.element_name, step.element_selector, attributes.get("type"))))
 
 
-def secret_variable(name: str) -> str:
+def secret_source(name: str, lesson: BrowserLesson | None) -> str:
+    """The name by which the environment and the settings know a secret parameter."""
+    declared = lesson.parameters.get(name) if lesson else None
+    return f"new_{name}" if declared and declared.new else name
+
+
+def secret_variable(name: str, lesson: BrowserLesson | None = None) -> str:
     """The environment variable that holds a secret, unless the settings name another."""
-    return "IRIS_SECRET_" + re.sub(r"\W", "_", name).upper()
+    return "IRIS_SECRET_" + re.sub(r"\W", "_", secret_source(name, lesson)).upper()
 
 
 def resolve_values(
@@ -122,13 +128,15 @@ def resolve_values(
     if provided is None:
         provided = used - {*lesson.parameters, *secrets, *_free_names(lesson, until_call=True)}
     for name in (name for name in names if name not in values):
-        binding = settings.secrets.get(name)
+        binding = settings.secrets.get(secret_source(name, lesson))
+        declared = lesson.parameters.get(name)
         variables = [binding.env] if binding and binding.env else []
         # Naming a secret in iris.toml makes it one.
-        variables += [secret_variable(name)] if binding or name in secrets else []
-        declared = lesson.parameters.get(name)
+        variables += [secret_variable(name, lesson)] if binding or name in secrets else []
         if found := next(filter(None, map(os.environ.get, variables)), None):
             values[name] = found
+        elif declared and declared.same_as in values.keys() - secrets - settings.secrets.keys():
+            values[name] = values[str(declared.same_as)]
         elif declared and declared.default is not None:
             values[name] = declared.default
         elif declared and declared.skip_if_empty:
@@ -164,8 +172,15 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
     filled = _filled(step, values, {**target, "subject": str})
     filled.when = step.when and _filled(step.when, values, {**target, "subject": str, "action_value": str})
     filled.items, filled.params = fill_json(step.items, values), fill_json(step.params, values)
+    filled.follows = [_filled(key, values, {"value": str}) for key in step.follows or _implied_keys(step)]
     filled.action_value, filled.to, filled.expect = value, step.to and _filled(step.to, values, target), expect
     return filled
+
+
+def _implied_keys(step: BrowserLessonStep) -> list[RecordKey]:
+    """A hand-written context of just `{{email}}` is looked for under the heading "Email", where there is one."""
+    whole = None if step.evidence else _TOKEN.fullmatch((step.element_context or "").strip())
+    return [RecordKey(value=whole[0], column=whole[1].rpartition(".")[2])] if whole and whole[1] else []
 
 
 def fill_url(url: str, values: Mapping[str, Any]) -> str:
@@ -258,6 +273,7 @@ def _templates(step: BrowserLessonStep) -> Iterator[str | None]:
     if step.when:
         yield from _templates(step.when.as_step())
     yield from _texts_in([step.items, step.params])
+    yield from (key.value for key in step.follows)
     if step.to:
         yield from (step.to.element_name, step.to.element_context, step.to.element_selector)
     if step.expect:

@@ -81,6 +81,8 @@ class MappedElement(Frozen):
     nearby_text: str = ""
     frame: str = ""
     """The URL of the frame it is in; empty in the top document."""
+    record: str = Field("", repr=False, exclude=True)
+    """For the matcher: the cells and columns of the row or card that it belongs to."""
 
     def __hash__(self) -> int:
         return hash(self.ref_id)

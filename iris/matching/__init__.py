@@ -12,6 +12,7 @@ from iris.lessons.browser_schema import BrowserLessonStep, Evidence
 from iris.mapper.elements import MappedElement
 from iris.matching import dom, rows
 from iris.matching.choice import Choice
+from iris.matching.keys import choose_by_keys
 from iris.matching.query import Query, describe_wanted
 from iris.matching.recorded import LOOKALIKES, Search, lookalike_roles
 from iris.matching.text import FOLDED
@@ -36,6 +37,11 @@ def choose(
     `selected` holds the refs that the step's selector matches on the live page, if that is known.
     """
     query = Query(step, elements, pinned, selected)
+    return choose_by_keys(query, _choose)
+
+
+def _choose(query: Query) -> Choice:
+    step = query.step
     if step.evidence and (query.role or query.name):
         return Search(query, step.evidence).choose()
     return choose_written(query)

@@ -80,6 +80,14 @@ SHAPE: Memo[tuple[str, ...]] = Memo(lambda path: tuple(_INDEX.sub("", path).stri
 """A path's tags without their positions: the same for every row of a list."""
 
 
+def same_specific_address(one: str, other: str) -> bool:
+    """Whether two links lead to one page, which is neither a home page nor a place on this one."""
+    here = DESTINATION[one]
+    hosts = {found[0].rpartition("//")[2].lower() for url in (one, other) if (found := _ORIGIN.match(url))}
+    same_site = not hosts or (len(hosts) == 1 and all(map(_ORIGIN.match, (one, other))))
+    return here is not None and bool(re.match(r"[^#]|#!?/.", here[0])) and here == DESTINATION[other] and same_site
+
+
 def regions(path: str) -> frozenset[str]:
     return _REGIONS.intersection(SHAPE[path])
 

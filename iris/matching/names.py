@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from iris.matching import dom, vocabulary
-from iris.matching.contexts import SEPARATOR
 from iris.matching.text import FOLDED, TOKENS, WORD_SET, WORDS, Memo, overlap
 
 _MODIFIER = r"(?:ctrl|control|cmd|command|alt|option|shift|meta)"
@@ -18,6 +17,10 @@ _ORNAMENTS = frozenset(".,;:!?'\"()[]·•|®©*…。、")
 _POINTERS = frozenset("<>‹›«»←→▸▾▼►⌄↗")
 _JOINED = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_]{2})")
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*")
+_PATH_STEP = re.compile(r" (?:[|>›»→]|::) ")
+_COUNT = re.compile(r"(?<![^\s(\[])(?:\d{1,3}(?:[,.]\d{3})+|\d{1,3})\+? ([^\W\d_]{3,})")
+_UNCOUNTABLE = vocabulary.DESTRUCTIVE | vocabulary.COMMITTING | (vocabulary.TIME_WORDS - {"a", "in", "on", "at"})
+_CROSSES = frozenset("✗✘❌❎🚫⛔👎")
 _SIGNS = frozenset("+-−<>=%$€£¥₹←→↑↓‹›«»✓✔✗✘")
 
 
@@ -106,7 +109,7 @@ def contradiction(old: str, new: str) -> str:
     signs = _signs(old), _signs(new)
     if signs[0] != signs[1] and (all(signs) or numbers[0] or not before or not after):
         return "its sign differs"
-    if opposed(old, new):
+    if opposed(old, new) or _CROSSES & (frozenset(old) ^ frozenset(new)):
         return "its name means the opposite"
     if any(len(words[-1]) == 1 and words[-1].isascii() and words[-1] in lost | gained for words in _both(old, new)):
         return "its letter differs"
@@ -165,21 +168,53 @@ def same_meaning(old: str, new: str) -> bool:
 
 
 def unabbreviated(old: str, new: str) -> bool:
-    """A path such as "auth | group | Can view" whose leading slug has become a title."""
-    if SEPARATOR not in old:
+    """Two paths to one thing, where a step on the way is a slug in one and a title in the other."""
+    before, after = _PATH_STEP.split(old), _PATH_STEP.split(new)
+    if len(before) < 2 or len(before) != len(after) or FOLDED[before[-1]] != FOLDED[after[-1]]:
         return False
-    (slug, *before), (title, *after) = old.split(SEPARATOR), new.split(SEPARATOR)
-    if len(before) < 2 or before != after or not (slug.isalpha() and slug.islower() and title[:1].isupper()):
+    pairs = zip(before, after, strict=True)
+    return all(
+        FOLDED[one] == FOLDED[other] or _is_slug_of(one, other) or _is_slug_of(other, one) for one, other in pairs
+    )
+
+
+def _is_slug_of(slug: str, title: str) -> bool:
+    if not re.fullmatch(r"[a-z][a-z_-]{2,}", slug) or title.islower() or dom.is_counted(title):
         return False
-    return len(slug) >= 4 and not dom.is_counted(title) and "".join(WORDS[title]).startswith(slug)
+    return "".join(WORDS[title]).startswith(re.sub("[_-]", "", slug))
+
+
+def recounted(old: str, new: str) -> bool:
+    """The same name with another count of things in it: "2 pages" and "1 page", but not "Order 2" or "2 weeks"."""
+    if not (dom.is_counted(old) and dom.is_counted(new)) or WORD_SET[old] & _UNCOUNTABLE:
+        return False
+    before, after = _COUNT.split(FOLDED[old]), _COUNT.split(FOLDED[new])
+    if len(before) < 2 or before[::2] != after[::2]:
+        return False
+    return all(_same_noun(*pair) for pair in zip(before[1::2], after[1::2], strict=True))
+
+
+def _same_noun(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) > 3 and len(long) - len(short) <= 2 and long.startswith(short[:-1]))
 
 
 def spells_out(old: str, new: str, id_words: tuple[str, ...]) -> bool:
-    """Whether `new` only adds what the element's id always said: "Remove" to "Remove selected groups"."""
-    before, after = frozenset(_MEANING[old]), frozenset(_MEANING[new])
-    added = after - before - {"selected"}
+    """Whether `new` only adds what the element's id always said that it acts on: "Remove" to "Remove the group"."""
+    added = frozenset(_MEANING[new]) - frozenset(_MEANING[old]) - vocabulary.POINTING
     said = frozenset(map(_singular, id_words)) - vocabulary.SCOPES - vocabulary.ACTIONS - vocabulary.NEGATIONS
-    return bool(before and added) and before <= after and added <= said
+    return bool(_MEANING[old] and added) and _within(_MEANING[old], _MEANING[new]) and added <= said
+
+
+def _within(short: tuple[str, ...], long: tuple[str, ...]) -> bool:
+    """Whether all its words are there, in order."""
+    rest = iter(long)
+    return all(word in rest for word in short)
+
+
+def is_readable(words: frozenset[str]) -> bool:
+    """Whether each word is known to name a thing. Any other may be "not" or "cancel" in some language."""
+    return all(_singular(word) in vocabulary.NOUNS or word in vocabulary.POINTING for word in words)
 
 
 def same_action(words: frozenset[str], name: str) -> bool:
@@ -193,10 +228,16 @@ def extends(old: str, new: str) -> bool:
     return bool(before and after) and (before <= after or after <= before)
 
 
+def shortens(old: str, new: str) -> bool:
+    return bool(_MEANING[new]) and _within(_MEANING[new], _MEANING[old])
+
+
 def rewords(old: str, new: str) -> bool:
-    """One name adds words to the other, or swaps a verb for a like one."""
+    """One name only adds what the action is done to, or swaps a verb for a like one."""
     before, after = frozenset(_MEANING[old]), frozenset(_MEANING[new])
-    return (extends(old, new) and not (before ^ after) & vocabulary.SCOPES) or _akin(before - after, after - before)
+    short, long = sorted((_MEANING[old], _MEANING[new]), key=len)
+    adds = bool(short) and _within(short, long) and is_readable(before ^ after)
+    return (adds and not (before ^ after) & vocabulary.SCOPES) or _akin(before - after, after - before)
 
 
 def likeness(old: str, new: str) -> float:

@@ -152,10 +152,10 @@ def near_misses(query: Query) -> list[Candidate]:
         return 0.7 * alike + 0.1 * (element.role == role) + 0.1 * in_context
 
     ranked = heapq.nlargest(MAX_NEAR, ((nearness(e), e) for e in query.elements), key=lambda pair: pair[0])
-    return [Candidate(element=e, score=round(score, 2), why=_why_not(query, e)) for score, e in ranked if score > 0]
+    return [Candidate(element=e, score=round(score, 2), why=why_not(query, e)) for score, e in ranked if score > 0]
 
 
-def _why_not(query: Query, element: MappedElement) -> str:
+def why_not(query: Query, element: MappedElement) -> str:
     form = LITERAL if "name" in query.pinned else FOLDED
     if query.name and form[element.name] != form[query.name]:
         return (element.name and names.contradiction(query.name, element.name)) or "its name differs"

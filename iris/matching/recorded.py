@@ -6,6 +6,7 @@ and the best of the rest must score enough and lead every rival by a margin.
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from iris.matching.query import (
     in_front,
     near_misses,
     not_found,
+    why_not,
 )
 from iris.matching.scoring import Match
 from iris.matching.text import FOLDED, LITERAL, WORD_SET, tidy
@@ -39,6 +41,7 @@ _WRITE_SURCHARGE = 1.0
 _SINGLED_OUT = 4.5
 _CONVINCING = 10.0
 _LONGEST_LABEL = 200
+_MOST_WEIGHED = 1_000
 _SAME_ICON = 0.7
 
 
@@ -115,7 +118,24 @@ class Search:
     def _as_named(self, match: Match) -> bool:
         if not self.query.name:
             return match.literal and match.element.role == self.query.role
-        return match.literal or names.same_meaning(self.query.name, match.element.name)
+        element = match.element
+        return match.literal or names.same_meaning(self.query.name, element.name) or self._recounted(element)
+
+    def _recounted(self, element: MappedElement) -> bool:
+        """In what is chosen, or what writes, a number is an amount and so part of the meaning."""
+        counts = not self.writes and element.role == self.query.role and element.role not in roles.CHOICES
+        return counts and names.recounted(self.query.name, element.name)
+
+    def _same_address(self, match: Match) -> bool:
+        """Whether it is another way to the very page that the recorded link opened."""
+        expect, element = self.query.step.expect, match.element
+        if (
+            self.writes
+            or self.query.pinned
+            or not (expect and expect.url and element.role == self.query.role == "link")
+        ):
+            return False
+        return dom.same_specific_address(self.old.attributes.get("href", ""), element.attributes.get("href", ""))
 
     def _plausible(self, element: MappedElement) -> bool:
         query, old = self.query, self.old
@@ -126,6 +146,8 @@ class Search:
         if len(element.name) > _LONGEST_LABEL + 2 * len(query.name):
             return False
         if not query.name or not element.name or names.same_meaning(query.name, element.name):
+            return True
+        if self._recounted(element):
             return True
         return not query.pinned and 1 in (
             scoring.same_id(old.attributes, element.attributes),
@@ -161,12 +183,15 @@ class Search:
             before, after = old.sections[0], element.sections[0]
             if before not in element.sections and names.turned_around(before, after, dialog=element.in_dialog):
                 return f"it is in {quoted(after, 60)}, not {quoted(before, 60)}"
+        if self._same_address(match) and not names.opposed(query.name, element.name):
+            return ""
         if not match.literal and (why := self._veto_name(match)):
             return why
         if match.agrees("id", "link"):
             return ""
         lookalikes = old.attributes.get(LOOKALIKES, "").split()
-        if element.role in lookalikes and not (match.literal and element.role == query.role):
+        own_row = (self._bound_to_row or bool(query.pinned)) and self._recounted(element)
+        if element.role in lookalikes and not (own_row or (match.literal and element.role == query.role)):
             return "it was there beside the recorded element"
         if not query.name and element.role == "button" and match.agreement.get("classes", 1) < _SAME_ICON:
             return "its icon differs"
@@ -201,10 +226,14 @@ class Search:
             return ""
         if same_id and names.spells_out(name, element.name, dom.ID_WORDS[old.attributes.get("id", "")]):
             return ""
+        if self._recounted(element):
+            return "it leads elsewhere" if match.agreement.get("link", 1) < 1 else ""
         anchored = match.agrees("id", "link", "hint")
         if not name or not element.name:
-            if WORD_SET[element.name] & (vocabulary.DESTRUCTIVE | vocabulary.COMMITTING) and not is_field:
-                said = WORD_SET[" ".join(old.attributes.values()).replace("_", " ")]
+            said, words = WORD_SET[" ".join(old.attributes.values()).replace("_", " ")], WORD_SET[element.name]
+            if element.role == "button" and words and not (words & said or match.agrees("classes", "hint")):
+                return "nothing shows that its new name is what it did"
+            if words & (vocabulary.DESTRUCTIVE | vocabulary.COMMITTING) and not is_field:
                 return "" if names.same_action(said, element.name) else "its name is that of another action"
             return "" if anchored or (is_field and not name) else "nothing shows that it has the same purpose"
         if names.unabbreviated(name, element.name):
@@ -217,7 +246,8 @@ class Search:
             return "its name differs"
         # A button is what its label says. A link is where it leads, and a field what it holds.
         by_label = self.writes or not ((is_field and same_id) or match.agrees("link"))
-        return "its name differs" if by_label and not names.rewords(name, element.name) else ""
+        shortened = element.role == "link" and not self.writes and names.shortens(name, element.name)
+        return "its name differs" if by_label and not (shortened or names.rewords(name, element.name)) else ""
 
     def decide(self, ranked: Sequence[Match], threshold: float = THRESHOLD, margin: float = MARGIN) -> Choice:
         allowed = [match for match in ranked if not match.veto]
@@ -247,7 +277,7 @@ class Search:
         as_named = as_named and (bool(self.query.name) or (self._bound_to_row and roles.holds_value(match.element)))
         if as_named and (self.query.pinned or self._bound_to_row or self.old.twins == 0):
             return True
-        return match.score >= threshold + (_WRITE_SURCHARGE if self.writes else 0)
+        return self._same_address(match) or match.score >= threshold + (_WRITE_SURCHARGE if self.writes else 0)
 
     def _ties(self, top: Match, rival: Match, margin: float) -> bool:
         one, other = top.element, rival.element
@@ -277,6 +307,8 @@ class Search:
     def _settle(self, tied: list[Match]) -> list[Match]:
         """What can still tell tied elements apart: a parameter's exact case, or that nothing at all has changed."""
         query, old = self.query, self.old
+        if all(map(self._same_address, tied)):  # Any of them will do.
+            return [max(tied, key=lambda m: (not m.element.covered, m.score, m.element.name, m.element.path))]
         if all(match.literal for match in tied):
             tied = best(tied, lambda match: match.element.role == query.role)
             tied = best(tied, lambda match: tidy(match.element.name) == tidy(query.name))
@@ -314,23 +346,37 @@ class Search:
         return chosen(element, strategy, (*changes, *agreed), healed=bool(changes), strength=strength)
 
     def _near(self, ranked: Sequence[Match]) -> list[Candidate]:
-        near = [
+        """The elements that agree most with all that was recorded, whatever their name."""
+        query = self.query
+        weighed = {match.element.ref_id for match in ranked}
+        by_name = {candidate.element for candidate in near_misses(query)}
+        pool = self.pool if len(self.pool) <= _MOST_WEIGHED else ()
+        others = [
+            scoring.weigh(query, self.old, element, literal=self._form[element.name] == self._name)
+            for element in by_name.union(pool)
+            if element.ref_id not in weighed
+        ]
+        # One that was weighed in the right row comes before a twin in another.
+        top = heapq.nlargest(
+            MAX_NEAR,
+            (*ranked, *others),
+            key=lambda m: (
+                self._bound_to_row and bool(self._fit(m.element)),
+                m.score,
+                m.element.path,
+                m.element.ref_id,
+            ),
+        )
+        return [
             Candidate(
                 element=match.element,
                 score=round(min(max(match.score / _CONVINCING, 0), 1), 2),
-                why=match.veto or "too little of what was recorded agrees",
+                why=(match.veto or "too little of what was recorded agrees")
+                if match.element.ref_id in weighed
+                else why_not(query, match.element),
             )
-            for match in ranked[:MAX_NEAR]
+            for match in top
         ]
-        if len(near) < MAX_NEAR:
-            listed = {candidate.element.ref_id for candidate in near}
-            ceiling = near[-1].score if near else 1.0
-            near += (
-                Candidate(element=other.element, score=min(other.score, ceiling), why=other.why)
-                for other in near_misses(self.query)
-                if other.element.ref_id not in listed
-            )
-        return near[:MAX_NEAR]
 
 
 def _unchanged(old: Evidence, element: MappedElement) -> bool:
@@ -347,6 +393,7 @@ def _unchanged(old: Evidence, element: MappedElement) -> bool:
 def lookalike_roles(element: MappedElement, elements: Sequence[MappedElement]) -> list[str]:
     """The roles of the controls whose name means the same, such as the "Sign in" link above a "Log in" button."""
     name = FOLDED[element.name]
-    alike = (e for e in elements if e.interactive and names.same_meaning(element.name, e.name))
+    controls = (e for e in elements if e.interactive)
+    alike = (e for e in controls if names.same_meaning(element.name, e.name) or names.recounted(element.name, e.name))
     others = (e for e in alike if (e.role, FOLDED[e.name]) != (element.role, name))
     return sorted({e.role for e in others if not encloses(e, element) and not encloses(element, e)})

@@ -14,6 +14,7 @@ from iris.matching.text import FOLDED, WORD_SET, Memo
 
 _CLOCK_OR_DATE = re.compile(r"\d:\d\d|\d{1,4}([./-])\d\d?\1\d|\d+[年月]")
 _AMOUNT = re.compile(r"[-+]?[$€£¥₹] ?[\d.,]+|[-+]?[\d.,]+ ?(?:[%$€£¥₹]|[kmg]b|eur|usd|gbp)|\d+[.,]\d\d?")
+_COUNT = re.compile(r"\d{1,3} [^\W\d_]{3,}")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CODE = re.compile(r"\S+@\S+|\d{3}|#\d")
 _LABELLED_CODE = re.compile(r"\S+@\S+|#\d+|[^\W\d]+[- ]?#?\d{3,}")
@@ -34,7 +35,8 @@ def _kind(cell: str) -> Kind:
     if not digits and (letters <= _STATE_WORDS or not letters):
         return Kind.STATE
     dated = _CLOCK_OR_DATE.search(text) or letters & _RELATIVE or (digits and any(len(word) > 2 for word in letters))
-    if _AMOUNT.fullmatch(text) or (dated and letters <= vocabulary.TIME_WORDS):
+    counted = cell.islower() and _COUNT.fullmatch(text)
+    if counted or _AMOUNT.fullmatch(text) or (dated and letters <= vocabulary.TIME_WORDS):
         return Kind.MEASURE
     return Kind.IDENTITY
 

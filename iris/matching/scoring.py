@@ -102,7 +102,7 @@ def _same_name(query: Query, old: Evidence, match: Match) -> float | None:
     inferred = old.name_inferred or element.name_inferred
     if match.literal:
         return 0.9 if inferred else 1.0
-    if names.same_meaning(name, element.name):
+    if names.same_meaning(name, element.name) or names.recounted(name, element.name):
         return 0.8 if inferred else 0.9
     alike = max(names.likeness(name, element.name), 0.7 * names.extends(name, element.name))
     return max(0.7 * alike, 0.25 if inferred else 0.0)

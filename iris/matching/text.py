@@ -26,6 +26,8 @@ _TYPOGRAPHY = str.maketrans(
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # `\w` leaves out combining marks, which carry the vowels of Indic scripts, Hebrew and Arabic.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
+WORD_CHARACTER = _LETTER
+"""What continues a word. In a script without spaces, nothing shows that."""
 _TOKEN = re.compile(
     rf"(?:(?<!\w)-(?=[$€£¥₹]?\d)[$€£¥₹]?)?{_LETTER}+"
     rf"(?:(?:[.@+/-]|'(?!s\b)|(?<=\d)[,:](?=\d)){_LETTER}+)*(?:\+\+?|#)?|\S"

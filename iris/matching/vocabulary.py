@@ -24,6 +24,8 @@ NOUNS = _words(
     team template term ticket tool topic transaction update user video"""
 )
 FILLERS = _words("the your my our an this now please here")
+# They point at what an action is done to, and leave the action as it is.
+POINTING = _words("selected current")
 
 _SAME = (
     ("login", "signin", "logon", "signon"),

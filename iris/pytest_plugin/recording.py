@@ -78,6 +78,7 @@ def run(item: pytest.Function, marker: pytest.Mark, browser: Browser, body: Call
 
 
 def _about(lesson: BrowserLesson, file: os.PathLike[str], params: dict[str, Any]) -> str:
-    unset = [v for v in map(secret_variable, sorted(secret_names(lesson) - params.keys())) if not os.environ.get(v)]
+    variables = (secret_variable(name, lesson) for name in sorted(secret_names(lesson) - params.keys()))
+    unset = [v for v in variables if not os.environ.get(v)]
     needs = f". To replay it, set {', '.join(unset)}" if unset else ""
     return f"{shown_path(os.fspath(file))}, {len(lesson.steps)} steps{needs}"

@@ -27,7 +27,9 @@ def rows_beside(lesson_file: Path, lesson: BrowserLesson, settings: Settings) ->
     names, secrets = parameter_names(lesson), secret_names(lesson) | settings.secrets.keys()
     rows = read_rows(files[0], names)
     _check_columns(files[0], list(dict.fromkeys(column for row in rows for column in row)), names)
-    has_fallback = secrets | {name for name, parameter in lesson.parameters.items() if parameter.default is not None}
+    has_fallback = secrets | {
+        name for name, each in lesson.parameters.items() if each.default is not None or each.same_as
+    }
     cases = {}
     for number, row in enumerate(rows, 1):
         # A column that the lesson does not know could hold anything, so only `case` may name a test.

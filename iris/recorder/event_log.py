@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, Evidence
@@ -16,6 +16,7 @@ from iris.matching import context_of, evidence_of
 from iris.matching.contexts import cells
 from iris.page.traffic import Aftermath
 from iris.port import PagePort
+from iris.recorder.lists import ListHistory, Listing
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Sighting:
     """The cells of its row that no twin's row has."""
     since: int
     """The serial of the first event from which it has been on the page."""
+    listing: Listing = field(default_factory=Listing)
 
 
 @dataclass(eq=False)
@@ -85,6 +87,7 @@ class EventLog:
         self._serial = 0
         self._document = ""
         self._present: dict[int, int] = {}
+        self._lists = ListHistory()
 
     @property
     def last(self) -> Event | None:
@@ -112,6 +115,7 @@ class EventLog:
         """Note what is in a top document just before the next event."""
         known = self._present if document == self._document else {}
         self._document = document
+        self._lists.see(self._serial, elements)
         keys = (_meaning(element, in_row) for element in elements for in_row in (False, True))
         self._present = {key: known.get(key, self._serial) for key in keys}
         if (last := self.acting) and last.target and known:
@@ -127,6 +131,7 @@ class EventLog:
             evidence=evidence_of(element, elements),
             own_cells=frozenset(cells(element.context)) - shared,
             since=self._present.get(_meaning(element, bool(context)), self._serial),
+            listing=self._lists.of(element, elements),
         )
 
 

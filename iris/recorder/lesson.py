@@ -123,7 +123,7 @@ def _step(event: Event, values: Values) -> BrowserLessonStep:
     else:
         targets.describe(step, event, values)
     if event.drop:
-        step.to = targets.drop_target(event.drop, values)
+        step.to = targets.drop_target(event.drop, event, values)
     if placeholder := values.enter(event):
         step.action_value = f"accept:{placeholder}" if action is Action.DIALOG else placeholder
     elif opened := with_address(action, value, values.url):

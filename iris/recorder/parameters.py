@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from urllib.parse import quote, quote_plus, unquote_plus, urlsplit
 
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.lessons.browser_schema import Evidence, Parameter
+from iris.lessons.browser_schema import Evidence, Parameter, RecordKey
 from iris.lessons.parameters import literal
 from iris.masking import MASK, Masker, names_a_secret
+from iris.recorder.dependencies import Dependencies, Entry
 from iris.recorder.event_log import Event
 
 _PAIR = re.compile(r"([?&#;]([^=&#?;\s]{1,100})=)([^&#;\s]+)")
 _USERINFO = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
 _NAME_WORDS = 5
+_NO_PASSWORD = frozenset(("key", "token", "secret", "pin", "code"))
 _LONGEST_MESSAGE = 200
 # A mark that joins words into one address or code, so that "ann" is not found in "ann@example.com" or "ann-2".
 _EDGE = r"(?<!\w)(?<!\w[@.+-]){}(?!\w)(?![@.+-]\w)"
@@ -59,6 +61,9 @@ class Values:
     def __init__(self, events: Sequence[Event], masker: Masker, start_url: str) -> None:
         self.parameters: dict[str, Parameter] = {}
         self._masker, self._start_url = masker, start_url
+        self._events = events
+        self.dependencies = Dependencies(events)
+        self._entered: dict[str, list[Entry]] = {}
         self._names: dict[str, str] = {}
         self._followed: dict[str, tuple[str, Event]] = {}
         """For the steps so far: each value's name, and the event that brought it."""
@@ -73,10 +78,10 @@ class Values:
     def reveals(self, text: str) -> bool:
         return self._masker.text(text) != text
 
-    def _declare(self, text: str, label: str, *, secret: bool = False) -> str:
-        if text not in self._names:
+    def _declare(self, text: str, label: str, *, secret: bool = False, afresh: bool = False) -> str:
+        if afresh or text not in self._names:
             secret = secret or text in self._secret_labels or self.reveals(text)
-            base = self._secret_labels.get(text) or label
+            base = label if afresh else self._secret_labels.get(text) or label
             base = base if base and (not self.reveals(base) or names_a_secret(base)) else "secret" if secret else "text"
             names = (f"{base}_{number}" if number > 1 else base for number in itertools.count(1))
             name = next(name for name in names if name not in self.parameters and name not in self._outputs)
@@ -86,19 +91,67 @@ class Values:
 
     def enter(self, event: Event) -> str | None:
         """The placeholder for the data that the step gave, which the steps after it follow."""
+        entries = self.dependencies.entries
         if event.action is Action.EXTRACT and event.given and (name := event.given.output):
             self._followed = {text: pair for text, pair in self._followed.items() if pair[0] != name}
-            if event.output and _is_telling(event.output):
+            entries[:] = [entry for entry in entries if entry.placeholder != f"{{{{{name}}}}}"]
+            if event.output and _is_followed(read := Entry(event.output, f"{{{{{name}}}}}", event)):
                 self._followed.setdefault(event.output, (name, event))
+                entries.append(read)
         if (text := entered(event)) is None:
             return None
-        if text in self._followed:
-            return f"{{{{{self._followed[text][0]}}}}}"
-        fallback = "file" if event.action is Action.UPLOAD else ""
-        placeholder = self._declare(text, event.parameter or snake_case(_label(event)) or fallback)
-        if not self.parameters[self._names[text]].secret and _is_telling(text):
-            self._followed[text] = (self._names[text], event)
+        source = self.source(text)
+        if source and source.action is Action.EXTRACT:
+            placeholder = f"{{{{{self._followed[text][0]}}}}}"
+            entries.append(Entry(text, placeholder, event))
+            return placeholder
+        earlier = self._entered.setdefault(text, [])
+        secret = text in self._secret_labels or self.reveals(text)
+        repeats = self._is_same_secret if secret else _is_same_datum
+        placeholder = next((each.placeholder for each in earlier if _named_alike(each, event, repeats)), "")
+        if not placeholder:
+            label = event.parameter or snake_case(_label(event)) or ("file" if event.uploads else "")
+            placeholder = self._declare(text, label, afresh=bool(earlier))
+            parameter = self.parameters[placeholder[2:-2]]
+            if secret:
+                # A second password has a number, and so a variable of its own already.
+                parameter.new = placeholder[2:-2] == label and not event.parameter and self._is_being_set(event)
+            elif like := next((each for each in earlier if not event.parameter and _is_copy(each, event)), None):
+                parameter.default, parameter.same_as = None, like.placeholder[2:-2]
+        earlier.append(entry := Entry(text, placeholder, event))
+        if not self.parameters[name := placeholder[2:-2]].secret:
+            entries.append(entry)
+            if _is_followed(entry):
+                self._followed[text] = (name, event)
         return placeholder
+
+    def _beside(self, event: Event) -> list[Event]:
+        """The other fields of its form that were typed into."""
+        typed = (
+            each for each in self._events if each.action is Action.TYPE and entered(each) and _same_form(each, event)
+        )
+        return [each for each in typed if _field_path(each) != _field_path(event)]
+
+    def _is_being_set(self, event: Event) -> bool:
+        """Whether it is a password that an account is given, as opposed to one that logs in."""
+        if not _is_password(event) or _autocomplete(event) == "current-password" or "new" in _label_words(event):
+            return False
+        beside = self._beside(event)
+        if _autocomplete(event) == "new-password" or any(_is_password(e) and e.value == event.value for e in beside):
+            return True
+        # A form that asks for more than who you are makes an account.
+        more = len({_field_path(each) for each in beside if not _is_secret(each)}) > 1
+        return more and not _label_words(event) & _NO_PASSWORD
+
+    def _is_same_secret(self, earlier: Entry, event: Event) -> bool:
+        """The operator may have given a new user their own password while recording."""
+        if _same_form(earlier.event, event) or not _is_password(event):
+            return True
+        known = {each.value for each in self._beside(earlier.event)}
+        return not self._is_being_set(event) and all(each.value in known for each in self._beside(event)[:1])
+
+    def key(self, key: RecordKey) -> RecordKey:
+        return RecordKey(**self._masker.data(key.model_dump(exclude={"value", "by"})), value=key.value, by=key.by)
 
     def source(self, text: str) -> Event | None:
         """The earlier step that brought exactly this value."""
@@ -173,6 +226,51 @@ def without_secrets(evidence: Evidence, masker: Masker) -> Evidence:
     return Evidence(**{**fields, "tag": evidence.tag, "path": evidence.path})
 
 
-def _is_telling(value: str) -> bool:
-    """Whether meeting the value again is more than chance. A quantity of 2 has nothing to do with page 2."""
-    return len(value) >= (2 if re.search(r"[^\W\d_]", value) else 3) and len(value) <= _LONGEST_MESSAGE
+def _is_followed(entry: Entry) -> bool:
+    return entry.is_telling and len(entry.text) <= _LONGEST_MESSAGE
+
+
+def _named_alike(earlier: Entry, event: Event, otherwise: Callable[[Entry, Event], bool]) -> bool:
+    if earlier.event.parameter and event.parameter:
+        return earlier.event.parameter == event.parameter
+    return not event.parameter and otherwise(earlier, event)
+
+
+def _is_same_datum(earlier: Entry, event: Event) -> bool:
+    """Whether a value that is entered again can only mean the same thing. Two fields may hold "1" by chance."""
+    first = earlier.event
+    if earlier.looks_like_search or Entry(earlier.text, "", event).looks_like_search or not event.target:
+        return earlier.is_telling or (earlier.looks_like_search and _label_words(first) == _label_words(event))
+    return earlier.is_telling and not _same_form(first, event) and _label_words(first) == _label_words(event)
+
+
+def _is_copy(earlier: Entry, event: Event) -> bool:
+    """Whether it was most likely copied: it names what an earlier form made, or confirms the field above."""
+    if not earlier.is_telling or not _same_form(earlier.event, event):
+        return earlier.is_telling
+    return "@" in earlier.text or _label_words(earlier.event) < _label_words(event)
+
+
+def _label_words(event: Event) -> frozenset[str]:
+    return frozenset(snake_case(_label(event)).split("_"))
+
+
+def _field_path(event: Event) -> str:
+    return event.target.element.path if event.target else ""
+
+
+def _autocomplete(event: Event) -> str:
+    return event.target.element.attributes.get("autocomplete", "").rpartition(" ")[2] if event.target else ""
+
+
+def _is_password(event: Event) -> bool:
+    typed = event.action is Action.TYPE and event.target is not None and event.target.element.attributes
+    return bool(typed and (typed.get("type") == "password" or (event.secret and "password" in _autocomplete(event))))
+
+
+def _same_form(one: Event, other: Event) -> bool:
+    """Whether both fields were on the page together."""
+    first, second = sorted((one, other), key=lambda event: event.serial)
+    if not (first.target and second.target):
+        return False
+    return first is second or (first.document == second.document and second.target.since <= first.serial)

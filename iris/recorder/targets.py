@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
-from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
+from iris.lessons.browser_schema import BrowserLessonStep, DropTarget, RecordKey
 from iris.lessons.parameters import literal, names_in
 from iris.lessons.steps import ACTIONS
 from iris.mapper.elements import MappedElement
 from iris.matching import dom
+from iris.matching.contexts import SEPARATOR
+from iris.matching.text import LITERAL
 from iris.recorder.event_log import Event, Sighting
 from iris.recorder.parameters import Values
 
@@ -34,38 +37,46 @@ def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
         step.element_selector = given.element_selector and values.template(given.element_selector, follow=False)
     elif seen:
         step.element_role, step.element_bounds = seen.element.role, seen.element.bounds
-        step.element_name, step.element_context = _name_and_context(seen, values)
+        step.follows = [values.key(key) for key in values.dependencies.keys_for(event, seen)]
+        step.element_name, step.element_context = _name_and_context(seen, event, values, step.follows)
         if (
-            ACTIONS[event.action].praxic
+            not step.follows
+            and ACTIONS[event.action].praxic
             and not ACTIONS[event.action].operates
             and not seen.evidence.twins
             and not names_in(step.element_context)
         ):
             step.element_context = None  # It may be the very menu that the hover opens.
         step.evidence = values.evidence(seen.evidence)
-        if not (names_in(step.element_name) or names_in(step.element_context)):
+        if not (step.follows or names_in(step.element_name) or names_in(step.element_context)):
             step.element_selector = _selector(seen, values, event.uploads)
 
 
-def drop_target(seen: Sighting, values: Values) -> DropTarget:
-    name, context = _name_and_context(seen, values)
+def drop_target(seen: Sighting, event: Event, values: Values) -> DropTarget:
+    name, context = _name_and_context(seen, event, values, ())
     selector = None if name else _selector(seen, values)
     role = None if seen.element.role == "text" else seen.element.role
     return DropTarget(element_role=role, element_name=name, element_context=context, element_selector=selector)
 
 
-def _name_and_context(seen: Sighting, values: Values) -> tuple[str | None, str | None]:
+def _name_and_context(
+    seen: Sighting, event: Event, values: Values, keys: Sequence[RecordKey]
+) -> tuple[str | None, str | None]:
     element = seen.element
-    source = values.source(element.name)
+    own = element.name.strip("\u200b\ufeff ")
+    if keys:
+        name, context = values.template(own, follow=False), values.template(seen.context or "", follow=False)
+        if all(key.by == "text" for key in keys):
+            names = [key.value for key in keys if LITERAL[key.recorded or ""] == LITERAL[own]]
+            name = names[0] if names else name
+            context = SEPARATOR.join(key.value for key in keys if key.value != name)
+        return name or None, context or None
+    sources = [entry for entry in values.dependencies.entries if entry.text in own]
     # Typing "Save" into a field does not make data of the button that was beside it all along.
-    fixed = element.role in _COMMANDS and source is not None and (seen.since <= source.serial or not seen.context)
-    name = values.template(element.name.strip("\u200b\ufeff "), follow=element.role not in _FIELDS and not fixed)
-    context = values.template(seen.context or "")
+    follow = element.role not in _FIELDS and any(values.dependencies.may_name(e, event, seen) for e in sources)
+    name, context = values.template(own, follow=follow), values.template(seen.context or "")
     if names_in(name) and not names_in(context) and not seen.evidence.twins:
         context = ""  # The rest of the row belongs to the recorded value.
-    elif not names_in(context) and dom.in_row(element.path) and not names_in(name):
-        typed = [cell for cell in sorted(seen.own_cells) if (by := values.source(cell)) and ACTIONS[by.action].types]
-        context = values.template(typed[0]) if typed else context
     elif names_in(context):
         # Beside the value there may be a row number or a date, which the next value's row will not share.
         alone = [

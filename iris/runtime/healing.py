@@ -18,7 +18,7 @@ def redescribed(done: StepContext) -> BrowserLessonStep | None:
     step = done.template.model_copy(deep=True)
     evidence = without_secrets(evidence_of(element, elements), masker)
     step.element_role, step.element_ref = element.role, None
-    if "name" not in done.pinned:
+    if "name" not in done.pinned and not any(key.name for key in step.follows):
         step.element_name = literal(masker.text(element.name)) or None
     # This run's row is no part of a step whose name is data, or of a hand-written one that named none.
     if not done.pinned and (step.element_context or step.evidence or evidence.twins):
@@ -28,6 +28,8 @@ def redescribed(done: StepContext) -> BrowserLessonStep | None:
         step.element_selector = literal(masker.text(element.selector)) if keep else None
     if step.element_bounds:
         step.element_bounds = element.bounds
-    if step.evidence:
+    if step.evidence and step.follows:  # The recorded value still goes with the recorded row.
+        step.evidence = evidence.model_copy(update={"context": step.evidence.context, "twins": step.evidence.twins})
+    elif step.evidence:
         step.evidence = evidence
     return step

@@ -314,6 +314,7 @@ class Run:
             steps=tuple(steps),
             start=start,
             outputs=self._masker.data(dict(self._scope.outputs)),
+            defaults=self._masker.data(dict(self._scope.defaults)),
             url=masked_url(self._workspace.url, self._masker),
             started_at=self.journal.started_at,
             duration_ms=round((time.time() - self.journal.started_at) * 1000, 2),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
+from iris.lessons.recorded_values import check_followable, defaults_used
 from iris.lessons.steps import spec_of
 from iris.lessons.tree import every_step
 from iris.lessons.values import as_text, has, root_of
@@ -51,7 +52,13 @@ class Scope:
         self.outputs: dict[str, Any] = {}
         given = {name for name, value in (params or {}).items() if value is not None}
         secrets = parameters.secret_names(lesson, settings.secrets) & self.values.keys()
-        self._sources: dict[str, set[_Source]] = {name: {(name, name not in given)} for name in secrets}
+        self._sources: dict[str, set[_Source]] = {
+            name: {(name, False) if name in given else (parameters.secret_source(name, lesson), True)}
+            for name in secrets
+        }
+        if not callers:  # What a called lesson is given is known only when it runs, and its step refuses then.
+            check_followable(lesson, self.values)
+        self.defaults = defaults_used(lesson, self.values, given | secrets)
         self._codes: dict[str, OneTimeCodes] = {}
         self.parent: Scope | None = None
         for name in secrets:
@@ -73,6 +80,8 @@ class Scope:
         lesson = self.called[template.lesson or ""]
         inner = Scope(lesson, params, self._settings, self._masker, self.called, (*self.callers, self.lesson))
         inner.parent = self
+        self.defaults.update({f"{lesson.name}.{name}": value for name, value in inner.defaults.items()})
+        inner.defaults = self.defaults
         for name, given in (template.params or {}).items():
             if sources := self._sources_of(
                 parameters.placeholders(template.model_copy(update={"params": {name: given}}))

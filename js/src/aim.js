@@ -115,6 +115,21 @@ export function reveal(element, realign = 0) {
 }
 
 /**
+ * Whether a label is a path, such as "Europe > Norway > Oslo", that ends as `wanted` does.
+ * A step on the way may be a slug in one and a title in the other.
+ * @param {string} label
+ * @param {string} wanted
+ */
+function endsPath(label, wanted) {
+  const [steps, sought] = [label, wanted].map((text) => text.split(/ (?:[|>›»→]|::) /).reverse());
+  /** @type {(slug: string, title: string) => boolean} */
+  const slugOf = (slug, title) => /^[a-z][a-z_-]{2,}$/.test(slug) && /^\D*\p{Lu}\D*$/u.test(title) &&
+    title.toLowerCase().replace(/\P{L}/gu, "").startsWith(slug.replace(/[_-]/g, ""));
+  return sought.length <= steps.length && sought.every((step, at) =>
+    step.toLowerCase() === steps[at].toLowerCase() || (at > 0 && (slugOf(step, steps[at]) || slugOf(steps[at], step))));
+}
+
+/**
  * The option of a native list that a label, or else a value, names.
  * @param {HTMLSelectElement} select
  * @param {string} wanted
@@ -128,9 +143,7 @@ export function optionNamed(select, wanted) {
     (option) => squeeze(option.label) === text,
     (option) => squeeze(option.label).toLowerCase() === text.toLowerCase(),
     (option) => option.value === wanted,
-    // "auth | group | Can view group" is known by its last part.
-    (option) => squeeze(option.label).split(" | ").at(-1)?.toLowerCase() === text.split(" | ").at(-1)?.toLowerCase() &&
-      (!text.includes(" | ") || squeeze(option.label).split(" | ").at(-2)?.toLowerCase() === text.split(" | ").at(-2)?.toLowerCase()),
+    (option) => endsPath(squeeze(option.label), text),
   ];
   for (const test of tests) {
     const found = options.filter(test);

@@ -36,7 +36,9 @@ export function rememberPassword(element) {
 /** @param {Element} element */
 export function isPassword(element) {
   if (!(element instanceof HTMLInputElement)) return false;
-  if (element.type === "password" || /password|one-time-code|cc-csc/.test(element.autocomplete)) passwords.add(element);
+  // Sites put "new-password" on any field to stop autofill, so that one needs a second sign.
+  const named = element.autocomplete.includes("new-password") && /pass|pwd|secret/i.test(`${element.name} ${element.id}`);
+  if (element.type === "password" || named || /current-password|one-time-code|cc-csc/.test(element.autocomplete)) passwords.add(element);
   else if (element.value && getComputedStyle(element).getPropertyValue("-webkit-text-security") !== "none")
     return element.isConnected;
   return passwords.has(element);

@@ -10,12 +10,13 @@ import { iconName } from "./hints.js";
 import { labelsOf } from "./names.js";
 import { bySelector, byText } from "./probes.js";
 import { beginMap, forgetRefs, issue } from "./refs.js";
+import { forgetRows, recordLine } from "./rows.js";
 import { tell } from "./tell.js";
 import { forgetText, textOf } from "./text.js";
 import { walk } from "./walk.js";
 
 const ATTRIBUTES = new Set(["id", "name", "class", "type", "href", "src", "placeholder", "title", "alt", "aria-label",
-  "data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "data-command"]);
+  "autocomplete", "data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "data-command"]);
 const NEARBY_LIMIT = 60;
 // From this size on, Python is told to be patient.
 const LARGE_PAGE = 3000;
@@ -155,6 +156,7 @@ export function extract({ nextRef, texts = [], selectors = [], brief = false, re
       const headings = item.control && scope.binds !== "exact" ? nearestHeading(item.around.section) : [];
       record.ref_id = anonymous ? `x${index}` : issue({ element, role, ariaRole, name, scope, headings }, () => `e${nextRef++}`);
       if (element === focus) record.focused = true;
+      if (!item.folded && (item.control || asked.has(element))) record.record = recordLine(element, item.row);
       if (matches.length) refs.set(element, record.ref_id);
       return record;
     });
@@ -185,5 +187,6 @@ export function extract({ nextRef, texts = [], selectors = [], brief = false, re
     };
   });
   forgetText();
+  forgetRows();
   return result;
 }

@@ -290,3 +290,85 @@ def test_a_lookalike_that_was_already_there_is_no_heal(role, name):
 def test_a_placeholder_that_two_fields_share_does_not_make_one_the_other():
     page = [el("textbox", name, attrs={"placeholder": "Filter"}) for name in ("Available groups", "Available users")]
     assert pick(record(page[0], page, action="type"), page[1:]).reason == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Bestellung", "Bestellung stornieren"),
+        ("承認", "承認しない"),
+        ("登録", "登録解除"),
+        ("Onayla", "Onayla geri al"),
+        ("Approve", "Approve nothing"),
+        ("Approve", "Approve ❌"),
+        ("会社", "社会"),
+    ],
+)
+def test_words_that_iris_cannot_read_are_not_outweighed_by_the_same_id(one, other):
+    for was, now in ((one, other), (other, one)):
+        old = button(was, id="act")
+        assert pick(record(old, [old]), [button(now, id="act")]).reason == "not_found"
+
+
+def test_an_icon_that_gained_an_unknown_name_is_not_pressed_for_its_id():
+    old, new = button("", id="act"), button("Usuń", id="act", **{"class": "danger"})
+    assert pick(record(old, [old]), [new]).reason == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("was", "now"), [("2 pages", "3 pages"), ("2 Pages", "1 Page"), ("Akte (2 Seiten)", "Akte (14 Seiten)")]
+)
+def test_a_count_in_a_name_is_not_its_identity(was, now):
+    old, new = button(was, "link", href="/pages"), button(now, "link", href="/pages")
+    assert pick(record(old, [old]), [new, button("2 images", "link")]).element is new
+    assert pick(record(old, [old]), [button(now, "link", href="/drafts")]).element is None
+
+
+def test_a_number_that_tells_choices_or_amounts_apart_is_no_count():
+    two, three = button("2 seats"), button("3 seats")
+    assert pick(record(two, [two, three]), [three]).element is None
+    assert pick(record(two, [two], writes=True), [three]).element is None
+    old = button("2 seats", "option")
+    assert pick(record(old, [old]), [button("3 seats", "option")]).element is None
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "heals"),
+    [
+        ("/users/add/", "/users/add", True),
+        ("/users/add/", "/groups/add/", False),
+        ("/users?id=1", "/users?id=2", False),
+        ("https://a.test/help", "https://b.test/help", False),
+        ("/", "/", False),
+        ("#top", "#top", False),
+    ],
+)
+def test_a_link_that_is_gone_heals_to_another_link_to_the_same_address(was, now, heals):
+    old = button("Invite someone", "link", href=was)
+    step = record(old, [old])
+    step.expect.url = was
+    far = {"attrs": {"href": now}, "size": (30, 10), "at": (900, 900)}
+    page = [el("link", name, path=f"/html[1]/body[1]/footer[{len(name)}]/a[1]", **far) for name in ("Neu", "Hinzu")]
+    choice = pick(step, page)
+    assert (choice.element is not None, choice.healed) == (heals, heals)
+
+
+def test_candidates_are_ranked_by_what_was_recorded():
+    old, new = button("Senden"), button("Abschicken")
+    menu = [
+        el("button", f"Menü {letter}", path=f"/html[1]/body[1]/nav[1]/button[{n}]") for n, letter in enumerate("abcdef")
+    ]
+    assert pick(record(old, [old]), [*menu, new]).candidates[0].element is new
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "heals"),
+    [
+        ("hr › Leave", "Human Resources › Leave", False),
+        ("fin > Invoices", "Finance > Invoices", True),
+        ("Niger > Cities", "Nigeria > Cities", False),
+    ],
+)
+def test_a_path_heals_only_where_a_slug_became_its_title(was, now, heals):
+    old = el("option", was)
+    assert bool(pick(record(old, [old]), [el("option", now)]).element) is heals

@@ -239,3 +239,25 @@ def test_a_miss_lists_five_near_candidates_at_most_with_reasons():
 def test_the_wanted_element_is_described_as_a_person_would():
     assert describe_wanted(written("button", "Remove", "Blue mug")) == 'button "Remove" in "Blue mug"'
     assert describe_wanted(written(element_selector="#go")) == 'element at "#go"'
+
+
+@pytest.mark.parametrize(
+    ("value", "row", "found"),
+    [
+        ("Ann", "Ann Lee | Bern", False),
+        ("Lee", "Ann Lee | Bern", False),
+        ("田中", "田中村 | Bern", False),
+        ("milk", "oat milk", False),
+        ("Bob", "Carl | Bob", False),
+        ("4", "42 | Mug | 4", False),
+        ("ann lee", "Ann Lee | Bern", True),
+        ("田中", "田中 | Bern", True),
+        ("Ann", "Ann (admin)", True),
+        ("Ann", "7 | Active | Ann | Bob", True),
+        ("1041", "1 | Order #1041 | Ann", True),
+        ("ann@x.org", "Ann Lee | ann@x.org", True),
+        ("Ann Lee", "Ann | Lee | Admin", True),
+    ],
+)
+def test_a_parameter_counts_only_in_its_own_column_and_never_in_a_longer_name(value, row, found):
+    assert bool(pick(written("button", "Delete", value), table(row), "context").element) is found

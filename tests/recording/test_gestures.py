@@ -162,10 +162,10 @@ def test_uploads_keep_their_paths_and_a_download_is_one_step(record, web, site, 
 
     assert record(html, job) == [
         "upload button Resume = {{resume}}",
-        "upload button Add photo = {{resume}}",
+        "upload button Add photo = {{add_photo}}",
         "download link Receipt",
     ]
-    assert defaults(web.lessons.load("job")) == {"resume": str(file)}
+    assert defaults(web.lessons.load("job")) == {"resume": str(file), "add_photo": str(file)}
 
 
 def test_dialogs_are_answered_as_they_were(record):

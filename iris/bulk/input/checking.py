@@ -98,7 +98,8 @@ class CheckedRows:
             missing = []
         for name in (name for name in names if name not in blanks and name not in self._given):
             near = _alike([name, *self._labels(name)], spare)
-            remedy = f"set {parameters.secret_variable(name)}" if name in self._secret else f"pass --param {name}=VALUE"
+            variable = parameters.secret_variable(name, self._lesson)
+            remedy = f"set {variable}" if name in self._secret else f"pass --param {name}=VALUE"
             if name in missing or (near and name not in self._secret):
                 hint = f'Rename "{near[0]}" to it' if near else "Add one"
                 raise UsageError(
@@ -106,7 +107,8 @@ class CheckedRows:
                     reason="missing_parameter",
                     candidates=[name],
                 )
-            if name in values and name not in self._secret:
+            declared = self._lesson.parameters.get(name)
+            if name in values and name not in self._secret and not (declared and declared.same_as):
                 self.notes.append(f"No column fills `{name}`, so every row gets the lesson's default.")
         return {name: value for name, value in values.items() if name not in self.columns}
 

@@ -16,6 +16,7 @@ from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget
 from iris.lessons.gaps import check_gaps
 from iris.lessons.parameters import lift_passwords, names_in, parameter_names, pieces, secret_names, secret_variable
+from iris.lessons.recorded_values import fixed_values
 from iris.lessons.steps import OpenTab, spec_of
 from iris.lessons.validation import check_lesson
 from iris.lessons.wording import describe_step
@@ -136,7 +137,7 @@ def _parameters(lesson: BrowserLesson) -> tuple[list[str], list[str]]:
     options = set(_OWN_OPTIONS)
     for name in parameter_names(lesson):
         if name in secrets:
-            preparation.append(f"values[{_string(name)}] = secret({_string(secret_variable(name))})")
+            preparation.append(f"values[{_string(name)}] = secret({_string(secret_variable(name, lesson))})")
             continue
         option = re.sub(r"[\W_]", "-", name).strip("-")
         while not option or option in options:
@@ -147,12 +148,24 @@ def _parameters(lesson: BrowserLesson) -> tuple[list[str], list[str]]:
             preparation.append(f"values[{_string(name)}] = values.pop({_string(key)})")
         declared = lesson.parameters.get(name)
         words = [_string(f"--{option}"), f"dest={_string(key)}"]
-        words.append(
-            f"default={_string(declared.default)}" if declared and declared.default is not None else "required=True"
-        )
+        if declared and declared.same_as:
+            same = f"values[{_string(declared.same_as)}]"
+            preparation.append(
+                f"values[{_string(name)}] = {same} if values[{_string(name)}] is None else values[{_string(name)}]"
+            )
+        else:
+            has_default = declared and declared.default is not None
+            words.append(f"default={_string(declared.default or '')}" if declared and has_default else "required=True")
         if declared and declared.description:
             words.append(f"help={_string(declared.description.replace('%', '%%'))}")
         arguments.append(f"parser.add_argument({', '.join(words)})")
+    for name, found_by, _ in fixed_values(lesson, "only_hit", "unknown"):
+        if name in parameter_names(lesson):  # A script knows only the recorded row.
+            refusal = _string(f"This script finds its record only for the recorded {name}. Use `iris run`.")
+            preparation += [
+                f"if values[{_string(name)}] != {_string(found_by.recorded or '')}:",
+                f"    sys.exit({refusal})",
+            ]
     return arguments, preparation
 
 

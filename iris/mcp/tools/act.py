@@ -13,6 +13,7 @@ from iris.batch.results import RunResult, StepResult, doubt
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
+from iris.lessons.recorded_values import defaults_line
 from iris.lessons.steps import ACTIONS, ActionSpec
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
@@ -274,4 +275,5 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
         headline = f"Done: {quoted(result.lesson)}, {facts}{passed}. "
         headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed)
     lines = [*_effects(result, brief=True), *_outputs(result.outputs, None)]
+    lines += [defaults_line(result.defaults)] if result.defaults else []
     return await _report(client, session, headline, lines, view="outcome")

@@ -24,6 +24,8 @@ def signature(lesson: BrowserLesson) -> str:
         declared = lesson.parameters.get(name)
         if name in secrets:
             return f"{name}: secret"
+        if declared and declared.same_as:
+            return f"{name}=<{declared.same_as}>"
         return name if declared is None or declared.default is None else f"{name}={quoted(declared.default, 40)}"
 
     return defused(printable(f"{lesson.name}({', '.join(map(one, parameters.parameter_names(lesson)))})"))
