@@ -31,6 +31,7 @@ WORDING: Mapping[str, str] = {
     "accept_gaps": "\nRecord it another way, or add the missing steps and delete the entry from `gaps`. "
     "To run it as it is: iris lessons accept {0}",
     "log_in_again": "The login seems to have lapsed: log in again.",
+    "edit_policy": "\nThese lines in iris.toml would allow it:\n{0}",
     "launch_again": "Launch it again.",
     "preflight": 'To lift it, call browser.sentinel.preflight("what you mean to do", know=..., uncertainty=...), '
     'or over MCP iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',

@@ -18,7 +18,7 @@ def is_own_write(request: Request, page_url: str) -> bool:
     """A write that the page's own site is asked for, and whose answer the page can use."""
     if not request.writes or request.type in ("Ping", "CSPViolationReport"):
         return False
-    return request.type == "Document" or same_site(request.url, page_url)
+    return request.type in ("Document", "WebSocket") or same_site(request.url, page_url)
 
 
 async def settle(step: StepContext) -> None:

@@ -29,6 +29,7 @@ from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
 _KEPT_LOGINS = 16
+_SENT_TO_LOG_IN = "Its write was sent to the login page."
 
 
 class _Login:
@@ -41,6 +42,18 @@ class _Login:
     def has_lapsed(self, result: RunResult) -> bool:
         """Whether a row ended up on the page where the set-up lesson logged in."""
         return bool(self._path) and urlsplit(result.url).path == self._path
+
+    async def turned_away(self, session: Session, instructions: Instructions) -> bool:
+        """Whether a write was redirected straight to that page, and the page asks for what the set-up lesson gives."""
+        hops = (
+            r.next_hop for r in session.workspace.activity.aftermath.writes if r.next_hop and not r.next_hop.next_hop
+        )
+        if not (instructions.setup and any(urlsplit(hop.url).path == self._path for hop in hops)):
+            return False
+        with contextlib.suppress(IrisError):
+            match = await session.match(instructions.setup, instructions.setup_params)
+            return match.executable and any(each.element and not each.deferred for each in match.matches)
+        return False
 
 
 class RowRunner:
@@ -127,7 +140,11 @@ class RowRunner:
             await session.close()
             raise
         outcome, watch = _outcome(result, session, instructions, claimed), attempt.watch
-        if result.ok:
+        if not result.confirmed and not turned_away and (turned_away := await login.turned_away(session, instructions)):
+            outcome = outcome.model_copy(
+                update={"reason": "verification_failed", "message": _SENT_TO_LOG_IN, "confirmed": None}
+            )
+        elif result.ok:
             store.finish(*row, "done", watch.exposure, outcome)
             self._go_ahead.record(True)
             await (session.close() if session.enforcer.rules.watches_requests else self._contexts.close_later(session))
@@ -193,9 +210,7 @@ class RowRunner:
 def _wrote_nothing(result: RunResult) -> bool:
     """Apart from what went to other sites, every write of the row was redirected or refused along with its last."""
     writes = [(step, write) for step in result.steps for write in step.effects.writes if same_site(write.url, step.url)]
-    return all(
-        step is result.failed_step and (write.blocked or 300 <= (write.status or 0) < 404) for step, write in writes
-    )
+    return all(step is writes[-1][0] and (write.blocked or 300 <= (write.status or 0) < 404) for step, write in writes)
 
 
 def _reason(reason: str, session: Session) -> str:

@@ -27,6 +27,7 @@ WORDING = {
     "use_evaluate": "Pass it to iris_act as `script`.",
     "list_lessons": "iris_lessons lists those there are.",
     "record_lesson": "Record one with iris_record.",
+    "edit_policy": "\nIf the user wants it, they put these lines in iris.toml, and restart this server:\n{0}",
     "launch_again": "",
     "preflight": 'To lift it, call iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',
     "check": 'To lift it, look at the page, then call iris_assess(phase="check", know=..., uncertainty=...).',

@@ -76,9 +76,15 @@ def _is_at(request: Request, write: ExpectedWrite) -> bool:
 
 def _lacking(request: Request, write: ExpectedWrite, data: Data) -> list[str]:
     """The parameters that it should carry, and does not in any spelling."""
-    everything = _letters("".join(text for _, text in payloads.fields_of(request)))
-    values = {name: data.named[name] for name in write.carries if name in data.named}
-    return [name for name, value in values.items() if request.whole and _letters(value) not in everything]
+    values = {name: data.named[name] for name in write.carries if name in data.named and request.whole}
+    fields = [_letters(text) for _, text in payloads.fields_of(request)]
+
+    def respelled(letters: str) -> bool:
+        return not letters or any(letters == text or (len(letters) > 5 and letters in text) for text in fields)
+
+    return [
+        name for name, value in values.items() if not (payloads.places_of(request, value) or respelled(_letters(value)))
+    ]
 
 
 def _letters(text: str) -> str:

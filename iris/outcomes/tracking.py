@@ -195,7 +195,12 @@ class Tracker:
             tab = await workspace.arrive()
             if due.expect.writes or due.expect.message:
                 await tab.read_arrival()
-            if any(r.fetches_data or r.type == "Document" for after in due.afters for r in after.blocked if r.writes):
+            if any(
+                r.fetches_data or r.type in ("Document", "WebSocket")
+                for after in due.afters
+                for r in after.blocked
+                if r.writes
+            ):
                 limits = dict.fromkeys(limits, 0)
             verdict, now_ms = judge(due.expect, self._seen(due)), clock.now_ms()
             if verdict != earlier:

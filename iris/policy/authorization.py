@@ -56,7 +56,7 @@ class Authorizer:
         for element in touched:
             rule, described = self.rules.element_rule(element), element.describe()
             if rule == "deny":
-                raise denied(f"the policy's `deny_elements` forbids {described}")
+                raise denied(f"the policy's `deny_elements` forbids {described}", self.rules.without_denying(element))
             if rule == "confirm" and described not in approved:
                 if not await self._ask(Approval(element=described, page_url=page_url)):
                     raise Refusal(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Awaitable, Callable
 
 from iris.actions.context import Bound, StepContext
@@ -10,11 +11,12 @@ from iris.actions.settling import is_own_write
 from iris.errors import OutcomeUnknown, Refusal
 from iris.masking import Masker
 from iris.page.redaction import masked, masked_body, masked_url
+from iris.page.tab import Tab
 from iris.page.traffic import Request
 from iris.page.workspace import Workspace
 from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
-from iris.policy.interception import DRY_RUN, NOT_APPROVED, WRONG_DATA, Interceptor
-from iris.policy.rules import Approval, Rules, denied
+from iris.policy.interception import DRY_RUN, NOT_APPROVED, READ_ONLY, WRONG_DATA, Interceptor
+from iris.policy.rules import Approval, Rules, allow_origin, allow_write, denied
 from iris.sentinel.gate import Sentinel
 from iris.text import quoted
 from iris.traces.store import TraceStore
@@ -47,6 +49,8 @@ class Enforcer(Authorizer):
         self.interceptor.dry_run = dry_run
         if dry_run is not None or self.rules.watches_requests:
             await self.interceptor.start()
+        if self.interceptor.judges_messages:
+            await self.interceptor.sockets.start()
 
     async def authorize(self, step: StepContext, bound: Bound | None, trace_id: str) -> None:
         """Just before the page is touched, however long the step has waited for its target."""
@@ -54,6 +58,10 @@ class Enforcer(Authorizer):
         if step is not self._last:
             self._last, self._approved = step, set()
         self.check_place(step.spec, self.workspace.url, bound.element if bound else None)
+        if step.spec.operates:
+            await self.note_input(
+                bound.tab if bound else await self.workspace.tab(), (step.value or "") * step.spec.fills
+            )
         if bound is None or not self.watches_elements(step.spec):
             return
         touched = touched_by(bound.element, bound.survey.page_map.elements)
@@ -61,6 +69,16 @@ class Enforcer(Authorizer):
             reply = await bound.tab.evaluate(bound.frame.document, _DEFAULT_BUTTON.format(ref=bound.element.ref_id))
             touched.append(default_button(bound.element, *json.loads(reply["value"])))
         await self.check_elements(touched, self.workspace.url, self._approved)
+
+    async def note_input(self, tab: Tab, entered: str = "") -> None:
+        """What the page sends from now on may be a write. Where that could not be held, no input is sent."""
+        interceptor = self.interceptor
+        await interceptor.sockets.note_input(tab, entered)
+        for url in interceptor.sockets.out_of_reach(tab) if interceptor.judges_messages else ():
+            if objection := interceptor.objection_to_socket(url):
+                where = quoted(masked_url(url, self.masker), 200)
+                detail = f"it could send a message to {where} from a worker, which Iris cannot hold, and {objection}"
+                raise Refusal("policy_denied", detail)
 
     async def _ask_person(self, question: Approval) -> bool:
         if self.approve is None:
@@ -100,4 +118,9 @@ class Enforcer(Authorizer):
             )
             if any(is_own_write(w, step.url) and not w.blocked and w.status for w in step.aftermath.writes):
                 raise OutcomeUnknown("policy_denied", f"an earlier write went out, but {detail}")
-            raise Refusal("not_approved", detail) if request.blocked == NOT_APPROVED else denied(detail)
+            if request.blocked == NOT_APPROVED:
+                raise Refusal("not_approved", detail)
+            url = re.sub(r"^ws", "http", masked_url(request.url, self.masker))
+            raise denied(
+                detail, (allow_write if request.blocked == READ_ONLY else allow_origin)(self.rules.policy, url)
+            )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import time
 import weakref
 from collections.abc import Awaitable, Callable
@@ -20,11 +21,13 @@ from iris.page.tab import Tab
 from iris.page.traffic import Request
 from iris.page.workspace import Workspace
 from iris.policy.rules import Rules
+from iris.policy.sockets import SocketGuard
 from iris.port import Channel, Json, ProtocolError
 from iris.text import quoted
-from iris.urls import url_matches
+from iris.urls import globbed, url_matches
 
 DRY_RUN = "this is a dry run"
+READ_ONLY = "the policy is read-only"
 NOT_APPROVED = "it needs a person's approval (`confirm_writes`), and did not get it"
 WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
 _TIMEOUT_MS = 5_000
@@ -52,11 +55,14 @@ class Interceptor:
         self._held: set[str] = set()
         self._leaving = False
         self._replies: dict[str, Json] = {}
+        self.sockets = SocketGuard(workspace, self._judge_message)
         _interceptors.add(self)
 
-    async def vet(self, is_stale: Callable[[Request], object]) -> None:
+    async def vet(self, is_stale: Callable[[Request], object], *, sockets: bool) -> None:
         """Hold back the requests for which `is_stale` is true, until `end_vetting`."""
         self._is_stale = is_stale
+        if sockets:
+            await self.sockets.start()
         if self._channel is None:
             await self.start(_DATA)
             self._only_vetting = True
@@ -64,6 +70,8 @@ class Interceptor:
     async def end_vetting(self) -> None:
         """Where no policy needs them held, requests go their own way again."""
         self._is_stale = None
+        if not self.judges_messages:
+            await self.sockets.stop(release=True)
         if self._only_vetting and (channel := self._channel):
             self._channel, self._only_vetting = None, False
             with contextlib.suppress(IrisError):
@@ -109,10 +117,26 @@ class Interceptor:
         if not request.writes:
             return None
         if policy.read_only and not url_matches(request.url, policy.allow_writes, generously=False):
-            return "the policy is read-only"
+            return READ_ONLY
         if self.dry_run is not None and not url_matches(request.url, self.dry_run, generously=False):
             return DRY_RUN
         return NOT_APPROVED if url_matches(request.url, policy.confirm_writes, generously=True) else None
+
+    @property
+    def judges_messages(self) -> bool:
+        policy = self._rules.policy
+        return self.dry_run is not None or policy.read_only or bool(policy.confirm_writes)
+
+    def objection_to_socket(self, url: str, text: str = "") -> str | None:
+        """Patterns know a socket by its address with `http` for `ws`. To hold a message, its text counts as well."""
+        objection = self._objection(Request("POST", re.sub(r"^ws", "http", url), "WebSocket"))
+        named = any(globbed(text, pattern) for pattern in self._rules.policy.confirm_writes)
+        return objection or (NOT_APPROVED if named else None)
+
+    async def _judge_message(self, request: Request) -> str | None:
+        objection = self.objection_to_socket(request.url, request.payload) if self.judges_messages else None
+        objection = objection or (WRONG_DATA if self._is_stale and self._is_stale(request) else None)
+        return None if objection == NOT_APPROVED and not self._leaving and await self._approve(request) else objection
 
     def _knows(self, frame_id: str) -> bool:
         return any(frame_id in tab.frame_ids for tab in self._workspace.tabs)
@@ -208,6 +232,7 @@ class Interceptor:
 
     async def stop(self) -> None:
         await self.fail_held()
+        await self.sockets.stop(release=False)
         _interceptors.discard(self)
         if self._channel:
             await self._channel.detach()

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import unicodedata
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from iris.errors import Refusal
 from iris.frozen import Frozen
 from iris.lessons.parameters import secret_variable
 from iris.mapper.elements import MappedElement
 from iris.remedies import Remedy
-from iris.settings import SecretBinding, Settings
+from iris.settings import Policy, SecretBinding, Settings
 from iris.text import quoted
 from iris.urls import globbed, origin_in, origin_of
 
@@ -37,8 +39,26 @@ class Approval(Frozen):
         return f"{source} {quoted(self.page_url, 200)} is about to send {request}. Allow it?"
 
 
-def denied(detail: str) -> Refusal:
-    return Refusal("policy_denied", f"{detail}. Only the operator can change that, in iris.toml")
+def denied(detail: str, lines: str = "") -> Refusal:
+    """`lines` are those of `iris.toml` that would allow it."""
+    remedies = [Remedy("edit_policy", lines)] if lines else []
+    return Refusal("policy_denied", f"{detail}. Only the operator can change that, in iris.toml", remedies=remedies)
+
+
+def toml(key: str, value: object, table: str = "policy") -> str:
+    return f"[{table}]\n{key} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _site_of(url: str) -> str:
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", lambda found: found[1] or found[2], origin_of(url))
+
+
+def allow_origin(policy: Policy, url: str) -> str:
+    return toml("allow_origins", [*(policy.allow_origins or ()), _site_of(url)])
+
+
+def allow_write(policy: Policy, url: str) -> str:
+    return toml("allow_writes", [*policy.allow_writes, _site_of(url) + urlsplit(url).path[:200]])
 
 
 def _plain(name: str) -> str:
@@ -79,7 +99,10 @@ class Rules:
             raise denied(f"the policy does not allow `{scheme}:` URLs")
         if not self.allows_origin(url):
             rule = "allow_file_urls" if scheme == "file" else "allow_origins"
-            raise denied(f"the policy's `{rule}` does not allow {quoted(url, 200)}")
+            raise denied(
+                f"the policy's `{rule}` does not allow {quoted(url, 200)}",
+                toml(rule, True) if scheme == "file" else allow_origin(self.policy, url),
+            )
 
     def element_rule(self, element: MappedElement) -> str | None:
         """Either "deny" or "confirm" if a rule names the element, by its name or by its visible text."""
@@ -88,6 +111,11 @@ class Rules:
             if any(globbed(name, _plain(pattern)) for pattern in patterns for name in names):
                 return rule
         return None
+
+    def without_denying(self, element: MappedElement) -> str:
+        names = [_plain(text) for text in (element.name, element.text) if text]
+        others = [rule for rule in self.policy.deny_elements if not any(globbed(name, _plain(rule)) for name in names)]
+        return toml("deny_elements", others)
 
     def _bindings(self, name: str) -> list[SecretBinding]:
         """A lesson may spell the name otherwise and still be given the same variable, so that is what counts."""
@@ -102,16 +130,29 @@ class Rules:
         for origins in lists:
             if not origin_in(url, origins):
                 place = quoted(url, 120) if url else "this use"
-                raise denied(f"the secret `{name}` is bound to {', '.join(origins) or 'no site'}, not to {place}")
+                raise denied(
+                    f"the secret `{name}` is bound to {', '.join(origins) or 'no site'}, not to {place}",
+                    self._binding(name, [*origins], url),
+                )
         if not lists and self.untrusted and from_environment:
-            raise denied(f"the secret `{name}` is bound to no origin; it needs `origins` under [secrets.{name}]")
+            raise denied(
+                f"the secret `{name}` is bound to no origin; it needs `origins` under [secrets.{name}]",
+                self._binding(name, [], url),
+            )
+
+    def _binding(self, name: str, origins: list[str], url: str) -> str:
+        table = f"secrets.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else json.dumps(name)}"
+        return toml("origins", [*origins, _site_of(url)], table) if url.startswith("http") else ""
+
+    def _upload_dir(self, text: str) -> str:
+        return toml("upload_dirs", [*map(str, self.policy.upload_dirs or ()), os.path.dirname(text[:200]) or "."])
 
     def upload_path(self, text: str) -> Path:
         folders = self.policy.upload_dirs
         if self.policy.read_only:
-            raise denied("the policy is read-only, so nothing is uploaded")
+            raise denied("the policy is read-only, so nothing is uploaded", toml("read_only", False))
         if folders is None and self.untrusted:
-            raise denied("the policy names no `upload_dirs`, so nothing is uploaded")
+            raise denied("the policy names no `upload_dirs`, so nothing is uploaded", self._upload_dir(text))
         roots = [_real(self._settings.path(folder)) for folder in folders or ()]
         given = os.path.expanduser(text)
         places = [_real(root / given) for root in (Path.cwd(), self._settings.project_dir, *roots)]
@@ -120,7 +161,7 @@ class Rules:
             return path
         # Whether a file outside the folders exists is not the caller's to learn.
         if not allowed:
-            raise denied(f"{quoted(text, 200)} is outside the policy's `upload_dirs`")
+            raise denied(f"{quoted(text, 200)} is outside the policy's `upload_dirs`", self._upload_dir(text))
         if places[0] not in allowed:
             raise denied(f"there is no file {quoted(text, 200)} inside the policy's `upload_dirs`")
         raise Refusal("file_not_found", f"there is no file {quoted(text, 200)}")
@@ -131,7 +172,10 @@ class Rules:
         if self.policy.download_dir is None and not self.untrusted:
             path = folder / given if download and given.name == text else given.absolute()
         elif not (path := _real(folder / given)).is_relative_to(folder):
-            raise denied(f"{quoted(text, 200)} is outside the policy's `download_dir`")
+            raise denied(
+                f"{quoted(text, 200)} is outside the policy's `download_dir`",
+                toml("download_dir", str(given.parent)[:200]),
+            )
         if "iris.toml" in (path.name.casefold(), _real(path).name.casefold()):
             raise Refusal("policy_denied", "`iris.toml` holds the policy, and Iris never writes one")
         return path

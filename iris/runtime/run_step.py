@@ -35,7 +35,7 @@ from iris.outcomes.tracking import Tracker
 from iris.page.clock import Deadline
 from iris.page.dialogs import Dialogs
 from iris.page.tab import DocumentGone
-from iris.page.traffic import Aftermath
+from iris.page.traffic import SOCKET, Aftermath
 from iris.policy.enforcement import Enforcer
 from iris.policy.interception import DRY_RUN
 from iris.port import PortClosed, PortTimeout, ProtocolError
@@ -229,7 +229,8 @@ class StepRunner:
         if step.spec.praxic and not ahead and self._options.whole and not self._options.dry_run:
             await self._tracker.check_earlier()
             if await self._tracker.before(step, scope.facts(step.template)):
-                await enforcer.interceptor.vet(self._tracker.objection)
+                writes = step.filled.expect.writes if step.filled.expect else ()
+                await enforcer.interceptor.vet(self._tracker.objection, sockets=any(w.method == SOCKET for w in writes))
         output = await handler_named(step.spec.handler)(step, command)
         if step.sent and step.began:
             self._workspace.steps_since_survey += 1

@@ -75,6 +75,7 @@ async def _run_through_gate(enforcer: Enforcer, tab: Tab, script: str) -> Json:
             raise denied("a script that may write could get around the policy's rules for elements")
         if not rules.allows_origin(tab.url):
             rules.check_url(tab.url)
+        await enforcer.note_input(tab)
     except Refusal as refusal:
         raise IrisError(enforcer.masker.text(f"The script was not run: {refusal}."), reason=refusal.reason) from None
     await enforcer.watch_requests()

@@ -92,8 +92,8 @@ def test_the_write_is_found_among_analytics_and_a_second_try_counts(web, site):
     lesson = record(web, site, script)
     statuses = iter([401, 200, 500, 500])
     site.routes |= {"/e": answer({}, 500), "/save": lambda _: (next(statuses), {}, "<!doctype html>ok")}
-    assert web.replay(lesson).confirmed
-    assert "answered 500" in str(failure(web, lesson))
+    assert web.replay(lesson, {"name": "Sav"}).confirmed  # Part of a word in the analytics is not the value.
+    assert "answered 500" in str(failure(web, lesson, {"name": "Sav"}))
 
 
 def test_a_contract_keeps_no_body_personal_value_or_secret(web, site):
@@ -206,12 +206,13 @@ def test_an_empty_cell_keeps_its_place_in_a_maps_text(web, site):
     assert web.map().to_text().splitlines()[1:] == ["| Debit | Credit", "Al | 5", "Bob | | 7"]
 
 
-def test_a_bulk_row_that_met_a_lapsed_login_logs_in_again_and_is_run(site):
+@pytest.mark.parametrize("field", ["password", "email"])
+def test_a_bulk_row_that_met_a_lapsed_login_logs_in_again_and_is_run(site, field):
     live, stored = [], []
 
     def login(request):
         live[:] = [True] * 2 * (request.command == "POST")
-        form = "<form method=post><input type=password aria-label=Key><button>Enter</button></form>"
+        form = f"<form method=post><input type={field} aria-label=Key><button>Enter</button></form>"
         return (303, {"Location": "/new"}, "") if live else form
 
     def create(request):
