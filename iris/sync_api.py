@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from iris.batch.plan import BatchPlan, LessonMatch, compile_match
 from iris.batch.results import RunResult, StepResult, Verification
-from iris.batch.target import AnyTarget, PointOrTarget, answering, drag_step, parse_steps, step_for, wait_step
+from iris.batch.target import (
+    AnyTarget,
+    Fields,
+    PointOrTarget,
+    answering,
+    drag_step,
+    extract_step,
+    parse_steps,
+    step_for,
+    wait_step,
+)
 from iris.browser import opening
 from iris.browser.drivers import SyncDriver
 from iris.lessons.browser_schema import BrowserActionType as Action
@@ -175,9 +185,20 @@ class Browser:
         """Wait for an element, or for a number of seconds."""
         return self._one([wait_step(until)])
 
-    def extract(self, target: AnyTarget | None = None, what: str = "text", *, output: str = "value") -> Any:
-        """Read "text", "value", "table", "url", "title" or "@attribute". `output` names it in a recording."""
-        return self._one([step_for(Action.EXTRACT, target, what, output=output)]).output
+    def extract(
+        self,
+        target: AnyTarget | None = None,
+        what: str = "text",
+        *,
+        output: str = "value",
+        fields: Fields | None = None,
+        next: AnyTarget | None = None,
+    ) -> Any:
+        """Read "text", "value", "table", "url", "title" or "@attribute". `output` names it in a recording.
+
+        With `fields`, each match of the target gives a dict. `next` is the control that leads to the next page.
+        """
+        return self._one([extract_step(target, what, output, fields, next)]).output
 
     def expect(
         self, target: AnyTarget | None = None, text: str | None = None, *, condition: Condition | None = None

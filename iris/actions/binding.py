@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from iris.actions.context import Bound, StepContext
+from iris.actions.feeds import FeedSearch
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import spec_of, uploads
@@ -198,9 +199,15 @@ async def on_target(
     if step.chosen_ref:
         target = BrowserLessonStep(action_type=step.filled.action_type, element_ref=step.chosen_ref)
 
+    feed = FeedSearch(step, target or step.filled)
+
     async def once() -> T:
         step.bind(None)
-        bound = await locate(step, target or step.filled)
+        try:
+            bound = await locate(step, target or step.filled)
+        except NotYet as miss:
+            await feed.go_on(miss)
+            raise
         if bound.choice:
             step.run.searches.check(step.filled, bound.choice, bound.survey)
         if step.spec.fills and not step.began:
@@ -209,4 +216,8 @@ async def on_target(
         await step.authorize(bound)  # Before it is so much as scrolled to.
         return await attempt(bound)
 
-    return await retry(step, once)
+    try:
+        return await retry(step, once)
+    except NotYet:
+        await feed.give_up()
+        raise

@@ -6,8 +6,8 @@ Handlers read a StepContext. It changes only through its own methods.
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from iris.actions.input import Input
 from iris.actions.searches import Searches
@@ -69,6 +69,19 @@ def expect(reply: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
+class SideSteps(Protocol):
+    """What the runner does around a press or a scroll that a step makes on its own behalf."""
+
+    def allows(self, side: StepContext, bound: Bound | None) -> bool: ...
+
+    async def admit(self, side: StepContext) -> None: ...
+
+    async def conclude(self, step: StepContext, side: StepContext) -> None: ...
+
+    def held_back(self, side: StepContext) -> bool:
+        """Whether a dry run kept its write from leaving."""
+
+
 @dataclass(frozen=True)
 class RunContext:
     """What the steps of one run share."""
@@ -79,6 +92,7 @@ class RunContext:
     authorize: Callable[[StepContext, Bound | None], Awaitable[None]]
     """Raises unless the gate and the policy let the step touch the element, or with none the page."""
     check_cancelled: Callable[[], None]
+    side_steps: SideSteps
     may_heal: bool = True
     interrupt: Callable[[StepContext, NotYet], Awaitable[None]] | None = None
     """Told each time that a step is kept from acting. It may raise, to have something else done first."""
@@ -180,6 +194,20 @@ class StepContext:
     def take_over(self, earlier: StepContext) -> None:
         """Own the input of this same step, which had to be authorised ahead of its turn."""
         self._progress.inputs += earlier._progress.inputs
+
+    def beside(self, action: BrowserLessonStep, *, quietly: bool = False) -> StepContext:
+        """A side step. What follows one that is made `quietly` stays the doing of the step before."""
+        # A handler makes its step start over, which would lose the pages that have been turned.
+        run = replace(self.run, interrupt=None) if self.sent else self.run
+        side = StepContext(run, self.path, action, action, self.deadline.renewed())
+        side._progress.aftermath = self.workspace.activity.aftermath if quietly else None
+        return side
+
+    def end_beside(self, side: StepContext) -> None:
+        """Answer for what a side step sent, and for what followed."""
+        side.end()
+        self.take_over(side)
+        self._progress.aftermath = side._progress.aftermath or self._progress.aftermath
 
     def set_command(self, command: Command) -> None:
         self._progress.command = command

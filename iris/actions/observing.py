@@ -1,15 +1,12 @@
-"""Steps that only look: wait, extract and assert."""
+"""Steps that only look: wait and assert."""
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import Any
-
 from iris.actions.binding import decide, focus_for, on_target, retry
 from iris.actions.context import Bound, StepContext
-from iris.errors import NotYet, Refusal
+from iris.errors import NotYet
 from iris.lessons.conditions import contains, holds
-from iris.lessons.steps import Assert, Extract, Wait
+from iris.lessons.steps import Assert, Wait
 from iris.lessons.url_patterns import matches
 from iris.lessons.values import as_list
 from iris.matching import choose
@@ -47,37 +44,6 @@ async def _of_page(step: StepContext, what: str) -> str:
         return (await step.workspace.survey(_PAGE)).page_map.visible_text
     tab = await step.workspace.arrive()
     return tab.url if what == "url" else str(await tab.call(await tab.document(), "title"))
-
-
-def _records(table: dict[str, Any]) -> list[Any]:
-    """A row is a dict under a row of headings, else a list."""
-    rows: list[list[str]] = table["rows"]
-    if not table["headed"]:
-        return rows
-    seen: Counter[str] = Counter()
-    names = []
-    for column, heading in enumerate(rows[0], 1):
-        seen[heading] += 1
-        names.append(
-            f"column {column}" if not heading else heading if seen[heading] == 1 else f"{heading} {seen[heading]}"
-        )
-    return [dict(zip(names, row, strict=False)) for row in rows[1:]]
-
-
-async def extract(step: StepContext, command: Extract) -> Any:
-    what, target = command.what, None
-    if what == "table" and not step.has_target:
-        target = step.filled.model_copy(update={"element_selector": "table,[role=table],[role=grid]"})
-    if what in ("url", "title") or not (target or step.has_target):
-        return await retry(step, lambda: _of_page(step, what))
-    found = await on_target(step, lambda bound: bound.call("read", what=what), target)
-    if what == "table":
-        return _records(found)
-    if what == "value" and "value" not in found and "checked" in found:
-        return str(found["checked"]).lower()
-    if found.get("text") is None:
-        raise Refusal("not_found", f"it has no attribute {quoted(what[1:])}")
-    return found["text"]
 
 
 def _literally(step: StepContext) -> frozenset[str]:

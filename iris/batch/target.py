@@ -38,6 +38,8 @@ class Target:
 
 AnyTarget = Target | MappedElement | str
 PointOrTarget = AnyTarget | tuple[float, float]
+Fields = Mapping[str, Target | tuple[Target, str] | str | Mapping[str, Any]]
+"""By name: an element inside each match, that and what to read of it, what to read of the match, or a lesson's form."""
 
 
 def fields_of(target: PointOrTarget | None) -> dict[str, Any]:
@@ -77,6 +79,21 @@ def drag_step(source: PointOrTarget, to: PointOrTarget) -> BrowserLessonStep:
     if "point" in fields:
         return step_for(BrowserActionType.DRAG, source, "{},{}".format(*fields["point"]))
     return step_for(BrowserActionType.DRAG, source, to=DropTarget(**fields))
+
+
+def extract_step(
+    target: AnyTarget | None, what: str, output: str, fields: Fields | None, following: AnyTarget | None
+) -> BrowserLessonStep:
+    def field_of(given: object) -> object:
+        where, read = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+        if isinstance(where, str) and read is None:
+            return {"action_value": where}
+        return {**fields_of(where), "action_value": read} if isinstance(where, Target) else given
+
+    step = step_for(BrowserActionType.EXTRACT, target, what, output=output).model_dump(exclude_defaults=True)
+    step["fields"] = {name: field_of(each) for name, each in fields.items()} if isinstance(fields, Mapping) else fields
+    step["next"] = following if isinstance(following, Mapping) else fields_of(following) or None
+    return parse_steps([step])[0]
 
 
 def wait_step(until: AnyTarget | float) -> BrowserLessonStep:

@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])|(?<=[;\t])(?=\s*[=@]
 _NUMBER = re.compile(r"-\d+([.,]\d+)*")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MOST_SHEET_ROWS = 1_048_575
-_MOST_CELL_CHARACTERS = 32_767
+MOST_CELL_CHARACTERS = 32_767
 
 _NOT_REACHED = Outcome(reason="not_run", message="It has not run. --resume runs it.")
 _UNDER_WAY = Outcome(reason="job_running", message="The job was still going. --resume brings this file up to date.")
@@ -32,13 +32,13 @@ _UNDER_WAY = Outcome(reason="job_running", message="The job was still going. --r
 _Lines = Iterable[Sequence[Any]]
 
 
-def check_destination(out: Path, data: Path, rows: int) -> None:
+def check_destination(out: Path, data: Path | None, rows: int) -> None:
     fault = None
     if out.suffix.lower() not in _WRITERS:
         fault = f"its name must end in {', '.join(_WRITERS)}"
     elif out.exists() and not out.is_file():
         fault = "it is not a file"
-    elif out.exists() and out.samefile(data):
+    elif data and out.exists() and out.samefile(data):
         fault = "it is the data file"
     elif out.exists() and not os.access(out, os.W_OK):
         fault = "it is read-only"
@@ -109,8 +109,7 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
             )
             yield [*cells, status, *(outcome.outputs.get(name) for name in outputs), *tail]
 
-    with replacing(out) as draft:
-        _WRITERS[out.suffix.lower()](draft, header, lines(), job)
+    write_table(out, header, lines(), windows_file=job.windows_file)
     total = counts.total() - counts["left out"]
     return JobResult(
         job=job.name,
@@ -127,6 +126,11 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
         first_failure="".join(failures),
         stopped=store.stopped(job),
     )
+
+
+def write_table(out: Path, header: Sequence[str], lines: _Lines, *, windows_file: bool = False) -> None:
+    with replacing(out) as draft:
+        _WRITERS[out.suffix.lower()](draft, header, lines, windows_file)
 
 
 def _free(name: str, prefix: str, taken: set[str]) -> str:
@@ -147,10 +151,10 @@ def inert(value: Any) -> str:
     return text if _NUMBER.fullmatch(text) else _FORMULA.sub("'", text)
 
 
-def _delimited(delimiter: str) -> Callable[[Path, Sequence[str], _Lines, Job], None]:
-    def write(path: Path, header: Sequence[str], lines: _Lines, job: Job) -> None:
+def _delimited(delimiter: str) -> Callable[[Path, Sequence[str], _Lines, bool], None]:
+    def write(path: Path, header: Sequence[str], lines: _Lines, windows_file: bool) -> None:
         # Excel reads UTF-8 only after a mark, which other programs would take for part of the first title.
-        with path.open("w", encoding="utf-8-sig" if job.windows_file else "utf-8", newline="") as file:
+        with path.open("w", encoding="utf-8-sig" if windows_file else "utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=delimiter)
             writer.writerow(map(inert, header))
             writer.writerows(map(inert, line) for line in lines)
@@ -158,12 +162,12 @@ def _delimited(delimiter: str) -> Callable[[Path, Sequence[str], _Lines, Job], N
     return write
 
 
-def _json_lines(path: Path, header: Sequence[str], lines: _Lines, job: Job) -> None:
+def _json_lines(path: Path, header: Sequence[str], lines: _Lines, windows_file: bool) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(dict(zip(header, line, strict=True))) + "\n" for line in lines)
 
 
-def _workbook(path: Path, header: Sequence[str], lines: _Lines, job: Job) -> None:
+def _workbook(path: Path, header: Sequence[str], lines: _Lines, windows_file: bool) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -173,8 +177,8 @@ def _workbook(path: Path, header: Sequence[str], lines: _Lines, job: Job) -> Non
 
     def cell(value: Any) -> Any:
         if value is None or value == "" or isinstance(value, int):
-            return value or None
-        made = WriteOnlyCell(sheet, _text(value)[:_MOST_CELL_CHARACTERS])
+            return None if value == "" else value
+        made = WriteOnlyCell(sheet, _text(value)[:MOST_CELL_CHARACTERS])
         made.data_type = "s"
         if _FORMULA.match(str(made.value)):
             made.quotePrefix = True  # It stays text when a person edits the cell.

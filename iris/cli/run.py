@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iris.cli.common import add_browser_arguments, launch_options, parse_params, printable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _EXAMPLES = """examples:
   iris run add_user --param username=tom --base-url http://127.0.0.1:8000
   iris run add_user --dry-run --allow-write "*/login/"
+  iris run list_users --out users.csv
   iris run add_user --data users.csv --workers 2 --out results.csv
 
 A secret parameter NAME is read from IRIS_SECRET_NAME. Exits 0 on success, 1 on a failed run, 2 on bad usage."""
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--save-state", metavar="FILE", help="after a good run, save the login for --state")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--output", metavar="NAME", help="which of a single run's outputs --out writes")
     add_browser_arguments(parser)
     add_row_arguments(parser)
 
@@ -94,7 +97,12 @@ def run(args: argparse.Namespace) -> int:
 
     params, options = parse_params(args.param), launch_options(args)
     replay_options(args.base_url, args.heal, args.dry_run, args.allow_write)
-    name = checked_lesson(args.lesson, params, options).name
+    lesson = checked_lesson(args.lesson, params, options)
+    name = lesson.name
+    if args.out:
+        from iris.cli.outputs_file import check_outputs
+
+        check_outputs(lesson, Path(args.out), args.output)
     progress = None if args.json else lambda step: print(describe(step), flush=True)
     try:
         with launch(**options) as browser, session_of(browser).sentinel.go_ahead(f"Replay {name}") as go_ahead:
@@ -120,5 +128,15 @@ def run(args: argparse.Namespace) -> int:
         report = f"\nReport: {error.result.report}" if error.result.report else ""
         print(printable(f"{error}{report}"), file=sys.stderr)
         return 1
-    print(result.model_dump_json() if args.json else _summary(result, args.heal == "update"))
+    shown = result
+    try:
+        if args.out and not (result.dry_run and any(write.blocked for write in result.writes)):
+            from iris.cli.outputs_file import write_outputs
+
+            count = write_outputs(result.outputs, Path(args.out), args.output)
+            told = {name: value for name, value in result.outputs.items() if not isinstance(value, list)}
+            shown = result.model_copy(update={"outputs": told})
+            print(printable(f"{count} row{'s' * (count != 1)} written to {args.out}."), file=sys.stderr)
+    finally:  # What could not be written is not lost.
+        print(result.model_dump_json() if args.json else _summary(shown, args.heal == "update"))
     return 0

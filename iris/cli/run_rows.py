@@ -68,8 +68,10 @@ def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 def wants_rows(args: argparse.Namespace) -> bool:
     if args.data is None:
-        for name in _given(args, ("out", "rate", *_PASSED_ON, *_PLACE, *_ANSWERS)):
+        for name in _given(args, ("rate", *_PASSED_ON, *_PLACE, *_ANSWERS)):
             raise UsageError(f"{_flag(name)} is for a file of rows. Add --data FILE.", reason="bad_argument")
+    if args.output and (args.data or not args.out):
+        raise UsageError("--output chooses what --out gets from a single run.", reason="bad_argument")
     return args.data is not None
 
 

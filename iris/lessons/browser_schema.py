@@ -162,13 +162,24 @@ class Expectation(_Model):
 
 
 class DropTarget(_Model):
-    """Where a drag ends."""
+    """Where a drag ends, or the control that leads to a list's next page."""
 
     element_role: str | None = None
     element_name: str | None = None
     element_context: str | None = None
     element_selector: str | None = None
     element_ref: str | None = None
+
+
+class ListField(_Model):
+    """One value of each match of an `extract`. With no element, it is read from the match itself."""
+
+    element_role: str | None = None
+    element_name: str | None = None
+    element_selector: str | None = None
+    action_value: str | None = Field(None, pattern=r"^(text|value|@\S+)$")
+    optional: bool = False
+    """It may be missing from every match."""
 
 
 class Parameter(_Model):
@@ -223,6 +234,8 @@ class BrowserLessonStep(_Model):
     """A viewport point to act on, for a canvas or a map. It names no element, so nothing checks its identity."""
     to: DropTarget | None = None
     output: str | None = None
+    fields: dict[str, ListField] | None = Field(None, min_length=1, max_length=200)
+    next: DropTarget | None = None
     condition: Condition | None = None
     timeout_ms: int | None = Field(None, gt=0)
     description: str = ""

@@ -32,6 +32,8 @@ _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "handlers": schema.Handler,
     "parameters": schema.Parameter,
     "to": schema.DropTarget,
+    "next": schema.DropTarget,
+    "fields": schema.ListField,
     "evidence": schema.Evidence,
     "expect": schema.Expectation,
     "writes": schema.ExpectedWrite,

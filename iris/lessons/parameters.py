@@ -174,6 +174,9 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
     filled.items, filled.params = fill_json(step.items, values), fill_json(step.params, values)
     filled.follows = [_filled(key, values, {"value": str}) for key in step.follows or _implied_keys(step)]
     filled.action_value, filled.to, filled.expect = value, step.to and _filled(step.to, values, target), expect
+    filled.next = step.next and _filled(step.next, values, target)
+    inner: _Escapes = {"element_name": str, "element_selector": css_escape}
+    filled.fields = step.fields and {name: _filled(field, values, inner) for name, field in step.fields.items()}
     return filled
 
 
@@ -274,8 +277,10 @@ def _templates(step: BrowserLessonStep) -> Iterator[str | None]:
         yield from _templates(step.when.as_step())
     yield from _texts_in([step.items, step.params])
     yield from (key.value for key in step.follows)
-    if step.to:
-        yield from (step.to.element_name, step.to.element_context, step.to.element_selector)
+    for other in filter(None, (step.to, step.next)):
+        yield from (other.element_name, other.element_context, other.element_selector)
+    for field in (step.fields or {}).values():
+        yield from (field.element_name, field.element_selector)
     if step.expect:
         yield from (step.expect.url, step.expect.message, *(write.url for write in step.expect.writes))
 

@@ -294,8 +294,8 @@ ACTIONS: dict[Action, ActionSpec] = {
         f'seconds from 0 to {MAX_WAIT_S}, such as "1.5"', ("element or value",), praxic=False, patient=True,
     ),
     Action.EXTRACT: ActionSpec(
-        "observing.extract", lambda value, _: Extract(_like(r"text|value|table|url|title|@\S+", value or "text")),
-        '"text", "value", "table", "url", "title" or "@attribute"', praxic=False,
+        "extracting.extract", lambda value, _: Extract(_like(r"text|value|table|url|title|@\S+", value or "text")),
+        '"text", "value", "table", "url", "title" or "@attribute"', own_fields=("fields", "next"), praxic=False,
     ),
     Action.ASSERT: ActionSpec(
         "observing.check", lambda value, step: Assert(step.asserted_condition, value, step.subject),
@@ -339,6 +339,10 @@ def uploads(step: BrowserLessonStep) -> bool:
 
 def click_step(**target: Any) -> BrowserLessonStep:
     return BrowserLessonStep(action_type=Action.CLICK, **target)
+
+
+def scroll_step() -> BrowserLessonStep:
+    return BrowserLessonStep(action_type=Action.SCROLL)
 
 
 def navigation_to(url: str) -> BrowserLessonStep:

@@ -156,6 +156,14 @@ def _extract_problem(step: BrowserLessonStep, command: Extract) -> str | None:
         return "`output` must name the result, in letters, digits and underscores"
     if not step.has_target and re.fullmatch(r"value|@.+", command.what):
         return f"it names no element; {_NAME_AN_ELEMENT}"
+    if step.fields and not (step.element_role or step.element_name or step.element_selector):
+        return "`fields` needs a target that fits every item; give `element_role` or `element_selector`"
+    if step.fields and command.what != "text":
+        return "with `fields`, each field has its own `action_value`, and the step has none"
+    if step.next and not (step.fields or command.what == "table"):
+        return '`next` joins the pages of a list, so it needs `fields` or the `action_value` "table"'
+    if step.next and not step.next.model_dump(exclude_none=True, exclude={"element_context"}):
+        return f"`next` names no element; {_NAME_AN_ELEMENT}"
     return None
 
 

@@ -35,6 +35,8 @@ _STEP = {
         "action_value": _TEXT,
         "to": {"type": "object", "description": "drag: element_* of where to drop"},
         "output": {"type": "string", "description": "extract: the result's name"},
+        "fields": {"type": "object", "description": "extract every match: {key: {element_*, action_value}}"},
+        "next": {"type": "object", "description": "extract all pages: element_* of Next"},
         "condition": {"type": "string", "enum": list(get_args(Condition))},
         "timeout_ms": {"type": "integer"},
     },
@@ -257,8 +259,10 @@ def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
     for spelling, name in _STEP_SPELLINGS.items():
         if spelling in step and name not in step:
             step[name] = step.pop(spelling)
-    if isinstance(step.get("to"), str):
-        step["to"] = {"element_ref": step["to"]}
+    for other in ("to", "next"):
+        if isinstance(step.get(other), str):
+            is_ref = other == "to" or re.fullmatch(r"e\d+", step[other])
+            step[other] = {"element_ref" if is_ref else "element_name": step[other]}
     if isinstance(step.get("action_value"), list):
         step["action_value"] = "\n".join(map(str, step["action_value"]))
     if str(step.get("action_type")).lower() == "extract":

@@ -115,6 +115,7 @@ def _step(event: Event, values: Values) -> BrowserLessonStep:
     step = BrowserLessonStep(action_type=action)
     if given:
         step.output, step.condition = given.output, given.condition
+        step.fields, step.next = given.fields, given.next
         step.timeout_ms = given.timeout_ms if action is not Action.WAIT or not value else None
     if action is Action.DIALOG:
         # It is looked for as part of what the dialog says, so it ends before any number.

@@ -45,6 +45,7 @@ from iris.runtime.handlers import HandlerDue, Handlers, presence_of
 from iris.runtime.healing import redescribed
 from iris.runtime.journal import Journal
 from iris.runtime.options import Options
+from iris.runtime.side_steps import SideStepRunner
 
 _LOST = (PortClosed, PortTimeout, ProtocolError, DocumentGone)
 
@@ -102,12 +103,14 @@ class StepRunner:
         self._enforcer, self._journal, self._options = enforcer, journal, options
         self._observers, self._address, self._workspace = observers, address, enforcer.workspace
         answers = Dialogs(self._workspace.activity)
+        sides = SideStepRunner(enforcer, options, journal.trace_id)
         self.shared = RunContext(
             self._workspace,
             enforcer.masker,
             answers,
             self._authorize,
             self._check_cancelled,
+            sides,
             options.heal,
             self._interrupt,
         )
@@ -203,7 +206,7 @@ class StepRunner:
             await self._handlers.check(position, step)
         self._skipped_last = (
             step.filled.optional
-            and not step.chosen_ref
+            and not (step.chosen_ref or step.filled.fields)
             and not await holds_when_settled(step, presence_of(step.template), presence_of(step.filled))
         )
         if self._skipped_last:
@@ -246,7 +249,7 @@ class StepRunner:
                 enforcer.check_blocked(step)
                 if not await self._is_for_a_handler(step):
                     raise
-        if step.filled.output:
+        if step.filled.output and not self.stopped_dry:
             scope.set_output(step.filled.output, output)
         return output
 
@@ -323,7 +326,7 @@ class StepRunner:
         elif last:
             await self._workspace.wait_until(held, 300)
         elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)
-        return spec_of(step.filled).operates and (held() or (elsewhere and expected))
+        return (spec_of(step.filled).operates or step.filled.next is not None) and (held() or (elsewhere and expected))
 
 
 def _observed(step: StepContext) -> Observed:

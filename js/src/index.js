@@ -13,6 +13,7 @@ import { read, scroll } from "./read.js";
 import { paint, secretBoxes } from "./redact.js";
 import { entryOf, mappedEntry } from "./refs.js";
 import { arrival } from "./shown.js";
+import { isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList } from "./table-list.js";
 import { tell } from "./tell.js";
 
 /** @param {Element | null} element */
@@ -31,6 +32,7 @@ function setsTimers() {
 const CALLS = {
   aim, aimDrop, arm, beginChoice, beginKey, beginText, endChoice, endText, extract, fingerprint, finish, follow, nextBox,
   nextChange, nextFrame, paint, passesTo, read, readyForFiles, scroll, secretBoxes, stageChoice, stillUnder, strayOptions, structure,
+  isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList,
   disarm: () => ({ stopped: disarm()?.stopped }),
   refAt: ({ x, y }) => refAround(elementAt(x, y)),
   outOfSight: (/** @type {string[]} */ refs) => reading(() => refs.filter((ref) => {

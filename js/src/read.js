@@ -1,38 +1,9 @@
 // Read from an element for EXTRACT and ASSERT, and scroll it.
-import { nextFrame, recall, refuse, reveal } from "./aim.js";
+import { nextFrame, recall, reveal } from "./aim.js";
 import { checkedOf, closest, isDisabled, valueOf } from "./controls.js";
 import { reading, styleOf } from "./dom.js";
+import { TEXT_LIMIT } from "./table-cells.js";
 import { textOf } from "./text.js";
-
-const TEXT_LIMIT = 1_000_000;
-const CELLS = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
-const TABLES = "table,[role=table],[role=grid],[role=treegrid]";
-
-/**
- * Rows of cell texts, with spans repeated so that columns line up.
- * @param {Element} element
- */
-function tableOf(element) {
-  const table = element.matches(TABLES) ? element : element.querySelector(TABLES) ?? element.closest(TABLES);
-  if (!table) return refuse("not_a_table", "it is not a table");
-  const rows = [...table.querySelectorAll("tr,[role=row]")].filter((row) => row.closest(TABLES) === table && row.checkVisibility());
-  /** @type {string[][]} */
-  const grid = rows.map(() => []);
-  rows.forEach((row, at) => {
-    let column = 0;
-    for (const cell of row.querySelectorAll(CELLS)) {
-      if (cell.closest("tr,[role=row]") !== row || styleOf(cell).display === "none") continue;
-      while (grid[at][column] !== undefined) column++;
-      const field = cell.querySelector("input:not([type=hidden]),select,textarea");
-      const text = textOf(cell, 10_000) || (field && valueOf(field, "")) || cell.querySelector("img")?.alt || "";
-      const { colSpan = 1, rowSpan = 1 } = /** @type {HTMLTableCellElement} */ (cell);
-      for (const line of grid.slice(at, at + (rowSpan || rows.length)))
-        for (let across = 0; across < colSpan; across++) line[column + across] = text;
-    }
-  });
-  const headed = rows.length > 0 && !rows[0].querySelector("td:not(:empty),[role=cell],[role=gridcell]");
-  return { rows: grid.map((line) => Array.from(line, (text) => text ?? "")), headed: headed || rows[0]?.parentElement?.localName === "thead" };
-}
 
 /** @param {{ref: string, structure?: string, what: string}} request */
 export function read(request) {
@@ -41,7 +12,6 @@ export function read(request) {
   const { element, role } = entry;
   return reading(() => {
     if (request.what === "identity") return {};
-    if (request.what === "table") return tableOf(element);
     const value = valueOf(element, role, TEXT_LIMIT);
     if (request.what.startsWith("@"))
       return { text: request.what === "@value" ? value ?? element.getAttribute("value") : element.getAttribute(request.what.slice(1)) };

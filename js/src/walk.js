@@ -32,6 +32,7 @@ import { ELEMENT, TEXT, UNDRAWN, isEditor, isInline, textOf, unusualChildren } f
 
 const DIALOGS = new Set(["dialog", "alertdialog"]);
 const ROWS = new Set(["row", "listitem", "article"]);
+const CELLS = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const LANDMARKS = new Set(["navigation", "banner", "contentinfo", "complementary", "main", "search"]);
 // Listed when they have a name, since steps scroll them, read them and point into them.
 const NAMED = new Set([...DIALOGS, ...LANDMARKS, ..."region form group radiogroup toolbar menu menubar tablist tabpanel list table grid treegrid tree figure log progressbar meter img application".split(" ")]);
@@ -57,6 +58,8 @@ export function walk(asked) {
   let line = null;
   let run = "";
   let gap = "";
+  /** The cells of a grid need not be siblings. @type {Element | null} */
+  let lastCell = null;
   const modal = topModal();
 
   const endRun = () => {
@@ -89,10 +92,11 @@ export function walk(asked) {
    * @type {(cell: Element, around: Around) => void}
    */
   const beginCell = (cell, around) => {
-    const before = /** @type {HTMLTableCellElement | null} */ (cell.previousElementSibling);
+    const before = /** @type {HTMLTableCellElement | null} */ (inGrid(around) ? lastCell : cell.previousElementSibling);
+    lastCell = cell;
     if (!before || !around.inTable || around.muted) return void (gap = " | ");
     if (!line) [line, gap] = [{ parts: [], holder: cell }, ""];
-    gap = (gap.includes("|") ? gap : " ") + "| ".repeat(Math.min(before.colSpan || 1, 20));
+    gap = (gap.includes("|") ? gap : " ") + "| ".repeat(Math.min(before.colSpan || Number(before.ariaColSpan) || 1, 20));
   };
 
   /** @type {(place: Place, role: string, ariaRole: string, around: Around) => Item} */
@@ -120,13 +124,15 @@ export function walk(asked) {
     }
     const visible = drawn || standIn;
     const inline = isInline(display);
-    const cell = display === "table-cell";
-    const block = !around.muted && (tag === "br" || !(inline || cell || display.startsWith("inline")));
-    if (block && !gap.includes("|")) endLine();
+    const ariaRole = roleOf(element);
+    const gridRow = ariaRole === "row" && tag !== "tr" && !around.muted;
+    const cell = display === "table-cell" || (inGrid(around) && CELLS.has(ariaRole));
+    const block = !around.muted && !inGrid(around) && (tag === "br" || !(inline || cell || display.startsWith("inline")));
+    if (gridRow) lastCell = null;
+    if (gridRow || (block && !gap.includes("|"))) endLine();
     else if (cell) beginCell(element, around);
     else if (!inline) gap ||= " ";
 
-    const ariaRole = roleOf(element);
     const pointer = around.inControl ? around.pointer : style.cursor === "pointer";
     const inert = element === modal ? false : around.inert || (marked && element.hasAttribute("inert"));
     const disabled = around.disabled || (marked && element.getAttribute("aria-disabled") === "true");
@@ -160,7 +166,7 @@ export function walk(asked) {
       item.lastPiece = pieces.length;
       if (role === "heading") heading = { element, name: item.name, level: Number(element.ariaLevel ?? tag[1]) || 2, outer: null };
     }
-    if ((block && !around.inTable) || display === "table-row") endLine();
+    if ((block && !around.inTable) || display === "table-row" || gridRow) endLine();
     else if (!inline) gap ||= " ";
     return heading;
   }
@@ -207,6 +213,11 @@ export function walk(asked) {
   }
   endLine();
   return { items, lines, pieces, frames, hidden };
+}
+
+/** Whether it lies in a row that only its role makes one, whose blocks are then layout. @param {Around} around */
+function inGrid(around) {
+  return around.inTable && around.row?.role === "row" && around.row.localName !== "tr";
 }
 
 /** The modal dialog that makes the rest of the page inert. */
@@ -302,7 +313,7 @@ function inside(element, ariaRole, item, around) {
     const bare = around.row && element.childElementCount === 1 && !around.row.matches("li") &&
       element.textContent?.trim() === element.firstElementChild?.textContent?.trim();
     if (!bare) below.row = element;
-    below.inTable ||= element.localName === "tr";
+    below.inTable ||= ariaRole === "row";
   }
   if (DIALOGS.has(ariaRole)) [below.dialog, below.row] = [element, null];
   if (item?.control) {

@@ -219,6 +219,12 @@ def _code(step: BrowserLessonStep, number: int) -> str:
         return template.format(element=element, value=expression, point=point)
 
     if action is Action.EXTRACT:
+        if step.fields or step.next:
+            raise UsageError(
+                f"Step {number} cannot be exported: a script could not tell that the list it reads with "
+                f"`{'next' if step.next else 'fields'}` is whole. Use `iris run --out`.",
+                reason="bad_lesson",
+            )
         if names_in(value) and not (value or "").startswith("@"):
             raise UsageError(f"Step {number} cannot be exported: what it extracts is a parameter.", reason="bad_lesson")
         forms = _EXTRACTS.get(value or "text")

@@ -172,6 +172,10 @@ def table_of(element: Locator) -> list[dict[str, str]]:
     """A table's rows, each as a dict by column heading."""
     rows = element.evaluate("""(e) => [...e.querySelectorAll("tr, [role=row]")]
         .map((row) => [...row.children].map((cell) => cell.innerText.trim()))""")
+    hard = """(e) => [e, ...e.querySelectorAll("*")].some((part) => part.rowSpan > 1 || part.colSpan > 1 ||
+        part.matches("thead > tr + tr") || part.ariaRowCount > e.querySelectorAll("tr, [role=row]").length)"""
+    if element.evaluate(hard):
+        raise LookupError("the table has spans, several header rows or rows that it does not draw; read it with Iris")
     return [dict(zip(rows[0], row)) for row in rows[1:]]
 
 
