@@ -26,7 +26,7 @@ _COMMANDS = {
     "map": "Show what is on a page",
     "record": "Record a lesson by doing the job in a browser",
     "run": "Replay a lesson, once or for every row of a file",
-    "lessons": "List, show, check, import and export lessons",
+    "lessons": "List, show, edit, check, import and export lessons",
     "report": "Write the HTML report of a run",
     "dashboard": "Browse runs, denials, heals and scores",
     "mcp": "Serve Iris to MCP clients",

@@ -1,4 +1,4 @@
-"""`iris lessons`: look at, check, import and export lessons. Nothing here starts a browser or shows a password."""
+"""`iris lessons`: show, edit, check, import and export lessons. Nothing here starts a browser or shows a password."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from iris.cli.lesson_edits import add_edit_arguments, edit
 from iris.errors import UsageError
 from iris.files import write_atomically
 from iris.lessons.browser_schema import BrowserLesson
@@ -27,6 +28,7 @@ _EPILOG = """\
 examples:
   iris lessons                              list them
   iris lessons show add_user                its parameters and steps
+  iris lessons edit add_user remove 4       see `iris lessons edit --help`
   iris lessons check                        check every file; exits 1 if one is broken
   iris lessons accept add_user              let it run without what its recording missed
   iris lessons search https://shop.example/cart
@@ -45,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, handler, summary in (
         ("list", _list, "List the lessons (the default)"),
         ("show", _show, "Show a lesson's parameters and steps"),
+        ("edit", edit, "Remove, move, insert or change a step, or change a parameter"),
         ("check", _check, "Check lesson files without running them"),
         ("accept", _accept, "Let a lesson run without what its gaps name"),
         ("search", _search, "Find lessons by words, or those for a URL"),
@@ -60,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         each.add_argument("--dir", metavar="FOLDER", default=argparse.SUPPRESS, help="the lessons folder")
     for name in ("show", "accept", "export"):
         parsers[name].add_argument("lesson", metavar="LESSON", help="a name, or the path of a .json file")
+    add_edit_arguments(parsers["edit"])
     parsers["check"].add_argument("lessons", metavar="LESSON", nargs="*", help="names or paths (default: all)")
     parsers["search"].add_argument("words", metavar="WORD", nargs="+", help="words that must all occur, or one URL")
     parsers["import"].add_argument("file", metavar="FILE", help="from the Recorder panel's Export, JSON")

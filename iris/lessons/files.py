@@ -16,6 +16,7 @@ from iris.errors import UsageError
 from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
+from iris.lessons.layout import laid_out
 from iris.lessons.tree import MAX_DEPTH
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
@@ -82,11 +83,19 @@ def read_lesson(path: str | os.PathLike[str]) -> BrowserLesson:
     return lesson
 
 
+def step_from(data: Any) -> schema.BrowserLessonStep:
+    """One step, as a file would have it."""
+    try:
+        return schema.BrowserLessonStep.model_validate(data)
+    except ValidationError as error:
+        raise _broken("That is no step", _explain(error, schema.BrowserLessonStep)) from None
+
+
 def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
     """Replace the file in one step. A reader, or the disk after a crash, has the old lesson or the new one."""
     check_lesson(lesson)
     try:
-        content = (json.dumps(to_data(lesson), indent=2, ensure_ascii=False) + "\n").encode()
+        content = laid_out(to_data(lesson)).encode()
     except (PydanticSerializationError, ValueError):
         raise UsageError(
             f"Lesson {quoted(lesson.name)} holds something that JSON cannot. Check its `metadata`.",
@@ -237,13 +246,13 @@ def _tidy(data: dict[str, Any]) -> None:
             parameter["default"] = parameter["default"].text
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: ValidationError, root: type[BaseModel] = BrowserLesson) -> str:
     first, where = problems(error)[0], ""
     parents = first.path[:1] if first.path[:1] == ("parameters",) else first.path[:-1]
     if first.path[:1] == ("steps",) and len(first.path) > 1:
         where, first = f"step {int(first.path[1]) + 1}: ", first._replace(path=first.path[2:])
     if first.kind == "extra_forbidden":
-        model = next((_MODEL_UNDER[key] for key in reversed(parents) if key in _MODEL_UNDER), BrowserLesson)
+        model = next((_MODEL_UNDER[key] for key in reversed(parents) if key in _MODEL_UNDER), root)
         return f"{where}unknown key {quoted(first.field)}. {_suggest(str(first.path[-1]), model.model_fields)}"
     if first.kind == "missing":
         return f"{where}`{first.field}` is missing"
