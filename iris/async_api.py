@@ -311,20 +311,18 @@ class Opening:
 def launch(
     *,
     headless: bool | None = None,
-    viewport: tuple[int, int] | None = None,
+    viewport: tuple[int, int] | Mapping[str, int] | None = None,
     storage_state: opening.StorageState | None = None,
     profile: str | os.PathLike[str] | None = None,
     timeout_ms: int | None = None,
     approve: Approver | None = None,
     **settings: Any,
 ) -> Opening:
-    """Start Chromium. `approve` answers the policy's questions; other keywords are settings, as in `iris.toml`."""
-    chosen = caller_settings(headless=headless, timeout_ms=timeout_ms, **settings)
+    """Start Chromium. `approve` asks a person; other keywords are settings and browser options, as in `iris.toml`."""
+    chosen = caller_settings(True, headless=headless, viewport=viewport, timeout_ms=timeout_ms, **settings)
 
     async def start() -> Session:
-        port = await opening.launch(
-            AsyncDriver(), chosen, viewport=viewport, storage_state=storage_state, profile=profile
-        )
+        port = await opening.launch(AsyncDriver(), chosen, storage_state=storage_state, profile=profile)
         return Session(port, chosen, approve=approve)
 
     return Opening(start)

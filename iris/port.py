@@ -96,6 +96,8 @@ class Port(Protocol):
     """The first page, then each pop-up and new tab as it opens."""
     borrowed: PagePort | None
     """A page that is the user's, and so is never closed."""
+    secrets: list[str]
+    """Those that the browser was started with."""
 
     async def new_page(self) -> PagePort: ...
 
@@ -118,7 +120,11 @@ class Port(Protocol):
     async def ask(self, callback: Callable[[Any], T | Awaitable[T]], argument: Any) -> T:
         """Call the user's function, which under the async API may be a coroutine function."""
 
-    async def storage_state(self) -> Json: ...
+    async def storage_state(self) -> Json:
+        """Playwright's, with the open tabs' `sessionStorage` if they have any."""
+
+    async def restore_session_storage(self, state: Json) -> None:
+        """Into the first tab, which is left blank."""
 
     async def close_pages(self) -> None:
         """Close what Iris opened, while requests can still be stopped."""

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from iris.browser_options import BrowserOptions
 from iris.errors import UsageError
 from iris.files import find_project_dir as find_project_dir
 from iris.model_errors import problems
@@ -25,7 +26,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-_FILE_ONLY = {"policy", "secrets", "eval"}
+_FILE_ONLY = {"policy", "secrets", "eval", "browser"}
 
 
 class _Table(BaseModel):
@@ -111,6 +112,7 @@ class Settings(_Table):
     tenant: str = Field("local", min_length=1)
     retention_days: float | None = Field(None, gt=0)
     mask_personal_data: bool = False
+    browser: BrowserOptions = Field(default_factory=BrowserOptions, repr=False)
     policy: Policy = Field(default_factory=Policy)
     secrets: dict[str, SecretBinding] = Field(default_factory=dict)
     eval: dict[str, Any] = Field(default_factory=dict)
@@ -158,6 +160,9 @@ def load_settings(**arguments: Any) -> Settings:
     for name in Settings.model_fields.keys() - _FILE_ONLY:
         if text := os.environ.get(f"IRIS_{name.upper()}"):
             values[name], sources[name] = text, f"IRIS_{name.upper()}"
+    if isinstance(options := given.get("browser"), dict) and isinstance(values.get("browser", {}), dict):
+        sources |= {f"browser.{name}": "the arguments" for name in options}
+        values["browser"] = {**values.get("browser", {}), **given.pop("browser")}
     for name, value in given.items():
         values[name], sources[name] = value, "the arguments"
     try:
@@ -202,12 +207,14 @@ def _read_toml(file: Path) -> dict[str, Any]:
 def _explain(error: ValidationError, sources: dict[str, str]) -> str:
     first = problems(error)[0]
     name, key, source = first.field, str(first.path[-1]), sources.get(str(first.path[0]), "the settings")
+    source = sources.get(".".join(map(str, first.path[:2])), source)
     if first.kind == "tuple_type":
         return f'Setting `{name}` in {source} must be a list, as in {key} = ["..."].'
-    if first.kind != "extra_forbidden":
+    if first.kind != "extra_forbidden" or (first.path[0] == "browser" and len(first.path) > 2):
         return f"Setting `{name}` in {source}: {first.message}."
     known = [
         *Settings.model_fields,
+        *(f"browser.{key}" for key in BrowserOptions.model_fields),
         *(f"policy.{key}" for key in Policy.model_fields),
         *(f"secrets.NAME.{key}" for key in SecretBinding.model_fields),
     ]

@@ -294,16 +294,19 @@ def run_on(browser: Browser, work: Coroutine[Any, Any, T]) -> T:
 def launch(
     *,
     headless: bool | None = None,
-    viewport: tuple[int, int] | None = None,
+    viewport: tuple[int, int] | Mapping[str, int] | None = None,
     storage_state: opening.StorageState | None = None,
     profile: str | os.PathLike[str] | None = None,
     timeout_ms: int | None = None,
     approve: Approver | None = None,
     **settings: Any,
 ) -> Browser:
-    """Start Chromium. `approve` answers the policy's questions; other keywords are settings, as in `iris.toml`."""
-    chosen, driver = caller_settings(headless=headless, timeout_ms=timeout_ms, **settings), SyncDriver()
-    port = driver.run(opening.launch(driver, chosen, viewport=viewport, storage_state=storage_state, profile=profile))
+    """Start Chromium. `approve` asks a person; other keywords are settings and browser options, as in `iris.toml`."""
+    chosen, driver = (
+        caller_settings(True, headless=headless, viewport=viewport, timeout_ms=timeout_ms, **settings),
+        SyncDriver(),
+    )
+    port = driver.run(opening.launch(driver, chosen, storage_state=storage_state, profile=profile))
     return Browser(Session(port, chosen, approve=approve), driver)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from iris.actions import http_login
 from iris.actions.binding import retry
 from iris.actions.context import StepContext
 from iris.actions.input import Input
@@ -10,6 +11,11 @@ from iris.lessons.steps import CloseTab, Command, Navigate, OpenTab, Resize, Swi
 from iris.page.tab import Tab
 from iris.port import PagePort, PortTimeout, ProtocolError
 from iris.text import quoted
+
+_ADVICE = {
+    "net::ERR_INVALID_AUTH_CREDENTIALS": "It asks for a user name and password: set the option `http_credentials`",
+    "net::ERR_PROXY_CONNECTION_FAILED": "Check the option `proxy`, and that the proxy is up",
+}
 
 
 async def navigate(step: StepContext, command: Navigate) -> None:
@@ -20,7 +26,7 @@ async def _go(step: StepContext, given: Input, url: str) -> None:
     workspace = step.workspace
     tab = await workspace.tab()
     limit_ms = workspace.settings.load_timeout_ms
-    holds = workspace.clock.holds
+    holds, url = workspace.clock.holds, await http_login.take_from(url, tab)
     try:
         reply = await given.navigate(url, limit_ms)
     except PortTimeout:
@@ -35,12 +41,13 @@ async def _go(step: StepContext, given: Input, url: str) -> None:
         given.withdraw()
         raise Refusal("bad_url", "it is not a URL that a browser can open") from None
     error = reply.get("errorText")
+    if http_login.was_rejected(tab):
+        raise Refusal("login_failed", "the site did not accept the user name and password in the address")
     if error and not (reply.get("isDownload") or step.aftermath.blocked or step.aftermath.dialogs):
         if error != "net::ERR_ABORTED":
             await workspace.wait_until(lambda: step.aftermath.load_error, 1_000)  # Chromium's error page
-        raise Refusal(
-            "navigation_failed", f"it could not be loaded ({error}). Check the address and that the site is up"
-        )
+        advice = _ADVICE.get(error, "Check the address and that the site is up")
+        raise Refusal("navigation_failed", f"it could not be loaded ({error}). {advice}")
     if not error:
         # Events may trail the answer, and a move within the document has none before its end.
         await workspace.wait_until(

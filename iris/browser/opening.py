@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import sys
@@ -14,7 +15,8 @@ from playwright.sync_api import Error
 
 from iris.browser.chromium import find_chromium, sandbox_possible
 from iris.browser.drivers import AsyncDriver, Driver
-from iris.browser.ports import PlaywrightPort
+from iris.browser.options import ContextOptions
+from iris.browser.ports import PlaywrightPort, browser_channel
 from iris.errors import IrisError, UsageError
 
 if TYPE_CHECKING:
@@ -50,26 +52,37 @@ async def launch(
     driver: Driver,
     settings: Settings,
     *,
-    viewport: tuple[int, int] | None = None,
     storage_state: StorageState | None = None,
     profile: str | os.PathLike[str] | None = None,
+    untrusted: bool = False,
 ) -> PlaywrightPort:
     if profile is not None and storage_state is not None:
         raise UsageError("A profile keeps its own logins. Give `profile` or `storage_state`.", reason="bad_setting")
     executable = find_chromium(settings.chromium)
-    options = _context_options(viewport, storage_state)
+    chosen, state = ContextOptions(settings, untrusted=untrusted), _state(storage_state)
 
     async def start(playwright: Any) -> PlaywrightPort:
-        if profile is None:
-            browser = await _start(driver, playwright.chromium.launch, executable, settings)
-            return await _in_new_context(driver, browser, options, [browser])
+        options = _context_options(chosen, playwright)
 
         def persistent(**more: Any) -> Any:
-            return playwright.chromium.launch_persistent_context(Path(profile).expanduser(), **options, **more)
+            return playwright.chromium.launch_persistent_context(Path(profile or "").expanduser(), **options, **more)
 
-        context = await _start(driver, persistent, executable, settings)
-        page = context.pages[0] if context.pages else await driver.result(context.new_page())
-        return PlaywrightPort(driver, page, borrowed=False, owned=[context])
+        if profile is None:
+            opened = await _start(driver, playwright.chromium.launch, executable, settings)
+        else:
+            opened = await _start(driver, persistent, executable, settings)
+        try:
+            if profile is None:
+                port = await _in_new_context(driver, opened, options, state, [opened])
+            else:
+                page = opened.pages[0] if opened.pages else await driver.result(opened.new_page())
+                port = PlaywrightPort(driver, page, borrowed=False, owned=[opened])
+            await port.follow(chosen)
+        except (Error, IrisError):
+            with contextlib.suppress(Error):  # Playwright may live on, for another browser.
+                await driver.result(opened.close())
+            raise
+        return port
 
     return await _with_playwright(driver, start)
 
@@ -111,24 +124,27 @@ def attach(driver: Driver, page: Any) -> PlaywrightPort:
 class SharedChromium:
     """One Chromium that gives out isolated contexts, for servers and bulk jobs."""
 
-    def __init__(self, driver: Driver, settings: Settings) -> None:
-        self._driver, self._settings = driver, settings
+    def __init__(self, driver: Driver, settings: Settings, *, untrusted: bool = False) -> None:
+        self._driver, self._settings, self._untrusted = driver, settings, untrusted
         self._playwright: Any = None
         self._browser: Any = None
 
-    async def open(
-        self, *, viewport: tuple[int, int] | None = None, storage_state: StorageState | None = None
-    ) -> PlaywrightPort:
+    async def open(self, *, storage_state: StorageState | None = None) -> PlaywrightPort:
         """A fresh context. Starts Chromium at first use and again after a crash; calls must not overlap."""
-        options = _context_options(viewport, storage_state)
+        chosen, state = ContextOptions(self._settings, untrusted=self._untrusted), _state(storage_state)
         if self._browser is None or not self._browser.is_connected():
             executable = find_chromium(self._settings.chromium)
             self._playwright = self._playwright or await self._driver.start()
             self._browser = await _start(self._driver, self._playwright.chromium.launch, executable, self._settings)
+            if chosen.bound_headers:
+                await chosen.send_bound_headers(await browser_channel(self._driver, self._browser, lambda: None))
         try:
-            return await _in_new_context(type(self._driver)(), self._browser, options, [])
+            options = _context_options(chosen, self._playwright)
+            port = await _in_new_context(type(self._driver)(), self._browser, options, state, [])
         except Error as error:
             raise IrisError(f"The browser gave no page: {_cause(error)}.", reason="browser_closed") from None
+        port.secrets = chosen.secrets
+        return port
 
     async def close(self) -> None:
         browser, self._browser, self._playwright = self._browser, None, None
@@ -152,10 +168,21 @@ async def _with_playwright(driver: Driver, start: Callable[[Any], Awaitable[Play
         raise
 
 
-async def _in_new_context(driver: Driver, browser: Any, options: dict[str, Any], owned: list[Any]) -> PlaywrightPort:
-    context = await driver.result(browser.new_context(**options))
-    page = await driver.result(context.new_page())
-    return PlaywrightPort(driver, page, borrowed=False, owned=owned or [context])
+async def _in_new_context(
+    driver: Driver, browser: Any, options: dict[str, Any], state: dict[str, Any] | None, owned: list[Any]
+) -> PlaywrightPort:
+    try:
+        context = await driver.result(browser.new_context(**options, storage_state=state))
+        page = await driver.result(context.new_page())
+    except Error as error:
+        if not browser.is_connected() or options.keys() == {"viewport"}:
+            raise
+        raise UsageError(
+            f"The browser gave no page: {_cause(error)}. Check the browser options.", reason="bad_setting"
+        ) from None
+    port = PlaywrightPort(driver, page, borrowed=False, owned=owned or [context])
+    await port.restore_session_storage(state or {})
+    return port
 
 
 async def _start(driver: Driver, launcher: Callable[..., Any], executable: str, settings: Settings) -> Any:
@@ -188,12 +215,12 @@ def _cause(error: Error) -> str:
     return error.message.splitlines()[0].split(": ", 1)[-1].rstrip(".")
 
 
-def _context_options(viewport: tuple[int, int] | None, state: StorageState | None) -> dict[str, Any]:
-    width, height = viewport or VIEWPORT
-    options: dict[str, Any] = {"viewport": {"width": width, "height": height}}
-    if state is not None:
-        options["storage_state"] = state if isinstance(state, dict) else _read_state(Path(state).expanduser())
-    return options
+def _context_options(chosen: ContextOptions, playwright: Any) -> dict[str, Any]:
+    return {"viewport": {"width": VIEWPORT[0], "height": VIEWPORT[1]}, **chosen.for_playwright(playwright.devices)}
+
+
+def _state(state: StorageState | None) -> dict[str, Any] | None:
+    return state if state is None or isinstance(state, dict) else _read_state(Path(state).expanduser())
 
 
 def _read_state(path: Path) -> dict[str, Any]:
@@ -205,6 +232,6 @@ def _read_state(path: Path) -> dict[str, Any]:
         raise UsageError(f"The login state {path} cannot be read: {cause}. {advice}", reason="bad_state") from None
     if not isinstance(state, dict) or not {"cookies", "origins"} & state.keys():
         raise UsageError(f"{path} is not a saved login state. {advice}", reason="bad_state")
-    if state.pop("format_version", 1) != 1:
+    if state.pop("format_version", 1) not in (1, 2):
         raise UsageError(f"{path} was saved by a newer Iris. Upgrade Iris.", reason="bad_state")
     return state

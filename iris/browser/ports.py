@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 from playwright.sync_api import Error, TimeoutError
 
+from iris.browser import session_storage
 from iris.browser.drivers import Driver
+from iris.browser.options import ContextOptions
 from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
 from iris.remedies import Remedy
 
@@ -99,6 +101,11 @@ class _Channel:
                 await self._driver.result(self._session.detach())
 
 
+async def browser_channel(driver: Driver, browser: Any, gone: Callable[[], PortClosed | None]) -> Channel:
+    with _translated(gone):
+        return _Channel(driver, await driver.result(browser.new_browser_cdp_session()), gone)
+
+
 class _Page:
     def __init__(self, port: PlaywrightPort, page: Any, opener: PagePort | None) -> None:
         self._port, self._driver = port, port.driver
@@ -153,6 +160,16 @@ class _Page:
                     self._frames[frame] = await self._open(frame)
                     opened.append(self._frames[frame])
         return opened
+
+    async def session_storage(self) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        for frame in self.page.frames:
+            # Refused for a frame that shares its parent's process, which the parent's session then reads.
+            with contextlib.suppress(ProtocolError, PortClosed):
+                channel = await self._open(frame)
+                found |= await session_storage.read(channel)
+                await channel.detach()
+        return found
 
     def answer_dialogs(self, answer: DialogAnswer | None) -> None:
         if answer and not self._answer:
@@ -209,6 +226,8 @@ class PlaywrightPort:
         self.pages: list[PagePort] = []
         self._catch_up: Callable[[], Coroutine[Any, Any, None]] | None = None
         self._watched: list[tuple[Any, Any]] = []
+        self._headers: Channel | None = None
+        self.secrets: list[str] = []
         first = self.adopt(page, None)
         self.borrowed: PagePort | None = first if borrowed else None
 
@@ -271,8 +290,14 @@ class PlaywrightPort:
     async def browser_channel(self) -> Channel:
         if self._browser is None:
             raise ProtocolError("This page's browser cannot be reached, so its requests cannot be held.")
-        with _translated(self.gone):
-            return _Channel(self.driver, await self.driver.result(self._browser.new_browser_cdp_session()), self.gone)
+        return await browser_channel(self.driver, self._browser, self.gone)
+
+    async def follow(self, options: ContextOptions) -> None:
+        """Do the part of the context's options that Playwright does not."""
+        self.secrets = options.secrets
+        if options.bound_headers:
+            self._headers = await self.browser_channel()
+            await options.send_bound_headers(self._headers)
 
     async def pause(self, ms: float) -> None:
         await self.driver.pause(ms, next((page for page in self._pages if not page.gone), self._pages[0]).page)
@@ -291,7 +316,16 @@ class PlaywrightPort:
 
     async def storage_state(self) -> Json:
         with _translated(self.gone):
-            return dict(await self.driver.result(self._context.storage_state(indexed_db=True)))
+            state = dict(await self.driver.result(self._context.storage_state(indexed_db=True)))
+        found: dict[str, dict[str, str]] = {}
+        for page in [page for page in self._pages if not page.gone]:
+            for origin, items in (await page.session_storage()).items():
+                found.setdefault(origin, {}).update(items)
+        return {**state, session_storage.KEY: found} if found else state
+
+    async def restore_session_storage(self, state: Json) -> None:
+        with _translated(self.gone):
+            await session_storage.restore(self.driver, self._pages[0].page, state)
 
     async def close_pages(self) -> None:
         for page in self._pages:
@@ -302,6 +336,8 @@ class PlaywrightPort:
         try:
             for page in self._pages:
                 page.let_go()
+            if self._headers and not self._owned:
+                await self._headers.detach()
             for resource in self._owned:
                 with contextlib.suppress(PortClosed, ProtocolError), _translated(self.gone):
                     await self.driver.result(resource.close())

@@ -34,15 +34,15 @@ class Browsers:
             if config.cdp_url:
                 return await opening.connect(AsyncDriver(), config.cdp_url)
             if config.profile:
-                return await opening.launch(AsyncDriver(), self._settings, profile=config.profile)
+                return await opening.launch(AsyncDriver(), self._settings, profile=config.profile, untrusted=True)
             if self._shared:
                 try:
                     return await self._shared.open(storage_state=config.state)
                 except Exception as error:  # Playwright reports the death of its own driver untyped.
-                    if isinstance(error, IrisError) and error.reason == "bad_state":
+                    if isinstance(error, IrisError) and error.reason in ("bad_state", "bad_setting"):
                         raise
                     await self.close()
-            self._shared = opening.SharedChromium(AsyncDriver(), self._settings)
+            self._shared = opening.SharedChromium(AsyncDriver(), self._settings, untrusted=True)
             return await self._shared.open(storage_state=config.state)
 
     async def close(self) -> None:

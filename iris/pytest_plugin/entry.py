@@ -90,6 +90,24 @@ def pytest_fixture_setup(fixturedef: Any, request: pytest.FixtureRequest) -> Gen
             for method in ("launch", "launch_persistent_context"):
                 launch = getattr(type(browser_type), method).__get__(browser_type)
                 setattr(browser_type, method, functools.partial(_launch, request.session, launch))
+    elif fixturedef.argname == "new_context" and outcome.excinfo is None and "iris_browser" in request.fixturenames:
+        outcome.force_result(_with_browser_options(outcome.get_result(), fixturedef, request))
+
+
+def _with_browser_options(new_context: Callable[..., Any], fixturedef: Any, request: pytest.FixtureRequest) -> Any:
+    """Add `[browser]` from iris.toml. What the test's own `browser_context_args` say comes first."""
+
+    def opened(**given: Any) -> Any:
+        __tracebackhide__ = True
+        marker = request.node.get_closest_marker("browser_context_args")
+        own = {*request.getfixturevalue("browser_context_args"), *(marker.kwargs if marker else ())}
+        options: dict[str, Any] = {}
+        with contextlib.suppress(pytest.UsageError):  # `iris_browser` says why Iris cannot be imported.
+            options = _process(request.config).context_options(request.getfixturevalue("playwright").devices)
+        return new_context(**{**{name: value for name, value in options.items() if name not in own}, **given})
+
+    fixturedef.cached_result = (opened, *fixturedef.cached_result[1:])  # It is from here that pytest hands it out.
+    return opened
 
 
 def _launch(session: pytest.Session, launch: Callable[..., Any], /, *args: Any, **options: Any) -> Any:

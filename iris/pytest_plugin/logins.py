@@ -8,7 +8,7 @@ from iris.errors import IrisError, ReplayError
 from iris.lessons.parameters import resolve_values
 from iris.pytest_plugin.watching import merged
 from iris.runtime.session import LessonSource, Params
-from iris.sync_api import Browser, session_of
+from iris.sync_api import Browser, run_on, session_of
 from iris.text import quoted
 
 
@@ -37,6 +37,7 @@ class Logins:
             for secret in known.secrets:
                 session.masker.add(secret)
             browser.page.context.set_storage_state(known.state)
+            run_on(browser, session.port.restore_session_storage(known.state))
             browser.navigate(known.url)
             return
         try:
@@ -44,5 +45,5 @@ class Logins:
         except ReplayError as error:
             self._known[key] = str(error) + (f"\nReport: {error.result.report}" if error.result.report else "")
             raise
-        state = browser.page.context.storage_state(indexed_db=True)
+        state = run_on(browser, session.port.storage_state())
         self._known[key] = _Login(state, browser.page.url, session.masker.secrets)

@@ -15,6 +15,7 @@ from iris.batch.results import RunResult
 from iris.browser import opening
 from iris.browser.chromium import find_chromium
 from iris.browser.drivers import SyncDriver
+from iris.browser.options import ContextOptions
 from iris.errors import IrisError, UsageError
 from iris.pytest_plugin import failures, recording
 from iris.pytest_plugin.collection import Collection
@@ -64,6 +65,9 @@ class Process:
         sandbox = {} if settings.sandbox is None else {"chromium_sandbox": settings.sandbox}
         return {"executable_path": find_chromium(settings.chromium), **sandbox}
 
+    def context_options(self, devices: dict[str, Any]) -> dict[str, Any]:
+        return ContextOptions(self.settings()).for_playwright(devices)
+
     @contextlib.contextmanager
     def attach(self, page: Any, request: pytest.FixtureRequest) -> Iterator[Browser]:
         context_browser = getattr(getattr(page, "context", None), "browser", None)
@@ -71,6 +75,7 @@ class Process:
             pytest.skip(f"Iris drives only Chromium, not {context_browser.browser_type.name}")
         settings, driver, heal = self.settings(_base_url(request)), SyncDriver(), self._heal()
         port = opening.attach(driver, page)
+        driver.run(port.follow(ContextOptions(settings)))
         self._go_ahead = self._go_ahead or SharedGoAhead(settings, "Run the tests")
         with contextlib.closing(self._go_ahead.sentinel()) as sentinel:
             session = WatchedSession(port, settings, sentinel, heal, request.node.user_properties)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from iris.batch.results import StepResult
+from iris.browser_options import BrowserOptions
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
@@ -54,10 +55,14 @@ def replay_options(
     return Options(base_url, heal != "off", dry_run, patterns, on_step, open_start=True)
 
 
-def caller_settings(**arguments: Any) -> Settings:
+def caller_settings(launching: bool = False, /, **arguments: Any) -> Settings:
     for name in {"policy", "secrets"} & arguments.keys():
         raise UsageError(f"`{name}` is the operator's, and is set only in iris.toml.", reason="bad_setting")
-    return load_settings(**arguments)
+    for name in {"browser", *BrowserOptions.model_fields} & arguments.keys() if not launching else ():
+        raise UsageError(f"`{name}` is for `launch`: a browser that is running keeps its own.", reason="bad_setting")
+    options = {name: arguments.pop(name) for name in BrowserOptions.model_fields if arguments.get(name) is not None}
+    others = {name: value for name, value in arguments.items() if name not in BrowserOptions.model_fields}
+    return load_settings(**{"browser": options, **others})
 
 
 def checked_lesson(

@@ -78,6 +78,8 @@ class Session:
         """A `sentinel` or `traces` that is passed in is the caller's to close."""
         self.port, self.settings = port, settings
         self.masker = Masker()
+        for secret in port.secrets:
+            self.masker.add(secret)
         self.workspace = Workspace(port, settings)
         self.sentinel = sentinel or Sentinel(settings)
         self.traces = traces or TraceStore.from_settings(settings)
@@ -197,7 +199,9 @@ class Session:
         return listed
 
     async def save_state(self, path: str | os.PathLike[str]) -> Path:
-        state, target = {"format_version": 1, **await self.port.storage_state()}, Path(path).expanduser()
+        state, target = await self.port.storage_state(), Path(path).expanduser()
+        # The lowest version that holds it, so that an earlier Iris refuses only what it would open logged out.
+        state = {"format_version": 2 if "session_storage" in state else 1, **state}
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             # A temporary file is private to its owner, as cookies should be.

@@ -106,7 +106,7 @@ class FakePage:
 
 
 class FakePort:
-    borrowed = None
+    borrowed, secrets = None, ()
 
     def __init__(self):
         self.pages = [FakePage(self)]
