@@ -1,35 +1,71 @@
-"""Keep known secrets out of whatever Iris shows or stores."""
+"""Keep secrets out of whatever Iris shows or stores. `Masker.text` is the one boundary.
+
+It masks the secrets that it was told of, and those evident by their shape: tokens in addresses, and card numbers.
+"""
 
 from __future__ import annotations
 
 import html
 import json
 import re
+from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote, unquote_plus
+
+from iris.url_tokens import MAY_HOLD_ONE, find_tokens
+from iris.url_tokens import URL_PAIR as URL_PAIR
+from iris.url_tokens import URL_PASSWORD as URL_PASSWORD
+from iris.url_tokens import names_a_secret as names_a_secret
 
 MASK = "••••"
 # Replacing anything shorter would shred ordinary text; such a value is masked only where it is typed.
 _SHORTEST = 4
 _TELLING = 32
 
-_SECRET_NAME = re.compile(
-    r"pass(word|wd|code|phrase)|passwort|kennwort|contraseña|mot de passe|secret|api.?key|token"
-    r"|(?<![a-z])(pwd?|pass|pin|otp|cvv|cvc)(?![a-z])",
-    re.IGNORECASE,
-)
-
-# In both, group 1 is what comes before the value, and the last group is the value.
-URL_PAIR = re.compile(r"([?&#;]([^=&#?;\s]{1,100})=)((?:[^&#;\s]|;(?![^=&#?;\s]{1,100}=))+)")
-"""A name (group 2) and its value, in a query or a fragment. A semicolon ends the value only before another name."""
-URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
+_MAY_BE_CARD = re.compile(r"\d{4}[ \xa0.+-]?\d{4}")
+MAY_SHOW_ONE = re.compile(f"{MAY_HOLD_ONE.pattern}|{_MAY_BE_CARD.pattern}")
+"""Text without this has no token and no card number. It is a JavaScript pattern too."""
 
 T = TypeVar("T")
 
 
-def names_a_secret(name: str | None) -> bool:
-    """Whether a field or parameter of this name should be taken to hold a secret."""
-    return bool(name and _SECRET_NAME.search(name))
+def _cards(text: str) -> list[tuple[int, int]]:
+    if not _MAY_BE_CARD.search(text):
+        return []
+    from iris.screening.personal_data import find_personal_data
+
+    spans = [(start, end) for _, start, end in find_personal_data(text, "credit_card")]
+    # Shorter ones are bar codes far more often than cards.
+    return [(start, end) for start, end in spans if sum(map(str.isdecimal, text[start:end])) > 13]
+
+
+def evident_secrets(text: str) -> list[str]:
+    """The tokens and card numbers in a text, which nobody need have told Iris of."""
+    tokens = [(token.start, token.end) for token in find_tokens(text)]
+    return [text[start:end] for start, end in (*tokens, *_cards(text))]
+
+
+def has_card(text: str) -> bool:
+    return bool(_cards(text))
+
+
+def _without_evident(text: str) -> str:
+    if len(text) < _SHORTEST or not MAY_SHOW_ONE.search(text):
+        return text
+    text = replace_tokens(text, lambda *_: MASK)
+    for start, end in reversed(_cards(text)):
+        text = text[:start] + MASK + text[end:]
+    return text
+
+
+def replace_tokens(text: str, replacement: Callable[[str, str], str]) -> str:
+    """`replacement` is given each token, decoded, and its name."""
+    parts, done = [], 0
+    for start, end, name in find_tokens(text):
+        decode = unquote_plus if text[start - 1] == "=" else unquote
+        parts += [text[done:start], replacement(decode(text[start:end]), name)]
+        done = end
+    return "".join([*parts, text[done:]]) if parts else text
 
 
 class Masker:
@@ -40,6 +76,7 @@ class Masker:
         self._spellings: list[str] = []
         self._edges = re.compile("")
         self._pattern: re.Pattern[str] | None = None
+        self._read: set[str] = set()
 
     def __bool__(self) -> bool:
         return self._pattern is not None
@@ -61,7 +98,36 @@ class Masker:
         )
         self._pattern = re.compile("|".join([*map(re.escape, self._spellings), *sorted(starts)]))
 
+    def add_from_address(self, url: str) -> None:
+        """The passwords that someone wrote into a URL, which the site may go on to show.
+
+        Not the token of a link that was read from a page: the next link that is read may need it too.
+        """
+
+        def add(value: str, name: str) -> str:
+            if names_a_secret(name) and value not in self._read:
+                self.add(value)
+            return value
+
+        replace_tokens(url, add)
+
     def text(self, text: str) -> str:
+        return _without_evident(self.known(text))
+
+    def output(self, value: T) -> T:
+        """What a caller asked to read, without the known secrets. A signed link in it still works."""
+
+        def note(token: str, _: str) -> str:
+            self._read.add(token)
+            return token
+
+        def kept(text: str) -> str:
+            replace_tokens(text := self.known(text), note)
+            return text
+
+        return _each_text(value, kept)  # type: ignore[no-any-return]
+
+    def known(self, text: str) -> str:
         if not self._pattern:
             return text
         text = self._pattern.sub(MASK, text)
@@ -88,16 +154,17 @@ class Masker:
 
     def data(self, value: T) -> T:
         """Mask every string in nested lists, tuples and dict values."""
-        return self._walk(value) if self._pattern else value
+        return _each_text(value, self.text)  # type: ignore[no-any-return]
 
-    def _walk(self, value: Any) -> Any:
-        if type(value) is str:
-            return self.text(value)
-        if isinstance(value, dict):
-            return {key: self._walk(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(self._walk(item) for item in value)
-        return value
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, dict):
+        return {key: _each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_each_text(item, change) for item in value)
+    return value
 
 
 def _overlap(first: str, second: str) -> int:

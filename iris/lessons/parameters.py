@@ -14,7 +14,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote, unquote, unquote_plus
+from urllib.parse import quote
 
 from pydantic import BaseModel, SecretStr
 
@@ -23,7 +23,7 @@ from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, Browse
 from iris.lessons.steps import with_address
 from iris.lessons.tree import every_step, in_order
 from iris.lessons.values import DATE, as_text, has, is_date, look_up, root_of
-from iris.masking import MASK, Masker, names_a_secret
+from iris.masking import MASK, Masker, has_card, names_a_secret, replace_tokens
 from iris.remedies import Remedy
 from iris.text import quoted
 
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 NAME = r"\w(?:[\w .-]{0,98}\w)?"
 # Four braces are a literal pair.
 _TOKEN = re.compile(r"\{\{\{\{|\{\{ {0,9}(" + NAME + "|" + DATE + r") {0,9}\}\}")
-_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
-_URL_PAIR = re.compile(r"([?&#]([^=&#?\s]{1,100})=)([^&#\s]+)")
 _TYPING = (BrowserActionType.TYPE, BrowserActionType.FORM_INPUT)
 
 _Escapes = Mapping[str, Callable[[str], str]]
@@ -238,16 +236,13 @@ def _without_passwords(lesson: BrowserLesson, replacement: Callable[[str, str], 
         return hidden
 
     def hide_in_url(url: str) -> str:
-        url = _URL_PASSWORD.sub(lambda found: found[1] + hide(unquote(found[2]), None), url)
-        return _URL_PAIR.sub(
-            lambda found: found[1] + hide(unquote_plus(found[3]), found[2]) if names_a_secret(found[2]) else found[0],
-            url,
-        )
+        return replace_tokens(url, hide)
 
     copy.start_url = copy.start_url and hide_in_url(copy.start_url)
     typed = set()
     for step in every_step(copy):
-        if step.action_value and types_a_secret(step):
+        card = step.action_type in _TYPING and has_card(step.action_value or "")
+        if step.action_value and (card or types_a_secret(step)):
             typed.update(names_in(step.action_value))
             step.action_value = hide(step.action_value, step.element_name)
         elif step.action_value and step.action_type in (BrowserActionType.NAVIGATE, BrowserActionType.TAB):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import base64
 
 from iris.mapper.elements import Bounds
+from iris.masking import MAY_SHOW_ONE, evident_secrets
 from iris.page.survey import Survey
 
 _PAINT_GRACE_MS = 10_000
+_SHORTEST = 4
 
 
 async def take(survey: Survey, secrets: list[str], *, marks: bool = False, full_page: bool = False) -> bytes:
@@ -17,6 +19,10 @@ async def take(survey: Survey, secrets: list[str], *, marks: bool = False, full_
     def placed(box: Bounds) -> list[float]:
         return [box.x + left, box.y + top, box.width, box.height]
 
+    for frame in survey.frames:
+        texts = await tab.call(frame.document, "drawnTexts", {"pattern": MAY_SHOW_ONE.pattern})
+        evident = {secret for text in texts for secret in evident_secrets(text) if len(secret) >= _SHORTEST}
+        secrets = [*secrets, *evident]
     covers = [
         placed(frame.transform.box(Bounds(x=x, y=y, width=width, height=height)))
         for frame in survey.frames

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import re
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import TypeVar
-from urllib.parse import unquote, unquote_plus
 
 from pydantic import BaseModel
 
-from iris.mapper.page_map import PageMap
-from iris.masking import MASK, URL_PASSWORD, Masker, names_a_secret
+from iris.mapper.page_map import MappedElement, PageMap
+from iris.masking import MASK, MAY_SHOW_ONE, Masker, names_a_secret
+from iris.page.survey import Survey
+from iris.page.tab import DocumentGone
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -30,31 +35,26 @@ def masked_body(body: str | None, masker: Masker) -> str | None:
     """Known secrets, and the value of any field that is named like one."""
     if body is None:
         return None
-    body = masker.text(body)  # First, as masking by name could cut a known secret in two.
+    body = masker.known(body)  # First, as masking by name could cut a known secret in two.
     for pattern in (_PART, _JSON_PAIR, _JSON_NUMBER, _FORM_PAIR):
         body = _by_name(pattern, body)
-    return body[:_SHOWN_BODY]
+    return masker.text(body[: 2 * _SHOWN_BODY])[:_SHOWN_BODY]
 
 
 def masked_url(url: str, masker: Masker) -> str:
-    url = masker.text(url)
-    return URL_PASSWORD.sub(rf"\1{MASK}", _by_name(_FORM_PAIR, url)) if "=" in url or "@" in url else url
-
-
-def secrets_in(url: str) -> list[str]:
-    """The passwords that someone wrote into a URL, which the site may go on to show."""
-    named = [unquote_plus(value) for _, name, value in _FORM_PAIR.findall(url) if names_a_secret(name)]
-    return named + [unquote(password) for _, password in URL_PASSWORD.findall(url)]
+    url = masker.known(url)
+    return masker.text(_by_name(_FORM_PAIR, url) if "=" in url else url)
 
 
 def masked(model: M, masker: Masker) -> M:
     """The model itself if it holds no secret, else a masked copy."""
-    if not masker:
-        return model
     changes = {}
     for name, value in model.__dict__.items():
         if value and name not in _STRUCTURAL:
-            hidden = masker.excerpt(value) if name == "nearby_text" else _masked_value(value, masker)
+            if name == "output":
+                hidden = masker.output(value)
+            else:
+                hidden = masker.excerpt(value) if name == "nearby_text" else _masked_value(value, masker)
             if hidden is not value:
                 changes[name] = hidden
     return model.model_copy(update=changes) if changes else model
@@ -74,8 +74,31 @@ def _masked_value(value: object, masker: Masker) -> object:
     return value
 
 
+def _texts(element: MappedElement) -> tuple[str, ...]:
+    own = (element.name, element.context, element.text, element.nearby_text, element.value or "", element.frame)
+    return (*own, *element.sections, *element.options, *element.attributes.values())
+
+
 def masked_map(page_map: PageMap, masker: Masker) -> PageMap:
     fields = {name: getattr(page_map, name) for name in PageMap.model_fields}
-    if masker:
-        fields = {name: _masked_value(value, masker) for name, value in fields.items()}
+    elements, lines = fields.pop("elements"), fields.pop("lines")
+    # Each distinct text is looked at once, which spares most elements a walk through their fields.
+    texts = {*itertools.chain(*map(_texts, elements)), *(p for line in lines for p in line.parts if type(p) is str)}
+    changed = set() if masker else {text for text in filter(MAY_SHOW_ONE.search, texts) if masker.text(text) != text}
+
+    def shown(model: M, own: Callable[[M], Iterable[object]]) -> M:
+        return masked(model, masker) if masker or (changed and not changed.isdisjoint(own(model))) else model
+
+    fields = {name: value if name == "fingerprint" else _masked_value(value, masker) for name, value in fields.items()}
+    fields["elements"] = [shown(element, _texts) for element in elements]
+    fields["lines"] = [shown(line, attrgetter("parts")) for line in lines]
     return PageMap.model_construct(**{**fields, "url": masked_url(page_map.url, masker)})
+
+
+async def learn_passwords(survey: Survey, masker: Masker) -> None:
+    """What is in a password field is a secret, whoever put it there, and the page may repeat it."""
+    filled = (element for element in survey.page_map.elements if element.value == MASK)
+    for document in {survey.frame_of(element).document for element in filled}:
+        with contextlib.suppress(DocumentGone):
+            for password in await survey.tab.call(document, "passwords"):
+                masker.add(password)

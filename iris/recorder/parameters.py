@@ -10,12 +10,10 @@ from urllib.parse import quote, quote_plus, unquote_plus, urlsplit
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import Evidence, Parameter, RecordKey
 from iris.lessons.parameters import literal
-from iris.masking import MASK, Masker, names_a_secret
+from iris.masking import MASK, URL_PAIR, Masker, names_a_secret, replace_tokens
 from iris.recorder.dependencies import Dependencies, Entry
 from iris.recorder.event_log import Event
 
-_PAIR = re.compile(r"([?&#;]([^=&#?;\s]{1,100})=)([^&#;\s]+)")
-_USERINFO = re.compile(r"(://[^/\s:@]*:)([^/\s]+)(?=@)")
 _NAME_WORDS = 5
 _NO_PASSWORD = frozenset(("key", "token", "secret", "pin", "code"))
 _LONGEST_MESSAGE = 200
@@ -186,15 +184,17 @@ class Values:
             slots.append(placeholder)
             return f"\0{len(slots) - 1}\0"
 
+        def token(value: str, name: str) -> str:
+            self._masker.add(value)
+            return slot(self._declare(value, snake_case(name), secret=True))
+
         def pair(found: re.Match[str]) -> str:
             value = unquote_plus(found[3])
-            if names_a_secret(found[2]) or self.reveals(value):
-                self._masker.add(value)
-                return found[1] + slot(self._declare(value, snake_case(found[2]), secret=True))
+            if "\0" not in value and self.reveals(value):
+                return found[1] + token(value, found[2])
             return found[1] + slot(f"{{{{{self._followed[value][0]}}}}}") if value in self._followed else found[0]
 
-        url = _USERINFO.sub(lambda at: at[1] + slot(self._declare(unquote_plus(at[2]), "password", secret=True)), url)
-        url = _PAIR.sub(pair, url)
+        url = URL_PAIR.sub(pair, replace_tokens(url, token))
         for value, (name, _) in self._followed.items():
             segment = rf"(?<=[^/]/){re.escape(quote(value, safe=''))}(?=[/?#]|$)"
             if re.search(segment, url) and not re.search(segment, self._start_url):
@@ -213,14 +213,7 @@ class Values:
 
 
 def without_secrets(evidence: Evidence, masker: Masker) -> Evidence:
-    def address(url: str) -> str:
-        url = _USERINFO.sub(rf"\1{MASK}", url)
-        return _PAIR.sub(lambda found: found[1] + MASK if names_a_secret(found[2]) else found[0], url)
-
-    fields = evidence.model_dump()
-    attributes = fields["attributes"]
-    attributes |= {key: address(attributes[key]) for key in ("href", "src") if key in attributes}
-    fields = masker.data({**fields, "frame": address(evidence.frame)})
+    fields, attributes = masker.data(evidence.model_dump()), evidence.attributes
     # The vocabulary of HTML gives nothing away, even where the password is "password".
     fields["attributes"] |= {key: attributes[key] for key in ("type",) if key in attributes}
     return Evidence(**{**fields, "tag": evidence.tag, "path": evidence.path})

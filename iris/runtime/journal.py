@@ -8,6 +8,7 @@ from typing import Any
 
 from iris.batch.results import RunResult, StepResult
 from iris.errors import IrisError
+from iris.masking import Masker
 from iris.traces.records import Span, Trace, iso, new_span_id, new_trace_id
 from iris.traces.store import TraceStore
 
@@ -33,6 +34,8 @@ class Journal:
 
     def _span(self, receipt: StepResult) -> Span:
         started_at = receipt.started_at or time.time()
+        if receipt.output:  # The caller gets a signed link whole, and the store does not.
+            receipt = receipt.model_copy(update={"output": Masker().data(receipt.output)})
         return Span(
             span_id=self._span_ids.setdefault(receipt.path, new_span_id()),
             name=receipt.action_type.value,
@@ -65,7 +68,11 @@ class Journal:
                 s.model_dump(mode="json", exclude_defaults=True) for s in result.steps if s.status == "not_run"
             ],
         }
-        changes = {"output": json.dumps(result.outputs), "latency_ms": result.duration_ms, "metadata": metadata}
+        changes = {
+            "output": json.dumps(Masker().data(result.outputs)),
+            "latency_ms": result.duration_ms,
+            "metadata": metadata,
+        }
         trace = self._trace.model_copy(update=changes)
         receipts = [step for step in (result.start, *result.steps) if step and step.status != "not_run"]
         refusal = None

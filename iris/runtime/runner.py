@@ -18,7 +18,7 @@ from iris.lessons.validation import parse_step
 from iris.outcomes.learning import Learner
 from iris.outcomes.tracking import StepFault, Tracker
 from iris.page.keys import events_for
-from iris.page.redaction import masked_url, secrets_in
+from iris.page.redaction import masked_url
 from iris.policy.enforcement import Enforcer
 from iris.remedies import Remedy, worded
 from iris.runtime import addresses, receipts
@@ -93,8 +93,7 @@ class Run:
                 self._masker.add("" if parameters.names_in(position.template.action_value) else command.text)
 
     def _address(self, url: str) -> str:
-        for secret in secrets_in(url):
-            self._masker.add(secret)
+        self._masker.add_from_address(url)
         return addresses.resolve(url, base_url=self._base_url, home=self._home, current=self._workspace.url)
 
     @property
@@ -313,7 +312,7 @@ class Run:
             trace_id=self.journal.trace_id,
             steps=tuple(steps),
             start=start,
-            outputs=self._masker.data(dict(self._scope.outputs)),
+            outputs=self._masker.output(dict(self._scope.outputs)),
             defaults=self._masker.data(dict(self._scope.defaults)),
             url=masked_url(self._workspace.url, self._masker),
             started_at=self.journal.started_at,

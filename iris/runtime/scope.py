@@ -137,7 +137,7 @@ class Scope:
     def set_output(self, name: str, value: Any) -> None:
         self.outputs[name] = value
         # Or else a bound secret could be read back, and then typed on any site.
-        self.values[name] = self._masker.data(value) if self._settings.secrets else value
+        self.values[name] = self._masker.output(value) if self._settings.secrets else value
 
     def check_secrets(self, rules: Rules, names: Iterable[str], url: str) -> None:
         """Whether the secrets among these names may go to that address."""

@@ -6,6 +6,7 @@ import contextlib
 import json
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from iris.errors import IrisError, Refusal, UsageError
@@ -56,7 +57,7 @@ async def evaluate(enforcer: Enforcer, script: str, *, noetic_only: bool = False
     result = reply["result"]
     if special := result.get("unserializableValue"):
         return _UNSERIALISABLE[special] if special in _UNSERIALISABLE else int(special.rstrip("n"))
-    return _masked(result.get("value"), enforcer.masker)
+    return _masked(result.get("value"), enforcer.masker.text if enforcer.rules.untrusted else enforcer.masker.known)
 
 
 async def _learn_passwords(tab: Tab, masker: Masker) -> None:
@@ -163,11 +164,13 @@ def _too_slow(tab: Tab) -> IrisError:
     )
 
 
-def _masked(value: Any, masker: Masker) -> Any:
+def _masked(value: Any, mask: Callable[[str], str]) -> Any:
     """Keys too, since here they are the page's text."""
     if isinstance(value, dict):
-        return {masker.text(key): _masked(item, masker) for key, item in value.items()}
-    return [_masked(item, masker) for item in value] if isinstance(value, list) else masker.data(value)
+        return {mask(key): _masked(item, mask) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value
 
 
 def _exception(reply: Json) -> str:

@@ -32,8 +32,8 @@ from iris.masking import Masker
 from iris.matching.choice import Candidate
 from iris.page import pictures
 from iris.page.activity import ConsoleEntry, NetworkEntry
-from iris.page.redaction import masked, masked_map, masked_url
-from iris.page.survey import BARE, Focus
+from iris.page.redaction import learn_passwords, masked, masked_map, masked_url
+from iris.page.survey import BARE, Focus, Survey
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
 from iris.policy.enforcement import Approver, Enforcer
@@ -132,8 +132,14 @@ class Session:
                 for resource in self._owned:
                     await self.port.offload(resource.close)
 
+    async def _survey(self, focus: Focus) -> Survey:
+        """One that is to be shown or kept."""
+        survey = await self.workspace.survey(focus)
+        await learn_passwords(survey, self.masker)
+        return survey
+
     async def map(self, region: Bounds | MappedElement | str | None = None, focus: Focus | None = None) -> PageMap:
-        survey = await self.workspace.survey(focus or Focus())
+        survey = await self._survey(focus or Focus())
         self.workspace.issue(survey, survey.page_map.elements)
         page_map = masked_map(survey.page_map, self.masker)
         return page_map if region is None else page_map.region(region)
@@ -155,7 +161,7 @@ class Session:
     async def context(self) -> dict[str, Any]:
         """What a CHECK carries. A page that cannot be read must not keep anyone from assessing."""
         try:
-            page_map = masked_map((await self.workspace.survey(Focus())).page_map, self.masker)
+            page_map = masked_map((await self._survey(Focus())).page_map, self.masker)
         except IrisError as error:
             return {"page": {"unreadable": error.reason}}
         match = self.last_match if self.last_match and self.last_match.url == page_map.url else None
@@ -163,7 +169,7 @@ class Session:
 
     async def screenshot(self, path: str | os.PathLike[str] | None, *, marks: bool, full_page: bool) -> bytes:
         destination = None if path is None else self.enforcer.rules.output_path(os.fspath(path))
-        survey = await self.workspace.survey(Focus() if marks else BARE)
+        survey = await self._survey(Focus() if marks else BARE)
         if marks:
             self.workspace.issue(survey, survey.page_map.elements)
         png = await pictures.take(survey, self.masker.secrets, marks=marks, full_page=full_page)
@@ -228,7 +234,7 @@ class Session:
         selected = None
         if page_map is None:
             wanted = focus_for(*(parameters.fill(step, values) for step in lesson.steps))
-            survey = await self.workspace.survey(Focus(texts=wanted.texts, selectors=wanted.selectors))
+            survey = await self._survey(Focus(texts=wanted.texts, selectors=wanted.selectors))
             self.workspace.issue(survey, survey.page_map.elements)
             page_map, selected = survey.page_map, survey.selected
         thresholds = {"min_coverage": settings.min_coverage, "min_confidence": settings.min_confidence}
@@ -348,7 +354,7 @@ class Session:
             return
         latest = self.workspace.latest
         focus = Focus(brief=False, texts=latest.focus.texts, selectors=latest.focus.selectors) if latest else Focus()
-        survey = await self.workspace.survey(focus)
+        survey = await self._survey(focus)
         page_map = masked_map(survey.page_map, self.masker)
         scene = Scene(
             url=page_map.url,

@@ -243,14 +243,14 @@ _KINDS: tuple[tuple[str, tuple[str, ...], str, Callable[[re.Match[str]], int]], 
 _VALUE_IN_GROUP = {"api_key", "passport", "medical_record", "birth_date"}
 
 
-def find_personal_data(text: str) -> list[Finding]:
-    """Findings in the order of the text. They never overlap."""
+def find_personal_data(text: str, only: str | None = None) -> list[Finding]:
+    """Findings in the order of the text, of every kind or `only` of one. They never overlap."""
     lower = text.lower()
     has_digit = bool(_re(r"\d").search(text))
     taken = bytearray(len(text))
     findings = []
     for kind, cues, shape, proof in _KINDS:
-        if any(cue in lower for cue in cues) if cues else has_digit:
+        if only in (None, kind) and (any(cue in lower for cue in cues) if cues else has_digit):
             for found in _re(shape).finditer(text):
                 start, end = found.span(found.lastindex or 0 if kind in _VALUE_IN_GROUP else 0)
                 if not taken[start] and (proved := proof(found)):

@@ -10,7 +10,7 @@ import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
 import { pack } from "./pack.js";
 import { read, scroll } from "./read.js";
-import { paint, secretBoxes } from "./redact.js";
+import { drawnTexts, paint, passwords, secretBoxes } from "./redact.js";
 import { entryOf, mappedEntry } from "./refs.js";
 import { arrival } from "./shown.js";
 import { isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList } from "./table-list.js";
@@ -47,6 +47,7 @@ const CALLS = {
     ageMs: performance.now() - (/** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType("navigation")[0])?.loadEventEnd ?? 0),
   }),
   setsTimers,
+  drawnTexts, passwords,
   title: () => document.title,
   leave: () => {
     stopListening();

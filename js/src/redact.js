@@ -3,6 +3,43 @@ import { isPassword } from "./controls.js";
 import { allRoots } from "./discovery.js";
 
 /**
+ * What an element draws that is in no text node.
+ * @param {Element} element
+ */
+function drawnBy(element) {
+  const { value, placeholder, alt } = /** @type {HTMLInputElement} */ (element);
+  const own = element.matches("input,textarea,select,img") ? [value, placeholder, alt] : [];
+  if (element instanceof HTMLSelectElement) own.push(element.selectedOptions[0]?.label);
+  const styled = ["::before", "::after"].map((part) => getComputedStyle(element, part).content)
+    .filter((content) => content.includes('"')).map((content) => content.replace(/\\(.)/g, "$1"));
+  return [...own, ...styled].filter(Boolean);
+}
+
+/** Generated content has no box that a script can get. Placed outside the flow, it may be anywhere in the window. */
+function boxOf(/** @type {Element} */ element) {
+  const adrift = ["::before", "::after"].map((part) => getComputedStyle(element, part))
+    .some((style) => /"[^"]{4}/.test(style.content) && /absolute|fixed/.test(style.position));
+  if (adrift && element.checkVisibility()) return new DOMRect(0, 0, innerWidth, innerHeight);
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return new DOMRect(x, y, Math.max(width, element.scrollWidth), Math.max(height, element.scrollHeight));
+}
+
+const elements = () => allRoots().flatMap((root) => [...root.querySelectorAll("*")]);
+
+export function passwords() {
+  const fields = allRoots().flatMap((root) => [...root.querySelectorAll("input")]);
+  return fields.filter(isPassword).map((field) => field.value);
+}
+
+/** The lines that may show a secret which is known by its shape. */
+export function drawnTexts(/** @type {{pattern: string}} */ { pattern }) {
+  const shape = new RegExp(pattern);
+  const tops = allRoots().flatMap((root) => [...root.children]);
+  const lines = tops.flatMap((top) => (top instanceof HTMLElement && top.checkVisibility() ? top.innerText.split(/[\n\t]/) : []));
+  return [...lines, ...elements().flatMap(drawnBy)].filter((text) => shape.test(text));
+}
+
+/**
  * @param {{secrets: string[]}} request
  * @returns {number[][]} Boxes as x, y, width and height.
  */
@@ -10,12 +47,11 @@ export function secretBoxes({ secrets }) {
   /** @type {DOMRect[]} */
   const boxes = [];
   for (const root of allRoots()) {
-    for (const element of root.querySelectorAll("input,textarea,select")) {
-      const { value } = /** @type {HTMLInputElement} */ (element);
-      if (value && (isPassword(element) || secrets.some((secret) => value.includes(secret))))
-        boxes.push(element.getBoundingClientRect());
-    }
+    for (const field of root.querySelectorAll("input"))
+      if (field.value && isPassword(field)) boxes.push(field.getBoundingClientRect());
     if (!secrets.length) continue;
+    for (const element of root.querySelectorAll("*"))
+      if (drawnBy(element).some((text) => secrets.some((secret) => text.includes(secret)))) boxes.push(boxOf(element));
     // Joined first, because markup may split a secret over several nodes.
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     /** @type {{node: Node, start: number}[]} */
