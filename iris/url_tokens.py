@@ -27,7 +27,7 @@ MAY_HOLD_ONE = re.compile(rf"=|://[^/\s]*@|eyJ|{_LONG_SEGMENT.pattern}")
 """Text without this has no token."""
 
 _JWT = re.compile(r"(?<![\w-])eyJ[\w-]{8,}(?:\.[\w-]*){1,3}\.[\w-]+|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}", re.ASCII)
-_ADDRESS = re.compile(r"""(?<![^\s"'<>(=])(?:[a-z]+:|\.{1,2})?[/#?][^\s"'<>\\]+""")
+_ADDRESS = re.compile(r"""(?<![^\s"'<>(=])[\w.:-]{0,260}[/#?][^\s"'<>\\]+""")
 _SEGMENT = re.compile(r"[^/?#]+")
 _NOT_IN_ADDRESS = re.compile(r'["<>\\]')
 _DEEPEST = 3
@@ -94,7 +94,9 @@ def _is_key(name: str, written: str, depth: int) -> bool:
         coded = re.search(r"\d", value) and re.search(r"[A-Za-z]", value) and re.search(r"[^\W_]{8}", value)
         if (coded and len(value) >= 12) or _has_random(value, 16, 16):
             return True
-    if re.match(r"(?:[a-z]+:/)?/[^+]*$", value) and not value.endswith("=") and depth < _DEEPEST:  # As in ?next=/a?token=b
+    if (
+        re.match(r"(?:[a-z]+:/)?/[^+]*$", value) and not value.endswith("=") and depth < _DEEPEST
+    ):  # As in ?next=/a?token=b
         return bool(_tokens(value, depth + 1))
     return bool(_JWT.search(value)) or (not _ID_NAMES.search(name) and _has_random(value.replace("/", "+"), 20, 32))
 
@@ -117,7 +119,7 @@ def _in_path(address: re.Match[str]) -> Iterator[Token]:
 def _tokens(text: str, depth: int) -> list[Token]:
     if not MAY_HOLD_ONE.search(text):
         return []
-    found = [Token(*each.span(2), "password") for each in URL_PASSWORD.finditer(text)]
+    found = [Token(*each.span(2), "password") for each in URL_PASSWORD.finditer(text)] if "@" in text else []
     for pair in URL_PAIR.finditer(_NOT_IN_ADDRESS.sub(" ", text)):
         value, asks, query = pair[3].partition("?") if pair[1][0] == ";" else (pair[3], "", "")  # As in ;sid=1?a=b
         at = pair.start(3) + len(value)
@@ -129,6 +131,8 @@ def _tokens(text: str, depth: int) -> list[Token]:
         found += [token for address in _ADDRESS.finditer(text) for token in _in_path(address)]
     if "eyJ" in text:
         found += [Token(*each.span(), "key") for each in _JWT.finditer(text)]
+    if len(found) < 2:
+        return found
     apart: list[Token] = []
     for token in sorted(found, key=lambda token: (token.start, -token.end)):
         if not apart or token.start >= apart[-1].end:
