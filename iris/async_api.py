@@ -179,6 +179,14 @@ class Browser:
         """Click the target and save what arrives. The receipt's `output` is the file's path."""
         return await self._one([step_for(Action.DOWNLOAD, target, path)])
 
+    async def pdf(self, path: str | os.PathLike[str] | None = None) -> StepResult:
+        """Print the page to a PDF. The receipt's `output` is the file's path."""
+        return await self._one([step_for(Action.PDF, None, path)])
+
+    async def hand_over(self, task: str, until: AnyTarget | None = None) -> StepResult:
+        """Have a person, asked through `approve`, do the task. `until` is what shows once it is done."""
+        return await self._one([step_for(Action.HAND_OVER, until, task)])
+
     async def resize(self, width: int, height: int) -> StepResult:
         return await self._one([step_for(Action.RESIZE, None, f"{width}x{height}")])
 

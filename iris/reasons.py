@@ -4,7 +4,7 @@ GROUPS = {
     "The gate allows the call": "noetic go_ahead confident_preflight check_proceed",
     "The gate denies the call": "gate_denied no_preflight transaction_closed check_required check_investigate",
     "The gate's ledger cannot be used": "ledger_unreadable empirica_failed empirica_missing",
-    "The policy or a person says no": "policy_denied not_approved needs_approval praxic_script",
+    "The policy or a person says no": "policy_denied not_approved needs_approval needs_person praxic_script",
     "No one element is the target": "not_found ambiguous drift not_executable stale_ref unknown_ref",
     "The page changed under the step": "changed stale moving unsettled page_changed still_loading",
     "The target cannot take input": "covered hidden inert disabled readonly not_editable busy focus_lost",

@@ -32,6 +32,7 @@ WORDING: Mapping[str, str] = {
     "To run it as it is: iris lessons accept {0}",
     "log_in_again": "The login seems to have lapsed: log in again.",
     "edit_policy": "\nThese lines in iris.toml would allow it:\n{0}",
+    "be_there": "Run it from a terminal, with --headed if the page must be seen, or in Python pass `approve`.",
     "launch_again": "Launch it again.",
     "preflight": 'To lift it, call browser.sentinel.preflight("what you mean to do", know=..., uncertainty=...), '
     'or over MCP iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',

@@ -174,6 +174,14 @@ class Browser:
         """Click the target and save what arrives. The receipt's `output` is the file's path."""
         return self._one([step_for(Action.DOWNLOAD, target, path)])
 
+    def pdf(self, path: str | os.PathLike[str] | None = None) -> StepResult:
+        """Print the page to a PDF. The receipt's `output` is the file's path."""
+        return self._one([step_for(Action.PDF, None, path)])
+
+    def hand_over(self, task: str, until: AnyTarget | None = None) -> StepResult:
+        """Have a person, asked through `approve`, do the task. `until` is what shows once it is done."""
+        return self._one([step_for(Action.HAND_OVER, until, task)])
+
     def resize(self, width: int, height: int) -> StepResult:
         return self._one([step_for(Action.RESIZE, None, f"{width}x{height}")])
 

@@ -93,6 +93,8 @@ class RunContext:
     """Raises unless the gate and the policy let the step touch the element, or with none the page."""
     check_cancelled: Callable[[], None]
     side_steps: SideSteps
+    ask_person: Callable[[str], Awaitable[bool | None]]
+    """Whether a person has done a task. None if there is nobody to ask."""
     may_heal: bool = True
     interrupt: Callable[[StepContext, NotYet], Awaitable[None]] | None = None
     """Told each time that a step is kept from acting. It may raise, to have something else done first."""

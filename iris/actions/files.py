@@ -9,6 +9,7 @@ from pathlib import Path
 
 from iris.actions.binding import on_target
 from iris.actions.context import Bound, StepContext
+from iris.actions.drop_zones import choose_or_drop
 from iris.actions.guarding import next_task
 from iris.actions.pointer import click_on
 from iris.errors import OutcomeUnknown, Refusal
@@ -33,12 +34,12 @@ async def upload(step: StepContext, command: Upload) -> None:
             session = bound.frame.document.channel
             await tab.send("Page.setInterceptFileChooserDialog", {"enabled": True}, session)
             try:
-                await click_on(step, bound)
-                await step.workspace.wait_until(lambda: tab.chooser, max(step.deadline.left_ms, 500))
+                if await choose_or_drop(step, bound, files):
+                    return
             finally:
                 await session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
             if tab.chooser is None or "backendNodeId" not in tab.chooser:
-                raise Refusal("no_effect", "it was clicked, but no file chooser opened")
+                raise Refusal("no_effect", "it was clicked, but no file chooser opened, and it takes no dropped files")
             several = tab.chooser["mode"] == "selectMultiple"
             channel, field = tab.chooser["channel"], {"backendNodeId": tab.chooser["backendNodeId"]}
         if len(files) > 1 and not several:
@@ -49,7 +50,7 @@ async def upload(step: StepContext, command: Upload) -> None:
     await on_target(step, attempt)
 
 
-def _unused(folder: Path, suggested: str) -> Path:
+def unused(folder: Path, suggested: str) -> Path:
     """The page chooses the name, but not the folder, and overwrites nothing."""
     name = Path(re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", suggested).lstrip(". ") or "download")
     names = itertools.chain([name.name], (f"{name.stem} ({n}){name.suffix}" for n in itertools.count(2)))
@@ -81,7 +82,7 @@ async def download(step: StepContext, command: Save) -> str | None:
             raise OutcomeUnknown("request_timeout", f"the download did not end within {limit_ms / 1000:g} s")
         if tab.failed_downloads > failed:
             raise Refusal("no_download", "the download broke off")
-    path = Path(command.path) if command.path else _unused(workspace.settings.download_folder, page.downloads[index])
+    path = Path(command.path) if command.path else unused(workspace.settings.download_folder, page.downloads[index])
     await page.save_download(index, path)
     step.aftermath.downloads[:] = [str(path)]
     return str(path)
@@ -90,7 +91,7 @@ async def download(step: StepContext, command: Save) -> str | None:
 async def screenshot(step: StepContext, command: Save) -> str:
     workspace = step.workspace
     png = await pictures.take(await workspace.survey(BARE), step.run.masker.secrets)
-    path = Path(command.path) if command.path else _unused(workspace.settings.download_folder, "screenshot.png")
+    path = Path(command.path) if command.path else unused(workspace.settings.download_folder, "screenshot.png")
     save(path, png)
     return str(path)
 

@@ -77,6 +77,8 @@ class Attempt:
 
     async def approve(self, approval: Approval) -> bool:
         """An approval outlives the page that asked, and is good once for the same element and address."""
+        if approval.task is not None:  # It is done on this very page, so no answer can be kept for a later try.
+            return self._ask is not None and await self._ask(approval) is True
         # Queries and bodies are left out: they carry tokens that differ on every visit.
         subject = [approval.element, approval.method, *(_bare(url) for url in (approval.page_url, approval.url))]
         question = Question(id=hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:24], approval=approval)

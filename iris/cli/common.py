@@ -9,7 +9,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -38,9 +38,18 @@ def launch_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def ask_in_terminal(question: Approval) -> bool:
+def ask_in_terminal(question: Approval, meanwhile: Callable[[], object] | None = None) -> bool:
+    """`meanwhile` keeps the page's requests moving while a person does a task on it."""
     print(f"{printable(str(question))} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    if meanwhile is None or question.task is None:
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    typed: list[bytes] = []
+    # Not through sys.stdin, whose lock a thread that is still reading would hold at exit.
+    reader = threading.Thread(target=lambda: typed.append(os.read(sys.stdin.fileno(), 1024)), daemon=True)
+    reader.start()
+    while reader.is_alive():
+        meanwhile()
+    return b"".join(typed).strip().lower() in (b"y", b"yes")
 
 
 @contextlib.contextmanager

@@ -92,6 +92,7 @@ def run(args: argparse.Namespace) -> int:
     if wants_rows(args):
         return run_for_rows(args)
 
+    from iris.port import run_sync
     from iris.runtime.options import checked_lesson, replay_options
     from iris.sync_api import launch, session_of
 
@@ -106,6 +107,9 @@ def run(args: argparse.Namespace) -> int:
     progress = None if args.json else lambda step: print(describe(step), flush=True)
     try:
         with launch(**options) as browser, session_of(browser).sentinel.go_ahead(f"Replay {name}") as go_ahead:
+            if ask := options["approve"]:
+                session = session_of(browser)
+                session.enforcer.approve = lambda question: ask(question, lambda: run_sync(session.port.pause(50)))
             result = browser.replay(
                 args.lesson,
                 params,

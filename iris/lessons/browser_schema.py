@@ -43,6 +43,8 @@ class BrowserActionType(str, Enum):
     FOR_EACH = "for_each"  # `steps` for each of `items`, which they know `as` a name
     REPEAT = "repeat"  # `steps` while `when` holds, `max_times` at most
     CALL = "call"  # another `lesson`, with `params`
+    PDF = "pdf"  # prints the page, under the given name if any
+    HAND_OVER = "hand_over"  # what a person is to do; the target, if any, shows once it is done
 
     @classmethod
     def _missing_(cls, value: object) -> BrowserActionType | None:

@@ -112,6 +112,11 @@ class Wait(Command):
 
 
 @dataclass(frozen=True)
+class HandOver(Command):
+    task: str
+
+
+@dataclass(frozen=True)
 class Extract(Command):
     what: str
 
@@ -266,7 +271,7 @@ ACTIONS: dict[Action, ActionSpec] = {
         "file paths, one a line", ("element", "value"), presses=True, enters_data=True,
     ),
     Action.DOWNLOAD: ActionSpec(
-        "files.download", lambda value, _: Save(value, download=True), "a file name", ("element",), presses=True
+        "pdfs.download", lambda value, _: Save(value, download=True), "a file name", ("element",), presses=True
     ),
     Action.DIALOG: ActionSpec(
         "dialogs.answer", _dialog, '"accept", "dismiss" or "accept:TEXT"', ("value",), presses=True
@@ -288,6 +293,11 @@ ACTIONS: dict[Action, ActionSpec] = {
     ),
     Action.SCREENSHOT: ActionSpec(
         "files.screenshot", lambda value, _: Save(value, download=False), "a file name", praxic=False
+    ),
+    Action.PDF: ActionSpec("pdfs.print_page", lambda value, _: Save(value, download=True), "a file name", praxic=False),
+    Action.HAND_OVER: ActionSpec(
+        "handover.hand_over", lambda value, _: HandOver(_filled(value)),
+        'what the person is to do, such as "Solve the captcha"', ("value",), praxic=False, patient=True,
     ),
     Action.WAIT: ActionSpec(
         "observing.wait", lambda value, _: Wait(_number(value or "0", 0, MAX_WAIT_S)),

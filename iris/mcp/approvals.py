@@ -39,6 +39,11 @@ class Approvals:
         self.arrived = asyncio.Event()
 
     async def ask(self, approval: Approval) -> bool:
+        if not self.can_ask and approval.task is not None:
+            self._notify(
+                "This client offers no elicitation. Ask the user to do the task, then resume with landed=true."
+            )
+            return False
         if not self.can_ask:
             self._notify(
                 "The policy wanted a person's approval, and this client offers no elicitation to ask by, so the answer "
@@ -52,11 +57,12 @@ class Approvals:
         self.arrived.set()
         try:
             yes = await asyncio.wait_for(question.answer, self._timeout_s)
-            if not yes:
+            if not yes and approval.task is None:
                 self._notify("The user did not approve what the policy held back. Do not look for a way round.")
             return yes
         except asyncio.TimeoutError:
-            self._notify(f"Nobody answered the policy's question in {self._timeout_s:g} s, which is a no.")
+            asker = "policy" if approval.task is None else "lesson"
+            self._notify(f"Nobody answered the {asker}'s question in {self._timeout_s:g} s, which is a no.")
             return False
         finally:
             self._waiting.remove(question)

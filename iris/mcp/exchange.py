@@ -29,7 +29,7 @@ _CANCEL_GRACE_S = 3
 _KEPT_FOR_ANSWER = 8
 _FORM = {
     "type": "object",
-    "properties": {"approve": {"type": "boolean", "title": "Allow it", "default": False}},
+    "properties": {"approve": {"type": "boolean", "title": "Go ahead", "default": False}},
     "required": ["approve"],
 }
 

@@ -29,6 +29,7 @@ WORDING = {
     "record_lesson": "Record one with iris_record.",
     "edit_policy": "\nIf the user wants it, they put these lines in iris.toml, and restart this server:\n{0}",
     "launch_again": "",
+    "be_there": "",
     "preflight": 'To lift it, call iris_assess(phase="preflight", know=..., uncertainty=..., intent="...").',
     "check": 'To lift it, look at the page, then call iris_assess(phase="check", know=..., uncertainty=...).',
     "give_parameter": "\n  {0}: give it in `params`",

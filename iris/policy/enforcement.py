@@ -80,6 +80,10 @@ class Enforcer(Authorizer):
                 detail = f"it could send a message to {where} from a worker, which Iris cannot hold, and {objection}"
                 raise Refusal("policy_denied", detail)
 
+    async def hand_over(self, task: str) -> bool | None:
+        question = Approval(element="", page_url=self.workspace.url, task=task)
+        return None if self.approve is None else await self._ask_person(question)
+
     async def _ask_person(self, question: Approval) -> bool:
         if self.approve is None:
             return False

@@ -29,8 +29,14 @@ class Approval(Frozen):
     method: str | None = None
     url: str | None = None
     body: str | None = None
+    task: str | None = None
+    """What a `hand_over` step wants done. True then says that it is."""
 
     def __str__(self) -> str:
+        if self.task is not None:
+            return (
+                f"Iris is waiting on {quoted(self.page_url, 200)} for you to do this: {quoted(self.task, 500)}. Done?"
+            )
         if self.url is None:
             return f"Iris is about to use {self.element} on {quoted(self.page_url, 200)}. Allow it?"
         body = f" with {quoted(self.body, 300)}" if self.body else ""

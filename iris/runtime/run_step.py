@@ -111,6 +111,7 @@ class StepRunner:
             self._authorize,
             self._check_cancelled,
             sides,
+            enforcer.hand_over,
             options.heal,
             self._interrupt,
         )

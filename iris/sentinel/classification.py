@@ -10,7 +10,7 @@ import re
 NOETIC_CALLS = frozenset(
     {
         "map", "stale", "find", "match", "compile", "verify", "read", "console", "network",
-        "screenshot", "wait", "extract", "assert", "if", "repeat", "for_each", "call",
+        "screenshot", "wait", "extract", "assert", "pdf", "hand_over", "if", "repeat", "for_each", "call",
     }
 )  # fmt: skip
 

@@ -61,6 +61,18 @@ def test_terminal_asks_about_each_write(site, terminal):
     assert "needs a person's approval" in err
 
 
+def test_page_keeps_working_while_a_person_has_it(site, terminal):
+    url = site.page("<script>setInterval(() => fetch('/poll'), 50)</script><button>Next</button>")
+    task = {"action_type": "hand_over", "action_value": "Approve the push"}
+    with started("run", lesson(url, task, click("Next")), stdin=terminal[1]) as process:
+        assert "Approve the push" in question(process)
+        before = len(site.requests)
+        until(lambda: len(site.requests) > before + 5)
+        os.write(terminal[0], b"y\n")
+        process.communicate(timeout=60)
+    assert process.returncode == 0
+
+
 def test_yes_from_a_pipe_is_not_a_person(site, terminal):
     with started("run", lesson(site.page(FORM), click("Delete")), stdin=-1) as process:
         _, err = process.communicate("y\n", timeout=60)

@@ -67,6 +67,8 @@ EVERYTHING = lesson(
     step("scroll", value="100"),
     step("resize", value="500x400"),
     step("screenshot", value="shot.png"),
+    step("pdf", value="printed.pdf"),
+    step("hand_over", "Open", "Log in", element_role="link"),
     step("navigate", value="/{{file}}?q={{name}}", expect={"url": "/*.html"}),
     step("back"),
     step("forward"),
@@ -109,6 +111,7 @@ def test_script_does_every_kind_of_step(run, tmp_path):
     assert read["url"].endswith("/frame.html?q=a%26b")
     assert (tmp_path / "got.html").read_text() == FRAME
     assert (tmp_path / "shot.png").stat().st_size
+    assert (tmp_path / "printed.pdf").read_bytes().startswith(b"%PDF-")
     assert "hunter2" not in (tmp_path / "job.py").read_text(encoding="utf-8")
 
 

@@ -69,6 +69,15 @@ def test_write_is_held_until_a_person_approves_and_no_step_is_repeated(new_agent
 
 
 @pytest.mark.parametrize("mode", MODES)
+def test_person_is_handed_a_task_and_the_steps_go_on(new_agent, site, mode):
+    person = Person(site, YES)
+    agent = new_agent(mode=mode, elicitation_callback=person).open_gate()
+    agent.visit(site.page(PAGE))
+    agent.act({"action_type": "hand_over", "action_value": "Approve the push"}, press("Count"))
+    assert (person.sent_before, paths(site)) == ([[]], ["/count"]) and "Approve the push" in person.questions[0]
+
+
+@pytest.mark.parametrize("mode", MODES)
 def test_anything_but_a_plain_yes_is_a_no(new_agent, site, mode):
     answers = [ElicitResult(action="decline"), ElicitResult(action="cancel")]
     answers += [ElicitResult(action="accept", content=content) for content in ({"approve": False}, {})]

@@ -26,7 +26,8 @@ NAME = {"action_type": "type", "element_name": "Name", "action_value": "Ann"}
 EXAMPLES = {
     **{action: {"element_name": "Save"} for action in ("click", "double_click", "right_click", "hover", "download")},
     **{action: {"element_name": "Name", "action_value": "Ann"} for action in ("type", "form_input")},
-    **{action: {} for action in ("back", "forward", "reload", "screenshot")},
+    **{action: {} for action in ("back", "forward", "reload", "screenshot", "pdf")},
+    "hand_over": {"element_name": "Save", "action_value": "Log in"},
     "scroll": {"action_value": "100"},
     "drag": {"element_name": "Save", "to": {"element_name": "Delete"}},
     "key": {"action_value": "Enter"},

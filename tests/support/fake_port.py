@@ -3,6 +3,8 @@
 import json
 import re
 
+from iris.port import ProtocolError
+
 URL = "https://shop.test/"
 CHANGING = re.compile(r"Input\.(dispatch|insert)|Page\.(navigate|reload)|DOM\.setFileInputFiles")
 ELEMENTS = [("button", "Save"), ("button", "Delete"), ("textbox", "Name"), ("button", "Twin"), ("button", "Twin")]
@@ -71,6 +73,9 @@ class FakePage:
         return {
             "targetInfo": {"targetId": "top", "title": "Shop"},
             "resultCount": 0,
+            "stream": "pdf",
+            "data": "%PDF-",
+            "eof": True,
             "currentIndex": 1,
             "entries": [{"id": at} for at in range(3)],
             "result": {"objectId": "node"},
@@ -124,6 +129,9 @@ class FakePort:
         self.change("new tab")
         self.pages.append(FakePage(self))
         return self.pages[-1]
+
+    async def browser_channel(self):
+        raise ProtocolError("There is no browser.")
 
     async def pause(self, ms):
         pass

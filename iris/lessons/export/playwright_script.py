@@ -92,6 +92,8 @@ _CODE: dict[Action, tuple[str, ...]] = {
     ),
     Action.UPLOAD: ("upload({element}, {value})",),
     Action.DOWNLOAD: ("download({element}, {value})",),
+    Action.PDF: ("page.pdf(path={value}, print_background=True, prefer_css_page_size=True)",),
+    Action.HAND_OVER: ("hand_over({value})",),
     Action.DIALOG: ('wait_until(page, lambda: not unanswered, "the dialog did not appear")',),
     Action.TAB: ("page = switch_tab(page, {value})",),
     Action.BACK: ("page.go_back()",),
@@ -212,6 +214,8 @@ def _code(step: BrowserLessonStep, number: int) -> str:
         expression = _url(value or "")
     elif action is Action.SCREENSHOT:
         expression = _text(value or f"step-{number}.png")
+    elif action is Action.PDF:
+        expression = _text(value or "page.pdf")
 
     def form(forms: tuple[str, ...]) -> str:
         point = ", ".join(f"{part:g}" for part in step.point or ())
@@ -243,6 +247,8 @@ def _code(step: BrowserLessonStep, number: int) -> str:
         if target:
             return f"{element}.drag_to({onto})"
         return form(("page.mouse.move({point})\npage.mouse.down()\n",)) + f"{onto}.hover()\npage.mouse.up()"
+    if action is Action.HAND_OVER and target:
+        return f"if not any(found.is_enabled() for found in matches({target})):\n    hand_over({expression})\n{element}"
     if action is Action.SCROLL and not value:
         return f"{element}.scroll_into_view_if_needed()"
     return form(_CODE[action])

@@ -121,6 +121,12 @@ def drag_by(element: Locator, offset: str) -> None:
     element.page.mouse.up()
 
 
+def hand_over(task: str) -> None:
+    if not sys.stdin.isatty():
+        sys.exit(f"This job needs a person, and nobody is there to ask: {task}")
+    input(f"{task}\nPress Enter when it is done. ")
+
+
 def upload(element: Locator, paths: str) -> None:
     with element.page.expect_file_chooser() as chooser:
         element.click()
