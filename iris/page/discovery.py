@@ -62,6 +62,25 @@ async def ask_for_listeners(tab: Tab, document: Document) -> Reply | None:
     return await tab.begin("DOMDebugger.getEventListeners", params, document.channel)
 
 
+async def _in_child_frames(tab: Tab, document: Document) -> set[int]:
+    """The nodes with listeners that the debugger lists with a document, though they are in its frames.
+
+    A node keeps the classes of the frame that it was first handed to, so its own would not know it for an element.
+    """
+    trees, nodes = [(await tab.send("Page.getFrameTree", {}, document.channel))["frameTree"]], set[int]()
+    for tree in trees:
+        trees += tree.get("childFrames", ())
+        context = tab.page_contexts.get(tree["frame"]["id"])
+        if context and tree["frame"].get("parentId") == document.frame_id:
+            with contextlib.suppress(ProtocolError):  # It has just navigated.
+                request = {"expression": "document", "uniqueContextId": context, "objectGroup": "iris"}
+                inner = (await tab.send("Runtime.evaluate", request, document.channel))["result"]["objectId"]
+                params = {"objectId": inner, "depth": -1, "pierce": True}
+                listed = await tab.send("DOMDebugger.getEventListeners", params, document.channel)
+                nodes.update(each["backendNodeId"] for each in listed["listeners"] if "backendNodeId" in each)
+    return nodes
+
+
 async def hand_listeners(tab: Tab, document: Document, reply: Reply, kinds: tuple[str, ...]) -> bool:
     """True if the world learnt of one."""
     listeners = (await reply())["listeners"]
@@ -70,6 +89,9 @@ async def hand_listeners(tab: Tab, document: Document, reply: Reply, kinds: tupl
         for listener in listeners
         if "backendNodeId" in listener and (fact := _FACTS.get(listener["type"], "")) in kinds
     }
+    if found - document.handed and len(tab.page_contexts) > 1:
+        framed = await _in_child_frames(tab, document)
+        document.handed.update(pair for pair in found if pair[0] in framed)
     if len(found - document.handed) > _WEED_FROM:
         options = {"serialization": "deep", "additionalParameters": {"maxNodeDepth": 0}}
         limit = len(found) * 8  # Describing a node is that much cheaper than resolving it.

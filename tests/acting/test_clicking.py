@@ -273,3 +273,10 @@ def test_drag_works_natively_and_for_pages_that_follow_the_mouse(show):
     assert browser.page.evaluate("got") == "card"
     browser.drag(Target("button", "Handle"), (120, 0))
     assert browser.page.evaluate("moved") == 120
+
+
+def test_a_button_with_a_listener_in_a_frame_of_the_same_site_is_clicked_once(web, site):
+    site.page("<button onclick=\"fetch('/paid', {method: 'POST'})\">Pay</button>", "/inner")
+    web.navigate(site.page("<iframe src=/inner></iframe>"))
+    web.click(Target(name="Pay"))
+    assert len(site.writes) == 1
