@@ -7,6 +7,7 @@ event loop, and every call that can hang takes a timeout.
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -105,6 +106,9 @@ class Port(Protocol):
         """While set, adopt every new page of the context, and run `catch_up` when one arrives and before each of the
         user's own Playwright actions, which waits for it. So a recorder is in a tab or frame before its first input.
         """
+
+    def adopting(self, opener: PagePort) -> AbstractContextManager[None]:
+        """Meanwhile, any new page is the opener's. A link opened with a key held has no opener of its own."""
 
     async def browser_channel(self) -> Channel: ...
 

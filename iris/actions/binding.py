@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from iris.actions.context import Bound, StepContext
 from iris.actions.feeds import FeedSearch
+from iris.actions.framing import elements_in
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import spec_of, uploads
@@ -83,7 +84,7 @@ async def decide(
 ) -> Choice:
     if is_live_ref(step):
         return _by_ref(workspace, survey, str(step.element_ref))
-    elements = survey.page_map.elements
+    elements = await elements_in(survey, step.element_frame)
     selected = survey.selected.get(step.element_selector or "")
     choice = choose(step, elements, pinned=pinned, selected=selected)
     if choice.reason != "ambiguous":

@@ -13,6 +13,7 @@ from iris.actions.paging import Pager
 from iris.actions.rows import Row, View, records
 from iris.actions.scrolling import check_answers, fetching
 from iris.errors import NotYet, Refusal
+from iris.lessons.conditions import text_between
 from iris.lessons.steps import Extract
 from iris.text import quoted
 
@@ -31,7 +32,11 @@ async def extract(step: StepContext, command: Extract) -> Any:
         return str(found["checked"]).lower()
     if found.get("text") is None:
         raise Refusal("not_found", f"it has no attribute {quoted(what[1:])}")
-    return found["text"]
+    if step.filled.between is None:
+        return found["text"]
+    if part := text_between(found["text"], *step.filled.between):
+        return part
+    raise Refusal("not_found", f"it reads {quoted(found['text'], 200)}, which does not fit `between`")
 
 
 async def _list(step: StepContext) -> list[Any] | None:

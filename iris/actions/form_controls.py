@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from iris.actions import pointer
+from iris.actions import keyboard, pointer
 from iris.actions.binding import locate, on_target, retry
 from iris.actions.context import Bound, StepContext, expect
 from iris.actions.guarding import guarded
@@ -43,12 +43,15 @@ async def click_or_choose(step: StepContext, command: Click) -> None:
 
 
 async def type_or_choose(step: StepContext, command: Enter) -> None:
+    command = await keyboard.by_label(step, command)
     await on_target(
         step, lambda bound: (_native if _is_picked(bound.element) else type_into)(step, bound, command.text)
     )
 
 
 async def form_input(step: StepContext, command: Enter) -> None:
+    command = await keyboard.by_label(step, command)
+
     async def attempt(bound: Bound) -> MappedElement | None:
         element = bound.element
         if element.checked is not None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from typing import TypeVar
 
-from iris.page.keys import events_for
+from iris.page.keys import MODIFIERS, events_for
 from iris.page.tab import DocumentGone, Tab
 from iris.page.workspace import Workspace
 from iris.port import Channel, Json, PortClosed
@@ -60,8 +61,8 @@ class Input:
         tab, event = await self._tab(), _mouse("mouseMoved", point)
         await (tab.send(_MOUSE, event) if wait else tab.channel.post(_MOUSE, event))
 
-    async def move(self, point: Point, button: str = "none") -> None:
-        await self._send(_MOUSE, _mouse("mouseMoved", point, button), True)
+    async def move(self, point: Point, button: str = "none", modifiers: int = 0) -> None:
+        await self._send(_MOUSE, _mouse("mouseMoved", point, button, 0, modifiers), True)
 
     async def down(self, point: Point, button: str, count: int, modifiers: int = 0, *, wait: bool = True) -> None:
         await self._send(_MOUSE, _mouse("mousePressed", point, button, count, modifiers), wait)
@@ -78,6 +79,18 @@ class Input:
     async def press(self, chord: str) -> None:
         for event in events_for(chord):
             await self.key_event(event)
+
+    @contextlib.asynccontextmanager
+    async def holding(self, keys: Sequence[str]) -> AsyncIterator[int]:
+        """Keep modifier keys down, for the pages that follow keys themselves. Gives their bits for mouse events."""
+        events = events_for("+".join(keys))
+        for event in events[: len(keys)]:
+            await self.key_event(event)
+        try:
+            yield sum({MODIFIERS[key] for key in keys})
+        finally:
+            for event in events[len(keys) :]:
+                await self.key_event(event, wait=False)
 
     async def insert(self, text: str, *, wait: bool = True) -> None:
         await self._send("Input.insertText", {"text": text}, wait)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from iris.actions import http_login
 from iris.actions.binding import retry
 from iris.actions.context import StepContext
+from iris.actions.framing import frames_named, same_document
 from iris.actions.input import Input
 from iris.errors import NotYet, Refusal
 from iris.lessons.steps import CloseTab, Command, Navigate, OpenTab, Resize, SwitchTab, Traverse
+from iris.page.survey import BARE
 from iris.page.tab import Tab
 from iris.port import PagePort, PortTimeout, ProtocolError
 from iris.text import quoted
@@ -104,9 +106,23 @@ async def title_of(tab: Tab) -> str:
     return str((await tab.send("Target.getTargetInfo"))["targetInfo"]["title"])
 
 
+async def _holder(step: StepContext, url: str) -> PagePort | None:
+    """The tab that is at this address, or has a frame there. Chrome's Recorder does not say which it meant."""
+    workspace = step.workspace
+    for page in reversed(workspace.pages[1:]):
+        if same_document(page.url, url):
+            return page
+    if workspace.activity.aftermath.tabs:  # The step before opened one, which may be on its way.
+        return None
+    frames = await frames_named(await workspace.survey(BARE), url)
+    return workspace.page if any(frame.parent for frame in frames) else None
+
+
 async def _find_tab(step: StepContext, wanted: str) -> PagePort:
     workspace = step.workspace
     pages = workspace.pages
+    if step.filled.element_frame and (holder := await _holder(step, step.filled.element_frame)):
+        return holder
     if wanted == "latest":
         found = [
             page

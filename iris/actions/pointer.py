@@ -1,8 +1,9 @@
-"""Click, hover and scroll."""
+"""Click, draw, hover and scroll."""
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import AsyncIterator
 from typing import Any
 
 from iris.actions.binding import on_target, retry
@@ -10,9 +11,10 @@ from iris.actions.context import Bound, StepContext, expect
 from iris.actions.guarding import guarded, next_task, prepare
 from iris.actions.input import Input, Point
 from iris.errors import NotYet, OutcomeUnknown, Refusal
-from iris.lessons.steps import Click, Command, Scroll
+from iris.lessons.steps import Click, Command, Draw, Scroll
 from iris.page.survey import Focus
 from iris.page.tab import DocumentGone, Tab
+from iris.port import Json
 
 _PLAIN = Click()
 
@@ -23,9 +25,11 @@ async def click(step: StepContext, command: Click) -> None:
         return
     tab, given, point = await at_point(step)
     await given.approach(point)
-    for count in range(1, command.times + 1):
-        await given.down(point, command.button, count)
-        await given.up(point, command.button, count)
+    async with given.holding(step.filled.modifiers or ()) as held:
+        for count in range(1, command.times + 1):
+            await given.down(point, command.button, count, held)
+            await _hold(step)
+            await given.up(point, command.button, count, held)
     await next_task(tab)
 
 
@@ -50,6 +54,37 @@ async def at_point(step: StepContext) -> tuple[Tab, Input, Point]:
     return await retry(step, look)
 
 
+async def _hold(step: StepContext) -> None:
+    if step.filled.hold_ms:
+        await step.workspace.port.pause(step.filled.hold_ms)
+
+
+@contextlib.asynccontextmanager
+async def _following_links(step: StepContext, tab: Tab) -> AsyncIterator[None]:
+    """With a key held, a link opens in a tab that the page knows nothing of."""
+    if not step.filled.modifiers:
+        yield
+        return
+    workspace, known = step.workspace, set(step.workspace.pages)
+
+    def asked(event: Json) -> None:
+        if event["disposition"] in ("newTab", "newWindow") and event["url"] not in step.aftermath.tabs:
+            step.aftermath.tabs.append(event["url"])
+
+    tab.channel.on("Page.frameRequestedNavigation", asked)
+    try:
+        with workspace.port.adopting(tab.page):
+            yield
+            if step.aftermath.tabs:
+                await workspace.wait_until(lambda: set(workspace.pages) - known, workspace.settings.load_timeout_ms)
+    finally:
+        tab.channel.off("Page.frameRequestedNavigation", asked)
+
+
+def _offset(step: StepContext) -> Json:
+    return {"offset": step.filled.offset.model_dump()} if step.filled.offset else {}
+
+
 async def click_on(
     step: StepContext, bound: Bound, how: Click = _PLAIN, *, modifiers: int = 0, **request: Any
 ) -> dict[str, Any]:
@@ -57,13 +92,17 @@ async def click_on(
     tab = bound.tab
     button, times = how.button, how.times
     framed = len(bound.survey.frames) > 1
+    request |= _offset(step) | ({} if step.filled.ticks is None else {"ticks": step.filled.ticks})
     if framed:
         # Input finds its frame by the last picture drawn, so let one be drawn with the pointer in place.
         first = await prepare(bound, "aim", **request)
         if "x" in first:
             await (await step.authorize(bound)).approach((first["x"], first["y"]))
         bound = bound.touched
-    async with guarded(step, bound, "pointer", "aim", single=times == 1, **request) as guard:
+    async with (
+        _following_links(step, tab),
+        guarded(step, bound, "pointer", "aim", single=times == 1, **request) as guard,
+    ):
         if guard.ready.get("already"):
             guard.taken_down = True
             return guard.ready
@@ -71,16 +110,19 @@ async def click_on(
         starts = tab.loading.starts
         # A move is answered only with the next frame, but the press that follows flushes it.
         await guard.input.approach((x, y), wait=False)
-        for count in range(1, times + 1):
-            may_move = guard.ready["blurs"] and count == 1
-            await guard.input.down((x, y), button, count, modifiers, wait=may_move or framed)
-            if may_move and not tab.loading.leaving:
-                with contextlib.suppress(DocumentGone):
-                    point = await tab.call(bound.frame.document, "follow", guard.ready.get("local") or {"x": x, "y": y})
-                    x, y = bound.frame.transform.apply(point["x"], point["y"])
-            await guard.input.up((x, y), button, count, modifiers)
-            if tab.loading.starts != starts:  # A second press would land on the next page.
-                break
+        async with guard.input.holding(step.filled.modifiers or ()) as held:
+            for count in range(1, times + 1):
+                may_move = guard.ready["blurs"] and count == 1
+                await guard.input.down((x, y), button, count, modifiers | held, wait=may_move or framed)
+                await _hold(step)
+                if may_move and not tab.loading.leaving:
+                    with contextlib.suppress(DocumentGone):
+                        pressed = guard.ready.get("local") or {"x": x, "y": y}
+                        point = await tab.call(bound.frame.document, "follow", pressed)
+                        x, y = bound.frame.transform.apply(point["x"], point["y"])
+                await guard.input.up((x, y), button, count, modifiers | held)
+                if tab.loading.starts != starts:  # A second press would land on the next page.
+                    break
         report = await guard.finish("finish")
     if report is None:
         if not guard.landed:
@@ -98,6 +140,27 @@ async def click_on(
         )
         raise OutcomeUnknown("interrupted", f"the button went down on it, but {why}")
     return report
+
+
+async def draw(step: StepContext, command: Draw) -> None:
+    async def attempt(bound: Bound) -> None:
+        async with guarded(step, bound, "press", "aim", **_offset(step)) as guard:
+            given, point = guard.input, guard.point
+            start, (wider, taller) = guard.ready.get("local") or guard.ready, guard.ready.get("scale", (1, 1))
+            await given.approach(point)
+            async with given.holding(step.filled.modifiers or ()) as held:
+                await given.down(point, "left", 1, held)
+                stopped = (await bound.tab.call(bound.frame.document, "stoppedBecause"))["stopped"]
+                for across, down in () if stopped else command.through:
+                    point = bound.frame.transform.apply(start["x"] + across * wider, start["y"] + down * taller)
+                    await given.move(point, "left", held)
+                await given.up(point, "left", 1, held)
+            await guard.finish("finish")
+        if stopped:
+            given.withdraw()
+            raise NotYet("intercepted", f"the press was stopped, because {stopped}")
+
+    await on_target(step, attempt)
 
 
 async def hover(step: StepContext, _: Command) -> None:

@@ -265,6 +265,17 @@ class PlaywrightPort:
                 with contextlib.suppress(Error):
                     await self.driver.result(page.remove_locator_handler(anything))
 
+    @contextlib.contextmanager
+    def adopting(self, opener: PagePort) -> Iterator[None]:
+        def adopt(page: Any) -> None:
+            self.adopt(page, opener)
+
+        self._context.on("page", adopt)
+        try:
+            yield
+        finally:
+            self._context.remove_listener("page", adopt)
+
     def _on_page(self, page: Any) -> None:
         async def greet() -> None:
             await self._hold_actions(page)

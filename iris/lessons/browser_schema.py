@@ -39,6 +39,10 @@ class BrowserActionType(str, Enum):
     RESIZE = "resize"  # "WIDTHxHEIGHT"
     EXTRACT = "extract"  # "text" (the default), "value", "table", "url", "title" or "@attribute", into `output`
     ASSERT = "assert"  # `condition` holds for the target, or the page
+    APPEND = "append"  # types at the end, and keeps what is there
+    SELECT_TEXT = "select_text"  # that text in a field or editor, or all of it
+    COPY = "copy"  # clicks the target, and takes what the page copies into `output`
+    DRAW = "draw"  # a stroke from `offset`, through "dx,dy dx,dy ..." from there
     IF = "if"  # `steps` if `when` holds, else `else_steps`
     FOR_EACH = "for_each"  # `steps` for each of `items`, which they know `as` a name
     REPEAT = "repeat"  # `steps` while `when` holds, `max_times` at most
@@ -184,6 +188,20 @@ class ListField(_Model):
     """It may be missing from every match."""
 
 
+class Offset(_Model):
+    """Where on an element to press, in pixels from its top left corner."""
+
+    x: float = Field(allow_inf_nan=False)
+    y: float = Field(allow_inf_nan=False)
+    size: tuple[float, float] | None = None
+    """The element's size when the offset was taken. With it, no other point of the element will do."""
+    bitmap: tuple[int, int] | None = None
+    """A canvas's own size. While that stays, the offset is scaled with the element."""
+
+
+Modifier = Literal["Control", "Alt", "Meta", "Shift"]
+
+
 class Parameter(_Model):
     default: str | None = None
     secret: bool = False
@@ -231,9 +249,21 @@ class BrowserLessonStep(_Model):
     element_selector: str | None = None
     element_ref: str | None = None
     element_bounds: Bounds | None = None
+    element_frame: str | None = None
+    """Only in this frame: "top", indexes from the top such as "0/1", or an address."""
     action_value: str | None = None
     point: tuple[float, float] | None = None
     """A viewport point to act on, for a canvas or a map. It names no element, so nothing checks its identity."""
+    offset: Offset | None = None
+    modifiers: list[Modifier] | None = None
+    """Keys held during a press."""
+    hold_ms: int | None = Field(None, gt=0, le=60_000)
+    ticks: bool | None = None
+    """The click is for a box that the element stands for, and is left out if that is in this state already."""
+    by_value: bool | None = None
+    """A drop-down's option is looked for by its value first, and then by its label."""
+    between: tuple[str, str] | None = None
+    """An `extract` gives only what stands between these two texts. "" is the start, or the end."""
     to: DropTarget | None = None
     output: str | None = None
     fields: dict[str, ListField] | None = Field(None, min_length=1, max_length=200)

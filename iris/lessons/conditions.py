@@ -60,3 +60,12 @@ def holds(condition: str, wanted: str, text: str, checked: bool | None = None, d
     if condition in ("checked", "unchecked"):
         return checked is (condition == "checked")
     return condition == "visible" or disabled == (condition == "disabled")
+
+
+def text_between(text: str, before: str, after: str) -> str | None:
+    """What follows the one `before`, up to the next `after`. "" is the start, or the end."""
+    text = " ".join(text.split())
+    rest = text.partition(before)[2] if before else text
+    if (before and text.count(before) != 1) or after not in rest:
+        return None
+    return (rest.partition(after)[0] if after else rest).strip() or None

@@ -40,6 +40,7 @@ _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "writes": schema.ExpectedWrite,
     "element_bounds": Bounds,
     "gaps": schema.Gap,
+    "offset": schema.Offset,
 }
 _VERSION_1 = {
     "lesson": "format_version name description domain url_pattern start_url parameters steps tags metadata",

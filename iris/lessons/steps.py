@@ -45,6 +45,16 @@ class Drag(Command):
 
 
 @dataclass(frozen=True)
+class Draw(Command):
+    through: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class SelectText(Command):
+    text: str
+
+
+@dataclass(frozen=True)
 class Enter(Command):
     text: str
 
@@ -182,6 +192,11 @@ def _drag(value: str, step: BrowserLessonStep) -> Drag:
         return Drag(BrowserLessonStep(action_type=Action.HOVER, **step.to.model_dump()))
     across, down = map(_number, value.split(","))
     return Drag(None, (across, down))
+
+
+def _draw(value: str, _: BrowserLessonStep) -> Draw:
+    pairs = (pair.split(",") for pair in _filled(value).split())
+    return Draw(tuple((_number(across), _number(down)) for across, down in pairs))
 
 
 def _tab(value: str, _: BrowserLessonStep) -> Command:
@@ -326,6 +341,14 @@ ACTIONS: dict[Action, ActionSpec] = {
     Action.CALL: ActionSpec(
         "flow.go_in", lambda _, step: Call(step.lesson or "", step.params or {}),
         own_fields=("lesson", "params"), praxic=False, patient=True,
+    ),
+    Action.APPEND: ActionSpec("keyboard.append", _enter, "the text to add", ("element", "value"), enters_data=True),
+    Action.SELECT_TEXT: ActionSpec(
+        "keyboard.select_text", lambda value, _: SelectText(value), "the text to select", ("element",)
+    ),
+    Action.COPY: ActionSpec("clipboard.copy", lambda *_: Command(), needs=("element",), presses=True),
+    Action.DRAW: ActionSpec(
+        "pointer.draw", _draw, 'offsets from the start, such as "40,0 40,25"', ("element", "value"), presses=True
     ),
 }
 # fmt: on

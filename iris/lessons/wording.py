@@ -21,6 +21,10 @@ def describe_step(step: BrowserLessonStep) -> str:
     words = [step.action_type.value, describe_target(step)]
     if step.point:
         words.append(f"at ({step.point[0]:g}, {step.point[1]:g})")
+    if step.offset and step.offset.size:
+        words.append(f"at +({step.offset.x:g}, {step.offset.y:g})")
+    if step.modifiers:
+        words.append(f"holding {'+'.join(step.modifiers)}")
     if asserts := "condition" in spec_of(step).own_fields:
         words.append(step.asserted_condition)
     if step.action_value is not None:

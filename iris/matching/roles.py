@@ -70,7 +70,7 @@ def can_take(step: BrowserLessonStep, element: MappedElement) -> bool:
         return True
     if element.role == canonical(step.element_role):
         return element.role != "text"
-    if step.action_type is Action.TYPE:
+    if step.action_type is Action.TYPE and not step.by_value:
         return element.role in _TYPED and element.tag != "select" and not element.options
     return element.role in _FIELDS
 

@@ -77,6 +77,8 @@ def _by_name(query: Query, pool: Sequence[MappedElement]) -> Iterator[tuple[str,
     yield "label", [element for element in pool if element.text and form[element.text] == wanted]
     marked = [element for element in pool if element.attributes]
     yield "placeholder", [e for e in marked if form[e.attributes.get("placeholder", "")] == wanted]
+    for attribute in ("aria-label", "title", "alt"):  # On a plain element these name it to Chrome, but not in a map.
+        yield attribute, [e for e in marked if query.selects(e) and form[e.attributes.get(attribute, "")] == wanted]
     # Markup may name a field. What a button does is in its caption, which a stale id must not overrule.
     fields = [e for e in marked if e.role in _FIELDS or e.name_inferred or not e.name]
     for attribute in ("name", "id"):

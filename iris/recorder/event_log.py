@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.lessons.browser_schema import BrowserLessonStep, Evidence
+from iris.lessons.browser_schema import BrowserLessonStep, Evidence, Modifier, Offset
 from iris.mapper.elements import MappedElement
 from iris.matching import context_of, evidence_of
 from iris.matching.contexts import cells
@@ -33,6 +34,20 @@ class Sighting:
     listing: Listing = field(default_factory=Listing)
 
 
+@dataclass
+class Edit:
+    """An event's part in what was done in a rich editor."""
+
+    kind: Literal["text", "append", "line_break", "selection"]
+    before: str = ""
+    """What the editor held when the typing began."""
+    formats: frozenset[str] = frozenset()
+    """The kinds of formatting that it held when the typing ended."""
+    formats_at_first: frozenset[str] = frozenset()
+    formatted: bool = False
+    """The selection was given a format."""
+
+
 @dataclass(eq=False)
 class Event:
     action: Action
@@ -43,6 +58,18 @@ class Event:
     target: Sighting | None = None
     drop: Sighting | None = None
     point: tuple[float, float] | None = None
+    offset: Offset | None = None
+    modifiers: tuple[Modifier, ...] = ()
+    hold_ms: int | None = None
+    ticks: bool | None = None
+    blank: bool = False
+    """A press on the empty space of the page, or of a large part of it."""
+    opens_tab: str = ""
+    """The address of a link that it opened in the background."""
+    edit: Edit | None = None
+    between: tuple[str, str] | None = None
+    pasted_into: set[tuple[str, int] | None] = field(default_factory=set)
+    """The fields into which the text that it copied, its `output`, was pasted."""
     given: BrowserLessonStep | None = None
     """The step as its caller wrote it, with values filled in, if Iris did it."""
     parameter: str | None = None
@@ -76,6 +103,21 @@ class Event:
         return self.action is Action.UPLOAD
 
     @property
+    def clicks(self) -> bool:
+        return self.action is Action.CLICK
+
+    def becomes_upload(self, names: Sequence[str]) -> None:
+        self.action, self.value, self.idle, self.gap = Action.UPLOAD, "\n".join(names), False, ""
+
+    def becomes_tick(self, checked: bool) -> None:
+        """A press that turned a box. What only stands for the box cannot take a value, so it stays a click."""
+        self.idle = False
+        if self.target and self.target.element.checked is None:
+            self.ticks = checked
+        else:
+            self.action, self.value = Action.FORM_INPUT, str(checked).lower()
+
+    @property
     def had_effect(self) -> bool:
         after = self.aftermath
         return bool(after and (after.navigation or after.writes or after.tabs or after.downloads))
@@ -102,6 +144,12 @@ class EventLog:
         event.serial, self._serial = self._serial, self._serial + 1
         self.events.append(event)
         return event
+
+    def move_last(self, after: Event | None) -> None:
+        """The last event turns out to have been done earlier, right after that one."""
+        event = self.events.pop()
+        event.serial = after.serial if after else 0
+        self.events.insert(self.events.index(after) + 1 if after in self.events and after else 0, event)
 
     def retract(self) -> None:
         """Take back the last event. What follows it is then the consequence of the one before."""

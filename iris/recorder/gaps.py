@@ -7,7 +7,7 @@ from iris.masking import Masker
 from iris.recorder.event_log import Event
 
 DESCRIPTIONS = {
-    "unknown_target": "the page answered a press on something that Iris cannot describe",
+    "unknown_target": "the page answered input on something that Iris cannot describe",
     "mouse_button": "the page answered a middle or extra mouse button",
     "held_key": "a key other than Shift, Control, Alt or Meta was held during a press",
     "modified_drag": "a drag was made with a key held, or with the right button",
@@ -15,6 +15,7 @@ DESCRIPTIONS = {
     "dropped_file": "a file was dropped on the page from outside it",
     "pasted_file": "a file or picture was pasted",
     "pasted_outside": "something from outside the recording was pasted, and not into a field",
+    "copied_unseen": "text was copied and pasted, and Iris cannot tell where on the page it came from",
     "pasted_changed": "copied text was changed after it was pasted",
     "file_picker": "a file dialog opened, and Iris did not see what was chosen",
     "download": "a file was downloaded by something other than a click, so a replay would not save it",

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.browser_schema import Offset
 from iris.mapper.elements import MappedElement
 from iris.mapper.extraction import Extraction
 from iris.masking import Masker
@@ -13,12 +17,16 @@ from iris.matching.contexts import SEPARATOR
 from iris.page.survey import Survey
 from iris.page.tab import Document, Tab
 from iris.port import Json
-from iris.recorder.event_log import Event, EventLog, Sighting
+from iris.recorder.copies import marks_around, squeezed
+from iris.recorder.editors import keeping_formats
+from iris.recorder.event_log import Edit, Event, EventLog, Sighting
 
 _LONGEST_TEXT = 100
 _HOLDERS = ("listbox", "menu", "tree")
 _TEXT_FIELDS = ("textbox", "searchbox", "spinbutton", "combobox")
-_SWITCHES = ("checkbox", "switch")
+BOXES = ("checkbox", "switch", "menuitemcheckbox")
+_COPYING = re.compile(r"(Control|Meta)\+([acx]|Insert)", re.IGNORECASE)
+_SAME_SPOT_PX = 8
 _TABBING = ("Tab", "Shift+Tab")
 
 
@@ -68,6 +76,8 @@ class Gestures:
     def __init__(self, log: EventLog, masker: Masker, begin: Callable[[Event], Event]) -> None:
         """`begin` adds an event to the log, and makes it the cause of whatever follows."""
         self._log, self._masker, self._begin = log, masker, begin
+        self._copy: Event | None = None
+        self._selection: Event | None = None
 
     def take(self, tab: Tab, document: Document, message: Json, survey: Survey | None) -> None:
         kind, last = message["record"], self._log.last
@@ -75,10 +85,54 @@ class Gestures:
         if scene and document.frame_id != tab.frame_id:
             framed = [element.model_copy(update={"frame": scene.raw.url}) for element in scene.own]
             scene = _Scene(framed, [*framed, *scene.elements[len(framed) :]], scene.raw)
-        if scene and kind != "drag":
+        if kind == "gap":
+            self._log.add(Event(Action.WAIT, None, tab.page, tab.url, gap=message["gap"], lost=True))
+        elif kind in ("copy", "select"):
+            self._note(tab, document, message, scene)
+        elif kind == "formatted" and self._selection and self._selection.edit:
+            self._selection.idle, self._selection.edit.formatted = False, True
+        elif kind == "pasted" and last:
+            self._paste(last, message)
+        elif scene and kind != "drag":
             self._step(tab, document, message, scene)
         elif last and last.node and last.node[0] == document.unique_id:
             self._amend(last, message, scene)
+
+    def _note(self, tab: Tab, document: Document, message: Json, scene: _Scene | None) -> None:
+        """Text was copied or selected. That is a step only once something is done with it."""
+        event = Event(Action.EXTRACT, None, tab.page, tab.url, idle=True)
+        if scene:
+            target = message["targets"][0]
+            event.node = document.unique_id, target["node"]
+            own = message["record"] == "copy" and target["own"] >= 0
+            element = scene.own[target["own"]] if own else scene.pick(target)
+            event.target = self._log.sight(element, scene.elements) if element else None
+        if message["record"] == "select":
+            at_end = message["place"] == "end"
+            event.action, event.value = (Action.APPEND, "") if at_end else (Action.SELECT_TEXT, message["text"] or None)
+            event.edit, event.idle, self._selection = Edit("selection"), not at_end, event
+            if message["place"] == "unknown" or not event.target:
+                event.gap, event.lost = "formatting", True
+        else:
+            event.output, self._copy = message["text"], event
+            before, after = message.get("before", ""), message.get("after", "")
+            if (part := bool(before.strip() or after.strip())) and event.target:
+                event.between = marks_around(before, message["text"], after)
+            if not event.target or (part and not event.between):
+                event.gap, event.lost = "copied_unseen", True
+        self._log.add(event)
+
+    def _paste(self, last: Event, message: Json) -> None:
+        copy, text = self._copy, message["text"]
+        if not message["field"] or last.action is not Action.TYPE:
+            last.gap = last.gap or ("" if copy or not text else "pasted_outside")
+            return
+        if copy and text.strip() and squeezed(copy.output or "") == squeezed(text):
+            copy.idle = False
+            copy.pasted_into.add(last.node)
+            earlier = itertools.dropwhile(lambda event: event is not copy, reversed(self._log.events))
+            for event in itertools.takewhile(lambda event: _selects(event, copy), itertools.islice(earlier, 1, None)):
+                event.idle = True
 
     def _step(self, tab: Tab, document: Document, message: Json, scene: _Scene) -> None:
         log, kind, last = self._log, message["record"], self._log.last
@@ -88,10 +142,9 @@ class Gestures:
         target, *aside = message["targets"]
         element, node = scene.pick(target), (document.unique_id, target["node"])
         if kind == "upload" and message["opened"] and last and last.action is Action.CLICK:
-            last.action, last.value = Action.UPLOAD, "\n".join(message["names"])
-            return
-        if element is None and kind != "key":
-            return
+            return last.becomes_upload(message["names"])
+        if message.get("blank") and element and (message["blank"] == "page" or not element.interactive):
+            element = scene.own[target["own"]] if target["own"] >= 0 else element
 
         def sight(seen: MappedElement | None) -> Sighting | None:
             return log.sight(seen, scene.elements) if seen else None
@@ -108,26 +161,49 @@ class Gestures:
         log.see(top, scene.elements)
         action, value = _action(message, element)
         step = event(action, value, sight(element if kind != "key" or (element and element.interactive) else None))
-        step.idle = kind == "press" and bool(message.get("right") or (element and not element.interactive))
-        step.point = tuple(message["point"]) if message.get("point") else None
-        step.idle = step.idle and not step.point  # A canvas answers without a trace in the document.
+        if kind == "press":
+            _describe_press(step, message, element)
+        elif kind == "key":
+            step.idle = message.get("tentative", False)
+        elif "before" in message:
+            step.edit = Edit("text", message["before"])
+        if element is None and kind != "key":
+            step.gap, step.lost = "unknown_target", True
         step.box, step.afresh = message.get("box", False), message.get("taken", False)
         self._begin(step)
 
     def _amend(self, last: Event, message: Json, scene: _Scene | None) -> None:
         kind = message["record"]
         if kind == "text" and last.action is Action.TYPE:
+            if edit := last.edit:
+                edit.formats = frozenset(message["formats"])
+                if last.value is None and not message["pasted"]:
+                    edit.formats_at_first = edit.formats
+                edit.formats_at_first |= frozenset(message["had"])
             last.value, last.secret = message["value"], last.secret or message["secret"]
         elif kind == "stirred":
             last.idle = False
+        elif kind == "newline" and last.action is Action.KEY and message["rich"]:
+            last.edit = Edit("line_break")
         elif kind == "newline" and last.action is Action.KEY:
             self._log.retract()
+        elif kind == "spoilt":
+            last.gap, last.idle = message["gap"], False
+        elif kind == "copied" and last.action is not Action.TYPE:
+            last.output, self._copy = message["text"], last
+            if last.action is not Action.CLICK:
+                self._copy = self._log.add(Event(Action.WAIT, None, last.page, output=last.output, idle=True))
+                self._copy.gap, self._copy.lost = "copied_unseen", True
         elif last.action is not Action.CLICK:
             return
         elif kind == "selecting":
             self._log.retract()
         elif kind == "tick":
-            last.action, last.value = Action.FORM_INPUT, message["value"]
+            last.becomes_tick(message["checked"])
+        elif kind == "held":
+            last.hold_ms = message["ms"]
+        elif kind == "stroke":
+            last.action, last.value = Action.DRAW, " ".join(f"{dx:g},{dy:g}" for dx, dy in message["through"])
         elif kind == "twice":
             last.action = Action.DOUBLE_CLICK
         elif kind == "drag":
@@ -135,6 +211,27 @@ class Gestures:
             last.action, last.idle = Action.DRAG, False
             last.drop = self._log.sight(onto, scene.elements) if scene and onto else None
             last.value = None if onto else f"{message['dx']},{message['dy']}"
+            last.gap, last.blank = "modified_drag" if last.modifiers else last.gap, False
+
+
+def _describe_press(event: Event, message: Json, element: MappedElement | None) -> None:
+    event.modifiers = tuple(message.get("modifiers", ()))
+    event.offset = Offset(**message["offset"]) if message.get("offset") else None
+    event.blank = bool(message.get("blank") and element and not element.interactive)
+    # A canvas answers without a trace in the document.
+    event.idle = not event.offset and bool(message.get("right") or not (element and element.interactive))
+    if message.get("middle"):
+        event.idle, event.gap, event.lost = not event.offset, "mouse_button", True
+
+
+def _selects(event: Event, copy: Event) -> bool:
+    """Whether an event did no more than select and copy the text."""
+    if copy.action is not Action.EXTRACT:
+        return False
+    if event.action is Action.KEY:
+        return bool(_COPYING.fullmatch(event.value or ""))
+    pressed = event.action in (Action.CLICK, Action.DOUBLE_CLICK, Action.RIGHT_CLICK)
+    return pressed and event.node == copy.node
 
 
 def _action(message: Json, element: MappedElement | None) -> tuple[Action, str | None]:
@@ -145,7 +242,7 @@ def _action(message: Json, element: MappedElement | None) -> tuple[Action, str |
         return {"type": Action.TYPE, "choose": Action.FORM_INPUT, "key": Action.KEY}[kind], message.get("value")
     if message.get("right") or message.get("twice"):
         return Action.RIGHT_CLICK if message.get("right") else Action.DOUBLE_CLICK, None
-    if element and element.role in _SWITCHES and element.tag != "input":
+    if element and element.role in BOXES and element.tag != "input":
         return Action.FORM_INPUT, "false" if element.checked else "true"
     return Action.CLICK, None
 
@@ -163,7 +260,7 @@ def _drop_place(scene: _Scene, target: Json) -> MappedElement | None:
 def tidied(events: Sequence[Event]) -> list[Event]:
     """Without the gestures that changed nothing, or that the next step takes in. Iris's own steps all stay."""
     kept: list[Event] = []
-    for event in _meant(events):
+    for event in keeping_formats(list(_meant(events))):
         while kept and kept[-1].node and not kept[-1].had_effect and _takes_in(event, kept[-1]):
             earlier = kept.pop()
             if earlier.node == event.node and earlier.target and event.target:
@@ -173,7 +270,9 @@ def tidied(events: Sequence[Event]) -> list[Event]:
         if last and last.box and event.box and last.node != event.node:  # A code, with one box for each digit.
             kept[-1] = replace(event, value=f"{last.value}{event.value}", target=last.target, secret=last.secret)
         elif last and event.action is Action.TYPE is last.action and _again(event, last):
-            kept[-1] = replace(event, target=last.target)  # Typing that set off a search or an autosave.
+            kept[-1] = replace(
+                event, target=last.target, gap=event.gap or last.gap
+            )  # Typing that set off a search or an autosave.
         else:
             kept.append(event)
     return kept
@@ -195,7 +294,7 @@ def _takes_in(event: Event, earlier: Event) -> bool:
     if earlier.action is Action.KEY:
         # Every step with a target brings the focus there itself.
         return earlier.value in _TABBING and event.target is not None and not (field and field.expanded)
-    if field is None or event.target is None:
+    if field is None or event.target is None or earlier.pasted_into or earlier.gap:
         return False
     if earlier.action is Action.CLICK and event.action is Action.TYPE and _is_surface(field, event.target.element):
         return earlier.document == event.document and event.target.since <= earlier.serial
@@ -206,7 +305,9 @@ def _takes_in(event: Event, earlier: Event) -> bool:
         return event.action in (Action.TYPE, Action.DOUBLE_CLICK) or event.action is earlier.action
     if earlier.action is Action.FORM_INPUT and field.checked is None:
         return event.action is Action.FORM_INPUT
-    return earlier.action is Action.CLICK and event.action is Action.DOUBLE_CLICK
+    one, other = earlier.offset, event.offset
+    apart = one and other and math.hypot(one.x - other.x, one.y - other.y) > _SAME_SPOT_PX
+    return earlier.action is Action.CLICK and event.action is Action.DOUBLE_CLICK and not apart
 
 
 def _is_surface(clicked: MappedElement, field: MappedElement) -> bool:

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
+import weakref
+from dataclasses import dataclass
 from typing import Any
 
 from iris.actions.context import StepContext
-from iris.errors import UsageError
+from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.steps import CloseTab, OpenTab, Save, SwitchTab, answers_dialog
+from iris.lessons.browser_schema import BrowserLesson, Offset
+from iris.lessons.steps import Click, CloseTab, OpenTab, Save, SwitchTab, answers_dialog
 from iris.masking import Masker
 from iris.page.survey import Survey
 from iris.page.workspace import Workspace
+from iris.port import PagePort
 from iris.recorder.event_log import Event, EventLog
+from iris.recorder.gestures import BOXES
 from iris.recorder.lesson import lesson_from
 
 MAX_STEPS = 500
+
+
+@dataclass(frozen=True)
+class _Start:
+    """How things stood as a step was let at the page."""
+
+    page: PagePort
+    previous: Event | None
+    checked: bool | None
 
 
 class StepNotes:
@@ -23,20 +37,26 @@ class StepNotes:
 
     def __init__(self, workspace: Workspace, log: EventLog) -> None:
         self._workspace, self._log = workspace, log
-        self._page = workspace.page
+        self._starts: weakref.WeakKeyDictionary[StepContext, _Start] = weakref.WeakKeyDictionary()
 
-    def before(self) -> None:
-        self._page = self._workspace.page
+    async def before(self, step: StepContext) -> None:
+        checked, bound = None, step.bound
+        plain = step.command == Click() and step.filled.ticks is None
+        if plain and bound and (bound.element.role in BOXES or bound.element.tag == "label"):
+            with contextlib.suppress(IrisError):
+                checked = (await bound.touched.call("ticked")).get("checked")
+        self._starts[step] = _Start(self._workspace.page, self._log.last, checked)
 
     def after(self, done: StepContext, output: Any) -> Event:
         log, step = self._log, done.filled
+        start = self._starts.pop(done, None)
         pieces = parameters.pieces(done.template.action_value or "")
         whole = len(pieces) == 2 and not (pieces[0][0] or pieces[1][0])
         event = Event(
             step.action_type,
             done.value,
-            self._page
-            if done.began and not isinstance(done.command, OpenTab | CloseTab | SwitchTab)
+            start.page
+            if start and not isinstance(done.command, OpenTab | CloseTab | SwitchTab)
             else self._workspace.page,
             done.url,
             point=step.point,
@@ -55,7 +75,16 @@ class StepNotes:
             elements = bound.survey.page_map.elements
             event.target = log.sight(bound.element, elements)
             event.drop = log.sight(done.drop.element, done.drop.survey.page_map.elements) if done.drop else None
-        return log.add(event)
+            if step.point and bound.element.tag == "canvas" and isinstance(done.command, Click):
+                box, (x, y) = bound.element.bounds, step.point
+                event.point, event.offset = None, Offset(x=x - box.x, y=y - box.y, size=(box.width, box.height))
+                event.given = step.model_copy(update={"element_ref": bound.element.ref_id, "point": None})
+        if start and start.checked is not None:
+            event.becomes_tick(not start.checked)
+        log.add(event)
+        if start and len(log.events) > 1 and log.events[-2] is not start.previous and log.events[-2].given:
+            log.move_last(start.previous)  # It failed, and after other steps was said to have landed.
+        return event
 
     def _look(self, survey: Survey, event: Event) -> None:
         elements, event.document = survey.page_map.elements, survey.frames[0].document.unique_id
@@ -77,7 +106,7 @@ class History:
         self._notes = StepNotes(self._workspace, self._log)
 
     async def before_step(self, step: StepContext) -> None:
-        self._notes.before()
+        await self._notes.before(step)
 
     async def after_step(self, step: StepContext, output: Any) -> None:
         self._notes.after(step, output)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -12,13 +13,14 @@ from iris.masking import Masker
 from iris.page.survey import Focus, Survey
 from iris.page.tab import Document, Tab
 from iris.page.workspace import Workspace
-from iris.port import Channel, Json
+from iris.port import Channel, Json, PagePort
 from iris.recorder.event_log import Event, EventLog
 from iris.recorder.gestures import Gestures
 from iris.recorder.navigation import NavigationWatch
 
 _PATIENCE_MS = 1_000
 _INSTALL_MS = 10_000
+_RECENT = 10
 _FOCUS = Focus(brief=True, listeners=("pointer",))
 
 
@@ -33,7 +35,7 @@ class _Installed:
 
     navigation: NavigationWatch
     listener: Callable[[Document, Json], None]
-    scripts: dict[Channel, str] = field(default_factory=dict)
+    scripts: dict[Channel, list[str]] = field(default_factory=dict)
     survey: Survey | None = None
 
 
@@ -44,6 +46,9 @@ class Injection:
         self._gestures = Gestures(log, masker, self._begin)
         self._posts: dict[Tab, _Installed] = {}
         self._uploads: list[tuple[Event, Tab, Document, int]] = []
+        self._chooser: Event | None = None
+        """The click that last opened a file dialog."""
+        self._downloads = {page: len(page.downloads) for page in workspace.port.pages}
         self._busy = self._ended = False
 
     async def start(self) -> None:
@@ -51,8 +56,19 @@ class Injection:
         await self.catch_up()
 
     def _begin(self, event: Event) -> Event:
+        self._note_downloads()
         event.at_ms, event.aftermath = self._workspace.clock.now_ms(), self._workspace.activity.begin_step()
         return self._log.add(event)
+
+    def _note_downloads(self) -> None:
+        """A file that comes through a new tab is reported by no session, as that tab never gets a page."""
+        pages: list[PagePort] = list(dict.fromkeys([*self._downloads, *self._workspace.port.pages]))
+        names = [name for page in pages for name in page.downloads[self._downloads.get(page, 0) :]]
+        self._downloads = {page: len(page.downloads) for page in pages}
+        recent = [event.aftermath for event in list(self._log.events)[-_RECENT:] if event.aftermath]
+        names = [name for name in names if not any(saved.endswith(name) for a in recent for saved in a.downloads)]
+        if names and (opening := [after for after in recent if after.tabs and not after.downloads]):
+            opening[-1].downloads += names
 
     def blocked(self, tab: Tab) -> bool:
         return tab in self._posts and self._posts[tab].navigation.blocked
@@ -65,6 +81,7 @@ class Injection:
         self._busy = True
         try:
             await self._find_paths()
+            self._note_downloads()
             for page in reversed(self._workspace.pages):  # The newest is the one about to be used.
                 with contextlib.suppress(IrisError):  # It may close or navigate at any time.
                     await self._visit(await self._workspace.tab(page), look)
@@ -93,10 +110,28 @@ class Injection:
 
     async def _install(self, tab: Tab, post: _Installed) -> None:
         script = {"source": _script(), "worldName": tab.world, "runImmediately": True}
+        copies = {"source": f"{link('clipboard')}.watch()", "runImmediately": True}
         for channel in tab.channels:
             if channel not in post.scripts and not channel.closed:
-                added = await tab.send("Page.addScriptToEvaluateOnNewDocument", script, channel, extra_ms=_INSTALL_MS)
-                post.scripts[channel] = added["identifier"]
+                post.scripts[channel] = []
+                channel.serve("Page.fileChooserOpened", functools.partial(self._on_chooser, tab, channel))
+                await channel.post("Page.enable", {"enableFileChooserOpenedEvent": True})
+                for each in (script, copies):
+                    added = await tab.send("Page.addScriptToEvaluateOnNewDocument", each, channel, extra_ms=_INSTALL_MS)
+                    post.scripts[channel].append(added["identifier"])
+
+    async def _on_chooser(self, tab: Tab, channel: Channel, event: Json) -> None:
+        """The events of a file field that is not in the page reach no listener but its own."""
+        last, document = self._log.acting, tab.documents.get(event["frameId"])
+        if self._ended or self._by_iris() or last is None or last.uploads:
+            return
+        self._chooser, last.gap, last.idle = last, "file_picker", False
+        if document and "backendNodeId" in event:
+            with contextlib.suppress(IrisError):
+                node = {"backendNodeId": event["backendNodeId"], "executionContextId": document.context_id}
+                field = (await tab.send("DOM.resolveNode", node, channel))["object"]["objectId"]
+                call = {"objectId": field, "functionDeclaration": "function () { irisRecorder.watchChooser(this); }"}
+                await tab.send("Runtime.callFunctionOn", call, channel)
 
     async def _unchanged(self, tab: Tab, survey: Survey | None) -> bool:
         if survey is None or not survey.alive or await tab.join_frames():
@@ -109,9 +144,22 @@ class Injection:
         post = self._posts[tab]
         if message["record"] == "traversed":
             return post.navigation.disown()
+        if message["record"] in ("chooser", "chosen"):
+            return self._on_choice(tab, document, message)
         self._gestures.take(tab, document, message, post.survey)
         if message["record"] == "upload" and (last := self._log.last) and last.uploads:
             self._uploads.append((last, tab, document, message["first"]))
+
+    def _on_choice(self, tab: Tab, document: Document, message: Json) -> None:
+        if (event := self._chooser) is None or event.uploads:
+            return
+        if message["record"] == "chooser":
+            event.gap = ""  # Whatever is chosen will be heard of.
+        elif event.clicks:
+            event.becomes_upload(message["names"])
+            self._uploads.append((event, tab, document, message["first"]))
+        else:
+            event.gap = "file_picker"
 
     async def _find_paths(self) -> None:
         """A page knows only a file's name. One that came from memory, or whose page has gone, keeps just that."""
@@ -134,10 +182,10 @@ class Injection:
         posts, self._posts = self._posts, {}
         await self._workspace.port.watch(None)
         for tab, post in posts.items():
-            for channel, identifier in post.scripts.items():
+            for channel, identifiers in post.scripts.items():
                 with contextlib.suppress(IrisError):
-                    removal = {"identifier": identifier}
-                    await channel.send("Page.removeScriptToEvaluateOnNewDocument", removal, timeout_ms=_PATIENCE_MS)
+                    for removal in ({"identifier": identifier} for identifier in identifiers):
+                        await channel.send("Page.removeScriptToEvaluateOnNewDocument", removal, timeout_ms=_PATIENCE_MS)
             for document in list(tab.documents.values()):
                 await _try(document, "irisRecorder.stop()")
 

@@ -53,6 +53,9 @@ class NavigationWatch:
         self._unconfirmed = None
 
     def _on_asked(self, event: Json) -> None:
+        last = self._log.acting
+        if event["disposition"] in ("newTab", "newWindow") and last and last.modifiers and not self._by_iris():
+            last.opens_tab = event["url"]
         if event["frameId"] == self._tab.frame_id and event["disposition"] == "currentTab":
             if self._unconfirmed and self._unconfirmed.value == event["url"]:
                 self.disown()

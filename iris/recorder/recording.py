@@ -118,6 +118,7 @@ class Recording:
             await workspace.wait_until(lambda: all(write.last_hop.finished for write in writes), _LAST_EFFECTS_MS)
             await workspace.wait_until(lambda: not any(write.last_hop.being_read for write in writes), timeout_ms)
         await (await workspace.arrive()).read_arrival()
+        await self._injection.catch_up(look=False)
 
     def _unsent(self) -> list[str]:
         """What has been typed since the page last sent anything of the kind."""
@@ -140,7 +141,7 @@ class Recording:
         await self._injection.rest()
         await self._flush()
         self._step = step
-        self._notes.before()
+        await self._notes.before(step)
 
     async def after_step(self, step: StepContext, output: Any) -> None:
         self._notes.after(step, output)

@@ -70,6 +70,8 @@ class Finished:
     """The step as it should now be written."""
     observed: Observed | None = None
     command: Command | None = None
+    unseen: StepContext | None = None
+    """A failed step that sent input. Observers hear of it if it is resumed as landed."""
 
 
 @dataclass
@@ -179,7 +181,8 @@ class StepRunner:
         if latest := self._workspace.latest:
             self._workspace.issue(latest, [each.element for each in error.candidates if hasattr(each, "element")])
         status = "unknown" if isinstance(error, OutcomeUnknown) else "failed"
-        return Finished(step.template, self._receipt(step, status, error=error), step.aftermath, raised)
+        receipt = self._receipt(step, status, error=error)
+        return Finished(step.template, receipt, step.aftermath, raised, unseen=step if step.sent else None)
 
     def _receipt(
         self, step: StepContext, status: str, output: Any = None, error: IrisError | None = None

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from iris.actions.context import StepContext
 from iris.batch.results import Heal, RunResult, StepResult, Verification
 from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
@@ -58,6 +59,7 @@ class Run:
         self._covered = not options.whole
         self._tracker = Tracker(self._workspace)
         self._flow, self._handlers = Flow(self._cursor), Handlers(self._workspace, self._cursor)
+        self._landed: StepContext | None = None
         self._check_steps()
         self._begin_trace()
 
@@ -122,9 +124,10 @@ class Run:
                 )
             if landed and (failed.observed or receipt.path == at.path):
                 done = receipt.model_copy(update={"status": "done", "reason": None, "message": "", "candidates": ()})
-                self._finished[receipt.path] = replace(failed, receipt=done, error=None)
+                self._finished[receipt.path] = replace(failed, receipt=done, error=None, unseen=None)
                 self._tracker.forgive(receipt.path)
                 if not failed.observed:
+                    self._landed = failed.unseen
                     self._advance()
             else:
                 del self._finished[receipt.path]
@@ -146,6 +149,10 @@ class Run:
         )
         self._workspace.answer_dialogs(self._runner.shared.dialogs.answer)
         try:
+            landed, self._landed = self._landed, None
+            if landed:
+                for observer in self._observers:
+                    await observer.after_step(landed, None)
             await self._steps()
             if self.options.whole:
                 await self.verify()

@@ -1,12 +1,14 @@
 // Get a target ready for input: still the same, usable, at rest, scrolled into the clear. Failures are values.
-import { checkedOf, closest, isControl, isDisabled, takesText } from "./controls.js";
+import { CONTROL_SELECTOR, checkedOf, closest, isControl, isDisabled, takesText } from "./controls.js";
 import { ownerOf } from "./discovery.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "./dom.js";
 import { deepFocus } from "./extract.js";
 import { beingRestyled, structure } from "./fingerprint.js";
 import { boundsOf, elementAt, inViewport, pointOn } from "./geometry.js";
-import { arm, armed, disarm, nameFor } from "./guard.js";
+import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { drift, entryOf } from "./refs.js";
+import { caretToEnd, selectText } from "./selection.js";
+import { blankSpot, boxBeside, isInside, isPage, scaleOf, spotAt } from "./spots.js";
 import { topModal } from "./walk.js";
 
 /** @typedef {{problem: string, detail: string}} Problem */
@@ -154,15 +156,72 @@ export function optionNamed(select, wanted) {
   return refuse("no_option", `it has no such option; it offers ${labels || "none"}${options.length > 12 ? " and more" : ""}`);
 }
 
+/** Whether the element, or the box that it labels, is ticked. @param {{ref: string}} request */
+export function ticked({ ref }) {
+  const entry = entryOf(ref);
+  if (!entry) return {};
+  return { checked: entry.element.localName === "label" ? (/** @type {HTMLLabelElement} */ (entry.element).control && boxBeside(entry.element)?.checked) : checkedOf(entry.element, entry.role) };
+}
+
+/** The label of the option with that value, if there is one. @param {{ref: string, structure?: string, value: string}} request */
+export function labelOfValue(request) {
+  const entry = recall(request);
+  if ("problem" in entry) return entry;
+  const option = [.../** @type {HTMLSelectElement} */ (entry.element).options].find(({ value }) => value === request.value);
+  return { label: option && squeeze(option.label) };
+}
+
+/** In the field that is being guarded, select a text, or with null put the caret at the end. @param {{text: string | null}} request */
+export async function select({ text }) {
+  const field = armed()?.targets[0];
+  if (!field || !takesText(field)) return refuse("not_editable", "it does not take text");
+  const problem = text === null ? caretToEnd(field) : selectText(field, text);
+  await nextFrame(); // An editor takes the selection over when it hears of it.
+  return problem ?? {};
+}
+
 /**
- * @param {{ref: string, structure?: string, guard?: Order, hover?: boolean, realign?: number, option?: string,
- *   unless?: boolean, single?: boolean}} request `unless` is a checked state in which there is nothing to do.
+ * Where to press: at the offset, else on a container's own blank space, else anywhere that reaches the element.
+ * @param {Element} target
+ * @param {{offset?: import("./spots.js").Offset, realign?: number, hover?: boolean}} request
+ * @returns {{x: number, y: number, scale?: number[], blank?: boolean} | Problem}
+ */
+function spotOn(target, { offset, realign, hover }) {
+  const scale = offset ? scaleOf(target, offset) : [1, 1];
+  if (!scale) {
+    const { width, height } = target.getBoundingClientRect();
+    return refuse("drift", `it is ${Math.round(width)}x${Math.round(height)}, not ${offset?.size?.map(Math.round).join("x")} as recorded, so the same spot may show something else`);
+  }
+  if (offset?.size || (offset && realign)) target.scrollIntoView({ block: realign ? ALIGNMENTS[(realign - 1) % ALIGNMENTS.length] : "nearest", behavior: "instant" });
+  const container = !hover && (offset ? !target.matches(CONTROL_SELECTOR) : !isControl(target)) && (isPage(target) || target.querySelector(CONTROL_SELECTOR) !== null) && target.localName !== "label";
+  const exact = offset && spotAt(target, { x: offset.x * scale[0], y: offset.y * scale[1] });
+  if (exact) return { ...exact, scale, blank: isPage(target) };
+  if (offset?.size) return refuse("covered", "that spot of it cannot be reached by a pointer");
+  if (isPage(target) && container) {
+    const blank = blankSpot(target);
+    if (blank) return { ...blank, blank: true };
+  }
+  const point = reveal(target, realign);
+  const { width, height } = target.getBoundingClientRect();
+  const blank = container && (offset || width * height > (innerWidth * innerHeight) / 4) && blankSpot(target);
+  return blank ? { ...blank, blank: true } : point;
+}
+
+/**
+ * @param {{ref: string, structure?: string, offset?: import("./spots.js").Offset, guard?: Order, hover?: boolean, realign?: number, option?: string,
+ *   unless?: boolean, ticks?: boolean, single?: boolean}} request `unless` is a checked state in which there is nothing to
+ *   do; `ticks` is the same for the box beside the element.
  */
 export async function aim(request) {
   const entry = recall(request);
   if ("problem" in entry) return entry;
   let target = entry.element;
   if (request.unless !== undefined && checkedOf(target, entry.role) === request.unless) return { already: true };
+  const box = request.ticks === undefined ? undefined : boxBeside(target);
+  if (box === null) return refuse("not_found", "there is not just one box beside it");
+  if (box && box.checked === request.ticks) return { already: true };
+  // Chrome's Recorder notes the click that a label passes on, at the label's position, as if it were a second one.
+  if (request.offset && target === lastLabelled() && !isInside(target, request.offset)) return { already: true };
   const problem = reading(() => unusable(entry.element, request.hover ?? false));
   if (problem) return problem;
   if (request.option !== undefined) {
@@ -171,10 +230,11 @@ export async function aim(request) {
     target = option;
   }
   if (await isMoving(target)) return refuse("moving", "it keeps moving");
-  const point = reveal(target, request.realign);
+  const point = spotOn(target, request);
   if ("problem" in point) return point;
   const ending = request.single && target.matches(NATIVE_BOX) ? { type: "change", report: clickReport } : undefined;
   if (request.guard) arm(request.guard, entry, [target], ending);
+  if (request.guard && point.blank) Object.assign(armed() ?? {}, { blank: true });
   const focus = deepFocus();
   // Taking the focus from a field, or giving it to a list, can move things before the button comes up.
   return { ...point, reports: ending !== undefined, blurs: target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus)) };
@@ -183,7 +243,7 @@ export async function aim(request) {
 /** After a press that moved the target, as when a field's message appears above it: where to release. */
 export function follow(/** @type {{x: number, y: number}} */ pressed) {
   const target = armed()?.targets[0];
-  if (!target?.isConnected || armed()?.stopped) return pressed;
+  if (!target?.isConnected || armed()?.stopped || armed()?.blank) return pressed;
   const hit = elementAt(pressed.x, pressed.y);
   const found = hit && isWithin(hit, target) ? pressed : reading(() => pointOn(target));
   return "x" in found ? found : pressed;
@@ -257,5 +317,5 @@ function clickReport(watch) {
   const [target] = watch.targets;
   const checked = watch.entry && target.isConnected ? checkedOf(watch.entry.element, watch.entry.role) : undefined;
   return { began: watch.began, clicks: watch.clicks, stopped: watch.stopped, checked,
-    needsClick: watch.kind === "pointer" && watch.began && !watch.clicks && needsClick(target, watch.entry?.role) };
+    needsClick: watch.kind === "pointer" && watch.began && !watch.clicks && !watch.blank && needsClick(target, watch.entry?.role) };
 }

@@ -1,12 +1,13 @@
 // Checks each real input event as it arrives, and stops one that would land on anything but the target.
 // A capture listener that the page put on `window` before Iris arrived still runs first.
-import { takesText } from "./controls.js";
+import { closest, takesText } from "./controls.js";
 import { isWithin, parentOf, reading, shadowOf } from "./dom.js";
 import { deepFocus } from "./extract.js";
 import { elementAt, reaches } from "./geometry.js";
 import { identify } from "./hints.js";
 import { drift } from "./refs.js";
 import { roleOf } from "./roles.js";
+import { isOwnSpace } from "./spots.js";
 import { tell } from "./tell.js";
 
 const PRESSES = ["pointerdown", "mousedown"];
@@ -30,6 +31,7 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
  * @property {(() => boolean) | null} expects Whether a field holds the wanted value; the page is shown no other.
  * @property {boolean} announced
  * @property {boolean} submitted
+ * @property {boolean} [blank] The press is on the target's own blank space, so what is in it may change.
  * @property {{type: string, report: (watch: Watch) => object}} [ending] The event after which nothing is left to see.
  */
 
@@ -37,6 +39,10 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
 let watch = null;
 /** @type {ShadowRoot[]} */
 let guardedRoots = [];
+/** @type {Element | null} The control to which the last click's label passed it on. */
+let labelled = null;
+
+export const lastLabelled = () => labelled;
 
 /** @param {Element | null} element */
 export function nameFor(element) {
@@ -58,7 +64,10 @@ function judgePointer(current, event, seen) {
   // Slotted text is reported as its host, so look again by position.
   const hit = shadowOf(seen) ? elementAt(event.clientX, event.clientY) ?? seen : seen;
   if (current.clicks && event.type === "click" && event.detail < 2 && isWithin(seen, target)) return ""; // from its label
-  if (!reaches(hit, target)) return `it would have landed on ${nameFor(hit)}`;
+  if (current.clicks && event.type === "click" && labelled && (seen === labelled || (shadowOf(seen) && isWithin(labelled, seen)))) return "";
+  if (current.blank ? !isOwnSpace(hit, target) : !reaches(hit, target)) return `it would have landed on ${nameFor(hit)}`;
+  if (event.type === "click") labelled = /** @type {HTMLLabelElement | null} */ (closest(hit, (at) => at.localName === "label"))?.control ?? null;
+  if (current.blank) return "";
   // Pressing takes the focus from a field, and the row may rightly answer that with a message or a new total.
   const { focus, entry } = current;
   const answered = current.began && focus && takesText(focus) && entry.scope.nodes.some((node) => isWithin(focus, node));
@@ -99,7 +108,7 @@ function onEvent(event) {
   }
   const pointer = current.kind === "pointer" || current.kind === "press";
   if (!(pointer ? POINTER : KEYS).has(type)) return;
-  if (current.kind === "press" && current.began) return;
+  if (current.kind === "press" && current.began && !current.stopped) return;
   // What follows a key that landed is its own doing, as when Tab moves the focus.
   if (type === "keyup" && !current.stopped) return;
   const seen = event.composedPath()[0];

@@ -1,5 +1,6 @@
 // What Python calls, in an isolated world. Every call takes and gives plain data.
-import { aim, aimDrop, finish, follow, nextFrame, passesTo, stillUnder } from "./aim.js";
+import { aim, aimDrop, finish, follow, labelOfValue, nextFrame, passesTo, select, stillUnder, ticked } from "./aim.js";
+import { beginCopy, copiedText, endCopy } from "./clipboard.js";
 import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
 import { allRoots, learn } from "./discovery.js";
 import { reading } from "./dom.js";
@@ -28,11 +29,21 @@ function setsTimers() {
     /setTimeout|setInterval|requestIdleCallback|requestAnimationFrame|WebSocket|import\(/.test(document.documentElement.outerHTML);
 }
 
+/** This frame's indexes from the top, such as "0/1". Null in a shadow root, whose frames a window does not count. */
+function framePath() {
+  const path = [];
+  for (let at = /** @type {Window} */ (window); at !== at.parent; at = at.parent)
+    path.unshift(Array.from({ length: at.parent.length }, (_, index) => at.parent[index]).indexOf(at));
+  return path.includes(-1) ? null : path.join("/");
+}
+
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
   aim, aimDrop, arm, beginChoice, beginKey, beginText, endChoice, endText, extract, fingerprint, finish, follow, nextBox,
   nextChange, nextFrame, paint, passesTo, read, readyForFiles, scroll, secretBoxes, stageChoice, stillUnder, strayOptions, structure,
   isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList,
+  beginCopy, copiedText, endCopy, labelOfValue, select, ticked,
+  stoppedBecause: () => ({ stopped: armed()?.stopped ?? "" }),
   disarm: () => ({ stopped: disarm()?.stopped }),
   refAt: ({ x, y }) => refAround(elementAt(x, y)),
   outOfSight: (/** @type {string[]} */ refs) => reading(() => refs.filter((ref) => {
@@ -48,6 +59,7 @@ const CALLS = {
   }),
   setsTimers,
   drawnTexts, passwords,
+  framePath,
   title: () => document.title,
   leave: () => {
     stopListening();

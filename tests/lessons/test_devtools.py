@@ -64,7 +64,7 @@ def test_login_becomes_a_clean_lesson_without_the_password():
     [
         ([["aria/Search", 'aria/[role="image"]'], ["svg"]], '"Search"'),
         ([["aria/Blue mug", 'aria/Remove[role="button"]']], 'button "Remove" in "Blue mug"'),
-        ([["my-app", "#go"]], 'at "#go"'),
+        ([["my-app", "#go"]], 'at "my-app >> #go"'),
         (["pierce/#go"], 'at "#go"'),
         ([["div.x"], ["text/Sign up"]], '"Sign up"'),
         ([["div.x"], ["text/Sign up for the"]], 'at "div.x"'),
@@ -104,6 +104,22 @@ def test_raw_input_is_merged_into_what_was_meant():
     ]
 
 
+def test_a_key_counts_as_held_for_the_clicks_before_its_release():
+    (down, up), row = keys("Shift"), at("click", [["aria/Row"]])
+    assert lines(down, row, up, row, down, row) == ['click "Row" holding Shift', 'click "Row"', 'click "Row"']
+
+
+def test_a_shortcut_before_typing_is_kept_and_the_typing_s_own_keys_are_not():
+    search = at("change", [["aria/Search"]], value="hi")
+    assert lines(*keys("/"), *keys("h"), *keys("i"), search) == ['key "/"', 'type "Search" with "{{search}}"']
+    assert lines(*keys("h"), *keys("Control", "a"), search) == ['type "Search" with "{{search}}"']
+
+
+def test_the_recording_s_timeout_serves_the_steps_that_have_none():
+    steps = [START, at("click", USER), at("hover", USER, timeout=900)]
+    assert [step.timeout_ms for step in import_recording({"timeout": 9000, "steps": steps}).steps] == [9000, 900]
+
+
 def test_steps_in_a_pop_up_switch_tabs():
     first, second = "https://pay.test/", "https://pay.test/done"
     assert lines(
@@ -124,7 +140,6 @@ def test_check_that_cannot_be_imported_is_reported():
         (None, "no list of `steps`"),
         ([], "nothing to replay"),
         ([START, {"type": "customStep"}], 'step 2: Iris has no action for "customStep"'),
-        ([keys("Shift")[0], at("click", USER), keys("Shift")[1]], "step 3: Shift was held"),
         ([at("click", [])], "step 1: it has no ARIA, text or CSS selector"),
         ([at("change", USER, value=["hunter2"])], "step 1: `value`"),
         ([{"action_type": "click"}], "Iris lesson already"),

@@ -31,6 +31,9 @@ PAGE = """<!doctype html><meta charset=utf-8><title>Shop</title>
 <button onclick="note(prompt('Your code?'))">Ask</button><button>Ask more</button>
 <b draggable=true>Card</b> <b ondragover="return false" ondrop="note('drop')">Done</b>
 <a href="frame.html" download>Get</a> <a href="frame.html" target=_blank>Open</a>
+<div contenteditable role=textbox aria-label=Notes onblur="note(innerHTML)">Keep</div>
+<button onclick="navigator.clipboard.writeText('V' + 7)">Copy</button>
+<canvas height=40 onpointerup="note([Math.round(event.offsetX), event.shiftKey])"></canvas>
 <iframe src=frame.html></iframe><p id=log style="height:2000px"></p>"""
 FRAME = """<title>Inner</title><button onclick="top.log.append('frame;')">Ask</button>"""
 AWKWARD = 'Zoë """ \\n {x} \'; import os #'
@@ -51,6 +54,12 @@ EVERYTHING = lesson(
     step("dialog", "your code", "accept:7"),
     step("click", "Ask", element_role="button", evidence={"frame": "http://recorded.test/frame.html"}),
     step("drag", "Card", to={"element_name": "Done"}),
+    step("copy", "Copy", element_role="button", output="code"),
+    step("append", "Notes", "-{{code}}", element_role="textbox"),
+    step("select_text", "Notes", "V7", element_role="textbox"),
+    step("key", value="Control+b"),
+    step("draw", value="10,0 20,5", element_selector="canvas", offset={"x": 5, "y": 5, "size": (300, 40)}),
+    step("click", element_selector="canvas", modifiers=["Shift"]),
     step("download", "Get", "got.html"),
     step("assert", "Nothing", condition="absent"),
     step("assert", value="drop;"),
@@ -106,7 +115,8 @@ def test_script_does_every_kind_of_step(run, tmp_path):
     done = run(EVERYTHING, "--name", "a&b", IRIS_SECRET_PASSWORD="from-env")
     assert done.returncode == 0, done.stderr
     read = json.loads(done.stdout)
-    assert read["log"] == f"a&b {AWKWARD};from-env;l;true;job.py;mug 1;double;right;7;frame;drop;"
+    gestures = "Keep-<b>V7</b>;25,false;150,true;"
+    assert read["log"] == f"a&b {AWKWARD};from-env;l;true;job.py;mug 1;double;right;7;frame;drop;{gestures}"
     assert read["rows"][1] == {"Item": "Mug 12", "Do": "Remove"}
     assert read["url"].endswith("/frame.html?q=a%26b")
     assert (tmp_path / "got.html").read_text() == FRAME

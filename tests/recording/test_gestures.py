@@ -139,9 +139,9 @@ def test_double_and_right_clicks_and_drags(record):
     assert record(html, job) == ["double_click button Open", "right_click button File", "drag clickable Card"]
 
 
-def test_a_click_on_a_canvas_keeps_its_point(record):
+def test_a_click_on_a_canvas_keeps_its_spot(record):
     html = """<canvas onclick="post([event.offsetX, event.offsetY])"></canvas>"""
-    assert record(html, lambda page: page.click("canvas", position={"x": 20, "y": 30})) == ["click"]
+    assert record(html, lambda page: page.click("canvas", position={"x": 20, "y": 30})) == ["click clickable"]
 
 
 def test_uploads_keep_their_paths_and_a_download_is_one_step(record, web, site, tmp_path):

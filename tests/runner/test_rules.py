@@ -25,7 +25,10 @@ SAVE = {"action_type": "click", "element_name": "Save"}
 NAME = {"action_type": "type", "element_name": "Name", "action_value": "Ann"}
 EXAMPLES = {
     **{action: {"element_name": "Save"} for action in ("click", "double_click", "right_click", "hover", "download")},
-    **{action: {"element_name": "Name", "action_value": "Ann"} for action in ("type", "form_input")},
+    "copy": {"element_name": "Save", "output": "text"},
+    "draw": {"element_name": "Save", "action_value": "5,5"},
+    **{action: {"element_name": "Name", "action_value": "Ann"} for action in ("type", "form_input", "append")},
+    "select_text": {"element_name": "Name"},
     **{action: {} for action in ("back", "forward", "reload", "screenshot", "pdf")},
     "hand_over": {"element_name": "Save", "action_value": "Log in"},
     "scroll": {"action_value": "100"},

@@ -91,13 +91,13 @@ class FakePage:
             file = {"ref_id": "e9", "role": "button", "name": "File", "tag": "input", "attributes": {"type": "file"}}
             viewport = {"width": 99, "height": 99}
             return {"url": URL, "viewport": viewport, "elements": [*elements, {**file, "bounds": box}], "next_ref": 10}
-        if name == "scroll":
-            self.port.change("scroll")
+        if name in ("scroll", "select"):
+            self.port.change(name)
         if name == "finish" and self.port.reports:
             return self.port.reports.pop(0)
         ready = {"x": 1, "y": 1, "blurs": False, "selected": True, "empty": True, "multiple": False, "disabled": False}
         ready |= dict.fromkeys(("boxes", "keyed", "password", "needsClick"), False)
-        seen = {"began": True, "clicks": 1, "value": self.typed, "text": "Save"}
+        seen = {"began": True, "clicks": 1, "value": self.typed, "text": "Save", "stopped": ""}
         others = {
             "secretBoxes": [],
             "outOfSight": [],

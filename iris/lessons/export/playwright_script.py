@@ -70,9 +70,12 @@ _OWN_OPTIONS = ("base_url", "base-url", "headed", "help")
 
 # {element} and {value} are expressions. Where there are two forms, the second is for a step without an element.
 _CODE: dict[Action, tuple[str, ...]] = {
-    Action.CLICK: ("{element}.click()", "page.mouse.click({point})"),
-    Action.DOUBLE_CLICK: ("{element}.dblclick()", "page.mouse.dblclick({point})"),
-    Action.RIGHT_CLICK: ('{element}.click(button="right")', 'page.mouse.click({point}, button="right")'),
+    Action.CLICK: ("{element}.click({how})", "page.mouse.click({point})"),
+    Action.DOUBLE_CLICK: ("{element}.dblclick({how})", "page.mouse.dblclick({point})"),
+    Action.RIGHT_CLICK: ("{element}.click({how})", 'page.mouse.click({point}, button="right")'),
+    Action.DRAW: ("draw({element}, {value}, {how})",),
+    Action.APPEND: ("append({element}, {value})",),
+    Action.SELECT_TEXT: ("select_text({element}, {value})",),
     Action.HOVER: ("{element}.hover()", "page.mouse.move({point})"),
     Action.TYPE: ("enter({element}, {value})",),
     Action.FORM_INPUT: ("enter({element}, {value})",),
@@ -220,7 +223,7 @@ def _code(step: BrowserLessonStep, number: int) -> str:
     def form(forms: tuple[str, ...]) -> str:
         point = ", ".join(f"{part:g}" for part in step.point or ())
         template = forms[0] if target else forms[-1]
-        return template.format(element=element, value=expression, point=point)
+        return template.format(element=element, value=expression, point=point, how=_how(step))
 
     if action is Action.EXTRACT:
         if step.fields or step.next:
@@ -233,7 +236,16 @@ def _code(step: BrowserLessonStep, number: int) -> str:
             raise UsageError(f"Step {number} cannot be exported: what it extracts is a parameter.", reason="bad_lesson")
         forms = _EXTRACTS.get(value or "text")
         read = form(forms) if forms else f"{element}.get_attribute({_text((value or '')[1:])})"
+        read = f"text_between({read}, {', '.join(map(_string, step.between))})" if step.between else read
         return f"values[{_string(step.output or '')}] = {read}"
+    if action is Action.COPY:
+        return f"values[{_string(step.output or 'copied')}] = copy({element})"
+    if step.ticks is not None:
+        return f"tick_beside({element}, {step.ticks})"
+    if action is Action.CLICK and step.element_selector == "body":
+        return "click_blank_space(page)"
+    if step.by_value:
+        return f"enter({element}, {expression}, by_value=True)"
     if action is Action.ASSERT:
         condition = step.asserted_condition
         judged = f"{_string(condition)}, {_text(value or '')}"
@@ -252,6 +264,17 @@ def _code(step: BrowserLessonStep, number: int) -> str:
     if action is Action.SCROLL and not value:
         return f"{element}.scroll_into_view_if_needed()"
     return form(_CODE[action])
+
+
+def _how(step: BrowserLessonStep) -> str:
+    """Playwright's options for a press."""
+    options = {
+        "button": "right" if step.action_type is Action.RIGHT_CLICK else None,
+        "position": {"x": step.offset.x, "y": step.offset.y} if step.offset and step.offset.size else None,
+        "modifiers": step.modifiers,
+        "delay": None if step.action_type is Action.DRAW else step.hold_ms,
+    }
+    return ", ".join(f"{name}={json.dumps(value)}" for name, value in options.items() if value)
 
 
 def _target(target: BrowserLessonStep | DropTarget, number: int) -> str:
@@ -276,6 +299,8 @@ def _target(target: BrowserLessonStep | DropTarget, number: int) -> str:
         words.append(f"selector={_text(target.element_selector, 'css({})')}")
     if evidence and evidence.frame:
         words.append(f"frame={_string(evidence.frame)}")
+    elif isinstance(target, BrowserLessonStep) and target.element_frame:
+        words.append(f"frame={_string(target.element_frame)}")
     return ", ".join(words)
 
 

@@ -34,6 +34,10 @@ def matches(
 ) -> list[Locator]:
     """The visible elements that fit, in any frame. A field's name may be its label, placeholder, `name` or `id`."""
     frames = [f for f in page.frames if frame and urlsplit(f.url).path == urlsplit(frame).path] or page.frames
+    if re.fullmatch(r"top|\d[\d/]*", frame):
+        frames = [page.main_frame]
+        for index in map(int, re.findall(r"\d+", frame)):
+            frames = [child for f in frames for child in f.child_frames[index : index + 1]]
     if name:
         pattern = re.compile(rf"^[\s\ue000-\uf8ff]*{literally(name.strip(' :*') or name)}[\s:*]*$", re.IGNORECASE)
         attribute = f'[name="{css(name)}"], [id="{css(name)}"]'
@@ -55,7 +59,9 @@ def matches(
             if within:
                 found = nearest(found, within)
             if len(found) > 1 and name and selector:
-                found = [e for e in found if e.evaluate("(e, css) => e.matches(css)", selector)] or found
+                found = [
+                    e for e in found if e.evaluate("(e, css) => e.matches(css)", selector.split(" >> ")[-1])
+                ] or found
         except Error as error:
             if "destroyed" not in str(error) and "detached" not in str(error):
                 raise
@@ -99,10 +105,11 @@ def address(url: str, base_url: str | None, page: Page) -> str:
     return urljoin(base_url or START_URL or page.url, url)
 
 
-def enter(field: Locator, value: str) -> None:
+def enter(field: Locator, value: str, by_value: bool = False) -> None:
     """Fill in a text field, a drop-down, a date or a check box."""
     if field.evaluate("e => e.localName === 'select'"):
-        field.select_option(value)
+        valued = by_value and field.evaluate("(e, v) => [...e.options].findIndex((o) => o.value === v) + 1", value)
+        field.select_option(index=valued - 1) if valued else field.select_option(value)
     elif field.evaluate("e => /checkbox|radio|switch/.test(e.role ?? e.type)"):
         field.set_checked(value.lower() == "true")
     elif field.evaluate("e => e.matches('input, textarea') || e.isContentEditable"):
@@ -125,6 +132,63 @@ def hand_over(task: str) -> None:
     if not sys.stdin.isatty():
         sys.exit(f"This job needs a person, and nobody is there to ask: {task}")
     input(f"{task}\nPress Enter when it is done. ")
+
+
+def draw(element: Locator, offsets: str, position: Any = None, modifiers: Any = ()) -> None:
+    element.hover(position=position)
+    box: Any = element.bounding_box()
+    start, page = position or {"x": box["width"] / 2, "y": box["height"] / 2}, element.page
+    for key in modifiers:
+        page.keyboard.down(key)
+    page.mouse.down()
+    for dx, dy in (map(float, pair.split(",")) for pair in offsets.split()):
+        page.mouse.move(box["x"] + start["x"] + dx, box["y"] + start["y"] + dy)
+    page.mouse.up()
+    for key in modifiers:
+        page.keyboard.up(key)
+
+
+def click_blank_space(page: Page) -> None:
+    blank = page.evaluate("""() => [.95, .75, .5, .25, .05].flatMap((y, _, all) => all.map((x) =>
+        [x * innerWidth, y * innerHeight])).find((at) => document.elementFromPoint(...at)?.matches("html, body"))""")
+    page.mouse.click(*blank) if blank else page.click("body")
+
+
+def tick_beside(element: Locator, wanted: bool) -> None:
+    """Click what stands for a box, unless the box is as wanted."""
+    checked = element.evaluate("""(e) => { let box = e.closest("label")?.control;
+        for (; !box; e = e.parentElement) box = e.querySelector("input[type=checkbox]"); return box.checked; }""")
+    if checked != wanted:
+        element.click()
+
+
+def append(field: Locator, text: str) -> None:
+    field.focus()
+    field.evaluate("""(e) => { const selection = getSelection(), rest = new Range();
+        rest.selectNodeContents(e);
+        if (e.contains(selection.focusNode)) rest.setStart(selection.focusNode, selection.focusOffset);
+        if (e.select) e.select();
+        else if (selection.isCollapsed && !String(rest)) return;
+        else selection.selectAllChildren(e);
+        selection.collapseToEnd(); }""")
+    field.page.keyboard.insert_text(text)
+
+
+def select_text(field: Locator, text: str | None) -> None:
+    field.select_text()
+    select = """(e, text) => { getSelection().collapseToStart();
+        return e.innerText.replaceAll("\\u00a0", " ").split(text).length === 2 && window.find(text, true); }"""
+    if text and not field.evaluate(select, text):
+        raise LookupError("the text to select is not there just once")
+
+
+def copy(element: Locator) -> str:
+    page, read = element.page, "navigator.clipboard.readText()"
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("navigator.clipboard.writeText('')")
+    element.click()
+    wait_until(page, lambda: page.evaluate(read), "the click copied no text")
+    return str(page.evaluate(read))
 
 
 def upload(element: Locator, paths: str) -> None:

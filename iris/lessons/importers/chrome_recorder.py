@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Parameter
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Modifier, Offset, Parameter
 from iris.lessons.files import read_json
 from iris.lessons.importers.chrome_selectors import Described, describe
 from iris.lessons.parameters import lift_passwords, literal
@@ -24,13 +24,15 @@ from iris.lessons.validation import check_lesson
 from iris.model_errors import problems
 from iris.text import quoted
 
-_MODIFIERS = ("Control", "Alt", "Meta", "Shift")
+_MODIFIERS: tuple[Modifier, ...] = ("Control", "Alt", "Meta", "Shift")
 _SILENT_KEYS = {"CapsLock", "AltGraph", "Dead", "Process", "Unidentified"}
 # Keys whose whole effect is in the value of the `change` that follows.
-_EDITING = re.compile(r"(\w+\+)*(.|Space|Backspace|Delete|Home|End|ArrowLeft|ArrowRight)")
+_EDITING = re.compile(r"(\w+\+)*(Backspace|Delete|Home|End|ArrowLeft|ArrowRight)|(Control|Meta)\+(Shift\+)?[acvxyzZ]")
 _CHARACTER = re.compile(r"(Shift\+|Alt\+|Control\+Alt\+)?(.|Space)")
 _BUTTONS = {"primary": Action.CLICK, "secondary": Action.RIGHT_CLICK, "back": Action.BACK, "forward": Action.FORWARD}
 _TOGGLES = {"checkbox", "radio", "switch"}
+# The roles under which a drop-down may come. For one, the Recorder notes the option's value.
+_CHOSEN = {"", "combobox", "listbox", "popupbutton"}
 _FAKE_PATH = "C:\\fakepath\\"
 _GENERATED = re.compile(r"\d+|[0-9a-f-]{16,}", re.IGNORECASE)
 # Narrower than this, a site is likely to show another layout than in Iris's default window.
@@ -60,6 +62,9 @@ class _Step(BaseModel):
     width: int = 0
     height: int = 0
     y: float = 0
+    offset_x: float | None = Field(None, alias="offsetX")
+    offset_y: float | None = Field(None, alias="offsetY")
+    duration: float = 0
     count: int = 1
     operator: Literal[">=", "==", "<="] = ">="
     visible: bool = True
@@ -75,6 +80,8 @@ def import_recording(source: str | os.PathLike[str] | Mapping[str, Any], name: s
         raise _refused(where, "it has no list of `steps`. In the Recorder panel, choose Export, then JSON")
     title = str(data.get("title") or ("" if isinstance(source, Mapping) else Path(source).stem))
     importer = _Importer(BrowserLesson(name=name or _slug(title) or "recording", description=title))
+    timeout = data.get("timeout")
+    importer.timeout_ms = round(timeout) if isinstance(timeout, int | float) and 1 <= timeout < 1e9 else None
     for number, raw in enumerate(data["steps"], 1):
         try:
             importer.take(_Step.model_validate(raw), number)
@@ -102,7 +109,11 @@ class _Importer:
         self.lesson = lesson
         self.done: list[tuple[BrowserLessonStep, Described | None]] = []
         self.held: set[str] = set()
-        self.held_for_click: set[str] = set()
+        self.clicks_since: dict[str, list[BrowserLessonStep]] = {}
+        """For each modifier that has not been released, the clicks since it went down."""
+        self.timeout_ms: int | None = None
+        self.tabbed = False
+        """The focus has been moved by a key, to an element that the recording does not name."""
         self.focus: Described | None = None
         self.edited: Described | None = None
         self.scrolled: dict[str, float] = {}
@@ -173,8 +184,11 @@ class _Importer:
             if not (element.role or name or element.css):
                 raise _Unsupported("it has no ARIA, text or CSS selector")
             target = {"role": element.role, "name": name, "context": element.context, "selector": element.css}
+            fields["element_frame"] = _frame_of(raw)
             fields.update({f"element_{key}": literal(text) for key, text in target.items() if text})
-        self.done.append((BrowserLessonStep(action_type=action, timeout_ms=raw.timeout, **fields), element))
+        self.done.append(
+            (BrowserLessonStep(action_type=action, timeout_ms=raw.timeout or self.timeout_ms, **fields), element)
+        )
 
     def _last(self, action: Action, element: Described | None = None) -> BrowserLessonStep | None:
         """The latest step, if it is this action on this element and led nowhere."""
@@ -191,53 +205,84 @@ class _Importer:
         if position is None:
             self.tabs.append({target})
         self.tab = self.tabs[position - 1 if position else -1]
-        self.done.append((BrowserLessonStep(action_type=Action.TAB, action_value=str(position or "latest")), None))
+        step = BrowserLessonStep(action_type=Action.TAB, action_value=str(position or "latest"))
+        # The target may as well be a frame of another site.
+        step.element_frame, step.timeout_ms = None if target == "main" else _document(target), self.timeout_ms
+        self.done.append((step, None))
 
     def _point(self, raw: _Step) -> None:
         element = describe(raw.selectors)
         action = {"doubleClick": Action.DOUBLE_CLICK, "hover": Action.HOVER}.get(raw.type) or _BUTTONS.get(raw.button)
         if action is None:
             raise _Unsupported("Iris cannot click with the middle button")
-        # Switching windows leaves a key down for good. Only a later release shows that it was held for this click.
-        self.held_for_click, self.held = self.held_for_click | self.held, set()
-        while action is Action.DOUBLE_CLICK and self._last(Action.CLICK, element):
-            self.done.pop()
-        self._add(action, raw, None if action in (Action.BACK, Action.FORWARD) else element)
-        if action is not Action.HOVER:
-            self.focus = element
+        self.held = set()
+        for _ in range(2):
+            if action is Action.DOUBLE_CLICK and self._last(Action.CLICK, element):
+                self.done.pop()
+        if action in (Action.BACK, Action.FORWARD, Action.HOVER):
+            return self._add(action, raw, element if action is Action.HOVER else None)
+        offset = None if raw.offset_x is None or raw.offset_y is None else Offset(x=raw.offset_x, y=raw.offset_y)
+        key = self._last(Action.KEY)
+        if offset and min(offset.x, offset.y) < 0 and key and key.action_value in ("Enter", "Space"):
+            return None  # The click that the key made, which has no position.
+        self._add(action, raw, element, offset=offset, hold_ms=min(round(max(raw.duration, 0)), 60_000) or None)
+        for clicks in self.clicks_since.values():
+            clicks.append(self.done[-1][0])
+        self.focus, self.tabbed = element, False
+        return None
 
     def _change(self, raw: _Step) -> None:
         element = describe(raw.selectors)
         self.held.clear()
-        if element.role in _TOGGLES or (raw.value == "on" and not element.role and self._last(Action.CLICK, element)):
-            if not self._last(Action.CLICK, element):
+        # The click before it, on the box or on its label, has turned it.
+        if element.role in _TOGGLES or (raw.value == "on" and not element.role and self._last(Action.CLICK)):
+            if not self._last(Action.CLICK, element) and element.role:
                 self._add(Action.FORM_INPUT, raw, element, action_value=str(raw.value not in ("false", "")).lower())
             return
         # Getting into the field, and the earlier states of its text, are all part of typing into it.
         while any(self._last(action, element) for action in (Action.CLICK, Action.DOUBLE_CLICK, Action.TYPE)) or (
-            (key := self._last(Action.KEY)) and _EDITING.fullmatch(key.action_value or "")
+            (key := self._last(Action.KEY)) and self._edits(key.action_value or "", element, raw.value)
         ):
             self.done.pop()
         if raw.value.startswith(_FAKE_PATH):
             self._add(Action.UPLOAD, raw, element, action_value=raw.value.removeprefix(_FAKE_PATH))
         else:
-            self._add(Action.TYPE, raw, element, action_value=raw.value)
+            self._add(Action.TYPE, raw, element, action_value=raw.value, by_value=element.role in _CHOSEN or None)
         self.focus = self.edited = element
+        self.tabbed = False
+
+    def _edits(self, chord: str, field: Described, value: str) -> bool:
+        """Whether a key before a change went into the field, and was not the page's shortcut for opening it."""
+        if not _CHARACTER.fullmatch(chord):
+            return bool(_EDITING.fullmatch(chord))
+        character = " " if chord.endswith("Space") else chord[-1]
+        in_field = field.secret or self.tabbed or field.same_element(self.focus)
+        return in_field or self._typed(character, value)
+
+    def _typed(self, character: str, value: str) -> bool:
+        """A field that took the focus by itself: of a run of characters, only the first can have opened it."""
+        before = self.done[-2][0] if len(self.done) > 1 else None
+        follows = before and before.action_type is Action.KEY and _CHARACTER.fullmatch(before.action_value or "")
+        return bool(follows) or value.lower().startswith(character.lower())
 
     def _key(self, raw: _Step) -> None:
         key = {" ": "Space", "\r": "Enter", "\n": "Enter"}.get(raw.key, raw.key)
         if not key:
             raise _Unsupported("`key` is missing")
         if (modifier := key.removesuffix("Left").removesuffix("Right")) in _MODIFIERS:
-            if raw.type == "keyUp" and modifier in self.held_for_click:
-                raise _Unsupported(f"{modifier} was held during the click before it, which Iris cannot repeat")
-            self.held_for_click.discard(modifier)
+            # Switching windows leaves a key down for good. Only a release shows that it was held for the clicks since.
+            clicks = self.clicks_since.pop(modifier, [])
+            for click in clicks if raw.type == "keyUp" else ():
+                click.modifiers = [each for each in _MODIFIERS if each == modifier or each in (click.modifiers or ())]
+            if raw.type == "keyDown":
+                self.clicks_since[modifier] = []
             (self.held.add if raw.type == "keyDown" else self.held.discard)(modifier)
         elif raw.type == "keyDown" and key not in _SILENT_KEYS:
             chord = "+".join([*(modifier for modifier in _MODIFIERS if modifier in self.held), key])
             if _CHARACTER.fullmatch(chord) and self.focus and self.focus.secret:
                 return
             self._add(Action.KEY, raw, action_value=chord)
+            self.tabbed |= key == "Tab"
 
     def _navigate(self, raw: _Step) -> None:
         url = _split(raw.url)
@@ -291,6 +336,18 @@ class _Importer:
 
     def _leave_out(self, number: int, what: str) -> None:
         self.lesson.metadata.setdefault("not_imported", []).append(f"step {number}: {what}")
+
+
+def _document(url: str) -> str:
+    """Without the query and the login, where tokens are."""
+    parts = _split(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+
+def _frame_of(raw: _Step) -> str | None:
+    if raw.target != "main":  # Its indexes count from that tab or frame.
+        return None if raw.frame else _document(raw.target)
+    return "/".join(map(str, raw.frame)) or "top"
 
 
 def _assertion(key: str, value: Any) -> dict[str, str] | None:

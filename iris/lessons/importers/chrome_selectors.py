@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from iris.masking import names_a_secret
 _ARIA_ATTRIBUTE = re.compile(r"""\[\s*(role|name)\s*=\s*(?:"([^"]*)"|'([^']*)')\s*\]""")
 _XPATH_STEP = re.compile(r'(//?)([\w-]+|\*)(?:\[(\d+)\]|\[@([\w-]+)="([^"\\]*)"\])?')
 _FIELD_HINT = re.compile(r"""(?:#|\[(?:name|data-[\w-]+)=["']?)([\w-]+)["']?\]?$""")
+_FOREIGN = re.compile(r"(aria|text|xpath)/")
+_FIELD_TAG = re.compile(r"(^|[ >])(input|textarea|select)\b(?!-)[^ >]*$")
 # The parts of a control that a click lands on, in Chromium's words.
 _DECORATION = {"", "generic", "none", "image", "img", "paragraph", "strong", "emphasis", "statictext", "labeltext"}
 _ROLES = {
@@ -64,14 +67,23 @@ def describe(selectors: Sequence[str | Sequence[str]]) -> Described:
         elif slash and kind == "text":
             text = text or rest.strip()
         elif slash and kind == "xpath":
-            from_xpath = from_xpath or _from_xpath(rest)
+            from_xpath = from_xpath or _chained([_from_xpath(part.partition("/")[2]) for part in chain])
             addresses.append(rest)
         else:
-            addresses.append(rest if slash and kind == "pierce" else chain[-1])
-            css = css or addresses[-1]
+            addresses.append(chain[-1].removeprefix("pierce/"))
+            css = css or _chained([part.removeprefix("pierce/") for part in chain if not _FOREIGN.match(part)])
     css = css or from_xpath
+    if _FIELD_TAG.search(css) or _FIELD_TAG.search(from_xpath):
+        text = ""  # It is the field's content.
+    if name and not (css or role) and name.isprintable():
+        css = f"[aria-label={json.dumps(name, ensure_ascii=False)}]"  # A plain element is mapped only when asked for.
     secret = any(map(names_a_secret, (name, *addresses)))
     return Described(role, name, context, css, text if len(text) < _WHOLE_TEXT or not css else "", secret)
+
+
+def _chained(parts: Sequence[str]) -> str:
+    """Each part is looked for in the shadow root of the one before."""
+    return " >> ".join(parts) if all(parts) else ""
 
 
 def _from_aria(chain: Sequence[str]) -> tuple[str, str, str]:
