@@ -81,12 +81,15 @@ def replay(name, version, envs, lesson):
         except iris.ReplayError as error:
             result = error.result
             print(error, file=sys.stderr)
+        if result.ok and not result.confirmed:
+            print(f"  not confirmed: step {', '.join(result.unconfirmed)}", file=sys.stderr)
         for line in (*referee.wrong, *(f"step {h.step} healed: {h.before} is now {h.after}" for h in result.heals)):
             print(f"  {line}", file=sys.stderr)
         return {
             "steps": len(result.steps),
             "bound": sum(step.status == "done" or step.acted for step in result.steps),
             "healed": len(result.heals),
+            "confirmed": result.confirmed,
             "wrong": len(referee.wrong),
             "iris": result.ok and job.achieved(app, browser.page, job.REPLAYED),
         }

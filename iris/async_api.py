@@ -29,7 +29,8 @@ from iris.lessons.browser_schema import BrowserLessonStep, Condition
 from iris.lessons.storage import LessonStore
 from iris.mapper.page_map import Bounds, MappedElement, PageMap
 from iris.matching.choice import Candidate
-from iris.page.activity import ConsoleEntry, NetworkEntry
+from iris.page.activity import NetworkEntry
+from iris.page.console import ConsoleEntry
 from iris.policy.enforcement import Approver
 from iris.runtime import scripts
 from iris.runtime.options import Heal, OnStep, Options, caller_settings, checked_lesson, replay_options

@@ -33,15 +33,17 @@ _STEP = {
         "element_selector": _TEXT,
         "point": {"type": "array", "items": {"type": "number"}, "description": "[x, y]"},
         "action_value": _TEXT,
-        "to": {"type": "object", "description": "drag: element_* of where to drop"},
+        "to": {"type": "string", "description": "drag: the ref or name to drop on"},
         "output": {"type": "string", "description": "extract: the result's name"},
-        "fields": {"type": "object", "description": "extract every match: {key: {element_*, action_value}}"},
-        "next": {"type": "object", "description": "extract all pages: element_* of Next"},
+        "fields": {"type": "string", "description": "extract every match: JSON {key: {element_*, action_value}}"},
+        "next": {"type": "string", "description": "extract all pages: the ref or name of Next"},
         "condition": {"type": "string", "enum": list(get_args(Condition))},
         "timeout_ms": {"type": "integer"},
     },
     "required": ["action_type"],
 }
+_NESTED = {"to", "next", "fields", "when", "steps", "else_steps", "params"}
+"""They may come as JSON text, which is how the schema offers them."""
 _STEP_SPELLINGS = {
     "action": "action_type",
     **{part: f"element_{part}" for part in ("ref", "role", "name", "context", "selector")},
@@ -51,8 +53,18 @@ _STEP_SPELLINGS = {
 
 Budget = Annotated[int, Field(ge=50, le=1_000_000)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-Params = dict[str, Any] | None
+# Some clients refuse an object that lists no properties, so it is offered as text. An object is taken too.
+Params = Annotated[dict[str, Any] | None, WithJsonSchema({"type": "string", "description": "A JSON object"})]
 Output = Annotated[Any, WithJsonSchema({"type": "string", "description": "What the script returned"})]
+
+
+def _is_filler(name: str, value: Any) -> bool:
+    """A client in strict mode sends every argument, and empty values for those that it does not mean."""
+    if isinstance(value, dict) and name in ("to", "when", "next"):
+        return all(_is_filler(*pair) or pair[0] == "condition" for pair in value.items())
+    if isinstance(value, str | list | dict):
+        return not value and name not in ("action_value", "items")
+    return value is None or (not value and name in ("start", "last", "max_tokens", "timeout_ms", "max_times"))
 
 
 class Arguments(BaseModel):
@@ -63,8 +75,10 @@ class Arguments(BaseModel):
 
     @classmethod
     def parse(cls: type[A], tool: str, given: Mapping[str, Any]) -> A:
-        values = {cls.spellings.get(name, name): value for name, value in given.items() if value is not None}
-        for name in values.keys() & {"steps", "params", "region", "allow_writes"}:
+        values = {cls.spellings.get(name, name): value for name, value in given.items() if not _is_filler(name, value)}
+        if values.get("know") == values.get("uncertainty") == 0 and "phase" not in values:
+            del values["know"], values["uncertainty"]
+        for name in values.keys() & {"steps", "params", "change", "region", "allow_writes"}:
             if isinstance(values[name], str):  # Some clients send what is nested as JSON text.
                 with contextlib.suppress(ValueError, RecursionError):
                     values[name] = json.loads(values[name])
@@ -73,7 +87,7 @@ class Arguments(BaseModel):
                 word = values[name].strip().lower()
                 values[name] = "javascript" if word in ("js", "script", "evaluate") else word
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(values if cls.model_fields else {k: v for k, v in values.items() if k != "note"})
         except ValidationError as error:
             wrong = "; ".join(map(cls._problem, problems(error)[:3]))
             takes = ", ".join(cls.model_fields) or "no arguments"
@@ -90,6 +104,7 @@ class Arguments(BaseModel):
     def json_schema(cls) -> dict[str, Any]:
         schema = cls.model_json_schema()
         properties = {name: _bare(field) for name, field in schema["properties"].items()}
+        properties = properties or {"note": {"type": "string", "description": "Unused"}}
         required = {"required": schema["required"]} if "required" in schema else {}
         return {"type": "object", "properties": properties, **required}
 
@@ -111,6 +126,7 @@ class Map(Arguments):
     ] = None
     max_tokens: Budget = MAX_TOKENS
     start: int | None = Field(None, ge=1, description="Line to read on from")
+    links: bool = Field(False, description="Show addresses")
 
     @model_validator(mode="before")
     @classmethod
@@ -130,11 +146,16 @@ class Map(Arguments):
             raise ValueError('it must be a ref such as "e5", or a box such as "0,0,600,400"') from None
 
 
+class Preview(Map):
+    url: str | None = Field(None, description="Preview it, logged out. Any preflight will do")
+
+
 class Find(Arguments):
     spellings: ClassVar = {"text": "query", "name": "query", "element_name": "query", "element_role": "role"}
 
     query: str = Field("", max_length=1_000)
     role: str | None = None
+    links: bool = False
     max_tokens: Budget = 1_500
 
     @model_validator(mode="after")
@@ -189,6 +210,7 @@ class Execute(Plan):
     fresh: bool = Field(False, description="First drop all tabs and cookies, for a lesson that logs in")
     dry_run: bool = Field(False, description="Stop at the first write, unsent")
     allow_writes: list[str] = Field(default_factory=list, description="URL globs that a dry run may send")
+    heal: Literal["report", "update", "off"] = Field("report", description="update: keep heals and the choice")
     resume: bool = Field(False, description="Go on where the last run or iris_act stopped")
     choice: str | None = Field(None, description="resume: the ref to use for that step")
     landed: bool | None = Field(None, description="resume: whether a step of unknown outcome took effect")
@@ -204,7 +226,7 @@ class Execute(Plan):
     def _together(self) -> Execute:
         if (self.know is None) != (self.uncertainty is None):
             raise ValueError("Give both `know` and `uncertainty`, or neither")
-        if not self.resume and (self.choice or self.landed is not None):
+        if not self.resume and (self.choice or self.landed):
             raise ValueError("`choice` and `landed` go with resume=true")
         if self.resume and (self.params or self.dry_run):
             raise ValueError("A resumed run keeps the `params` and `dry_run` that it began with")
@@ -244,7 +266,11 @@ class Act(Steps):
 
 
 def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
-    step = {name: value for name, value in given.items() if value is not None}
+    step = {
+        name: value
+        for name, value in given.items()
+        if not _is_filler(name, value) or (name in ("value", "text") and value is not None)
+    }
     target = step.pop("target", None)
     if isinstance(target, dict):
         step |= target
@@ -259,12 +285,20 @@ def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
     for spelling, name in _STEP_SPELLINGS.items():
         if spelling in step and name not in step:
             step[name] = step.pop(spelling)
+    for nested in step.keys() & _NESTED:
+        if isinstance(step[nested], str) and step[nested].startswith(("{", "[")):
+            with contextlib.suppress(ValueError, RecursionError):
+                step[nested] = json.loads(step[nested])
     for other in ("to", "next"):
         if isinstance(step.get(other), str):
-            is_ref = other == "to" or re.fullmatch(r"e\d+", step[other])
-            step[other] = {"element_ref" if is_ref else "element_name": step[other]}
+            step[other] = {"element_ref" if re.fullmatch(r"e\d+", step[other]) else "element_name": step[other]}
     if isinstance(step.get("action_value"), list):
         step["action_value"] = "\n".join(map(str, step["action_value"]))
+    if step.get("point") == [0, 0] and any(name.startswith("element_") for name in step):
+        del step["point"]
+    # A client that fills in everything has no empty value to send for an enum.
+    if "timeout_ms" in given and str(step.get("action_type")).lower() != "assert":
+        step.pop("condition", None)
     if str(step.get("action_type")).lower() == "extract":
         step.setdefault("output", f"step_{number}")
     if unknown := sorted(step.keys() - BrowserLessonStep.model_fields.keys()):
@@ -276,11 +310,16 @@ def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
 class Record(Arguments):
     spellings: ClassVar = {"lesson": "name", "lesson_name": "name"}
 
-    action: Literal["save", "start", "stop", "discard"] = "save"
+    action: Literal["save", "start", "stop", "discard", "edit"] = "save"
     name: str | None = None
     description: str = ""
     last: int | None = Field(None, ge=1, description="save: only the last N steps")
     overwrite: bool = False
+    step: str | None = Field(None, description="edit: its number or path")
+    change: Annotated[
+        dict[str, Any] | str | None,
+        WithJsonSchema({"type": "string", "description": 'edit: JSON of new fields, or "remove"'}),
+    ] = None
 
 
 class Assess(Arguments):
@@ -302,7 +341,7 @@ class Read(Arguments):
     marks: bool = Field(False, description="screenshot: label controls with refs")
     full_page: bool = False
     max_tokens: Budget = MAX_TOKENS
-    start: int = Field(0, ge=0, description="Character to read on from")
+    start: int = Field(0, ge=0, description="Character or pixel to go on from")
 
     @model_validator(mode="before")
     @classmethod

@@ -45,6 +45,15 @@ class Browsers:
             self._shared = opening.SharedChromium(AsyncDriver(), self._settings, untrusted=True)
             return await self._shared.open(storage_state=config.state)
 
+    async def open_throwaway(self) -> Port:
+        """A context with no login of any kind."""
+        from iris.browser import opening
+        from iris.browser.drivers import AsyncDriver
+
+        async with self._turn:
+            self._shared = self._shared or opening.SharedChromium(AsyncDriver(), self._settings)
+            return await self._shared.open()
+
     async def close(self) -> None:
         shared, self._shared = self._shared, None
         if shared:

@@ -81,10 +81,10 @@ _WITH_BROWSER = (
     Tool(
         "iris_record", "tools.lessons.record", takes.Record, _OVERWRITES,
         "Make a lesson. save: from the steps done since the last save or lesson run. start, then stop: from what you "
-        "or a person do in between. discard: forget either. Typed text becomes parameters.",
+        "or a person do in between. discard: forget either. edit: a saved step. Typed text becomes parameters.",
     ),
     Tool(
-        "iris_map", "tools.map.map_page", takes.Map, _LOOKS,
+        "iris_map", "tools.map.map_page", takes.Preview, _LOOKS,
         'The page as text, each control like [e5 button "Save"], where e5 is its ref. svg shows positions; diff, what '
         "changed. To open a URL, use iris_act.",
     ),

@@ -25,6 +25,7 @@ from iris.traces.store import TraceStore
 
 if TYPE_CHECKING:
     from iris.batch.results import RunResult
+    from iris.mapper.page_map import PageMap
     from iris.runtime.session import Session
 
 CALLER = "iris.caller"
@@ -142,6 +143,24 @@ class Client:
         await session.open()
         self.session = session
         return session
+
+    async def preview(self, url: str) -> PageMap:
+        from iris.runtime import preview
+        from iris.runtime.session import Session
+
+        preview.check_preflight(self.sentinel)
+        port, settings = await self._among.browsers.open_throwaway(), preview.without_writes(self.settings)
+        session = Session(port, settings, sentinel=self.sentinel, traces=self.traces, untrusted=True)
+        for secret in self.masker.secrets:
+            session.masker.add(secret)
+        # Its refs must never come to mean an element of the real page.
+        own = self.session.workspace.surveyor if self.session else None
+        session.workspace.surveyor.next_ref = own.next_ref if own else self._next_ref
+        page_map = await preview.preview(session, url)
+        self._next_ref = session.workspace.surveyor.next_ref
+        if own:
+            own.next_ref = self._next_ref
+        return page_map
 
     async def release(self) -> None:
         """Close the browser. The gate and the plans stay."""

@@ -27,6 +27,11 @@ class View:
         self.shown: PageMap | None = None
         """The map whose refs the model knows, which changes are told against."""
         self._mentioned: list[str] = []
+        self.acted_ms = 0.0
+        """When the latest action began. What the console says from then on is news."""
+
+    def note_time(self, now_ms: float) -> None:
+        self.acted_ms = now_ms
 
     def last_map(self) -> PageMap:
         if self.mapped is None:
@@ -52,6 +57,12 @@ class Plans:
     def __init__(self) -> None:
         self.match: LessonMatch | None = None
         self._kept: dict[str, BatchPlan] = {}
+        self.lesson_name: str | None = None
+        """Of the run that a resumption would go on with."""
+        self.keeps_heals = False
+
+    def began(self, lesson_name: str | None, keeps_heals: bool) -> None:
+        self.lesson_name, self.keeps_heals = lesson_name, keeps_heals
 
     def matched(self, match: LessonMatch) -> LessonMatch:
         self.match = match

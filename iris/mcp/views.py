@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 
 from iris.mapper import text as page_text
 from iris.mapper.elements import Line
@@ -20,6 +21,9 @@ _LONG_RUN, _KEPT_OF_RUN = 10, 4
 _LONGEST_LINE_TOKENS = 600
 _MESSAGES = ("alert", "status")
 _LANDMARKS = ("banner", "complementary", "contentinfo", "form", "main", "navigation", "region", "search")
+_AROUND = ("navigation", "banner", "contentinfo")
+# A few links cost less than the call that finds one again.
+_FEW_LINKS = 10
 _OUTLINES = (*_LANDMARKS, "list", "table")
 
 
@@ -52,6 +56,46 @@ def _surplus(page_map: PageMap, lines: list[tuple[Line, str]]) -> set[int]:
 
     runs = (list(run) for _, run in itertools.groupby(range(len(lines)), shape))
     return {at for run in runs if len(run) >= _LONG_RUN for at in run[_KEPT_OF_RUN:]}
+
+
+def with_addresses(text: str, page_map: PageMap, wanted: bool) -> str:
+    """After the text, where each of its links leads."""
+    shown = set(re.findall(r"\[(e\d+) ", text)) if wanted else set()
+    links = [
+        f"{e.ref_id} {quoted(e.attributes['href'], 200)}"
+        for e in page_map.elements
+        if e.ref_id in shown and "href" in e.attributes
+    ]
+    return "\n".join([text, "Addresses:", *links]) if links else text
+
+
+def _navigation(page_map: PageMap) -> dict[str, list[Line]]:
+    """The lines of links in each of a page's menus, headers and footers, by what they say."""
+    regions: dict[str, list[Line]] = {}
+    outlines = [e for e in page_map.elements if e.role in _AROUND and not e.interactive]
+    for line in page_map.lines:
+        inside = [e for e in elements_in(page_map, line) if e.interactive]
+        if inside and all(e.role == "link" for e in inside):
+            marks = (*_AROUND, *(outline.name for outline in outlines))
+            if region := next((name for name in reversed(inside[0].sections) if name in marks), None):
+                regions.setdefault(region, []).append(line)
+
+    def saying(lines: list[Line]) -> str:
+        return repr(
+            [[part if isinstance(part, str) else page_map.elements[part].name for part in line.parts] for line in lines]
+        )
+
+    return {saying(lines): lines for lines in regions.values()}
+
+
+def _without_known_navigation(page_map: PageMap, earlier: PageMap | None) -> tuple[PageMap, str]:
+    known = _navigation(earlier) if earlier else {}
+    same = {id(line) for saying, lines in _navigation(page_map).items() if saying in known for line in lines}
+    links = sum(len(elements_in(page_map, line)) for line in page_map.lines if id(line) in same)
+    if links < _FEW_LINKS:
+        return page_map, ""
+    rest = page_map.model_copy(update={"lines": [line for line in page_map.lines if id(line) not in same]})
+    return rest, f"\n(Left out: {links} navigation links, as on the last page. Target one by name.)"
 
 
 def overview(page_map: PageMap, max_tokens: int | None = None) -> str:
@@ -93,7 +137,8 @@ def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = No
     """The difference, or the page anew where that says it better."""
     if earlier is None or not any(earlier.find_by_ref(element.ref_id) for element in later.elements):
         same = earlier and earlier.url == later.url and not (earlier.elements or later.elements or earlier.diff(later))
-        return "No change." if same else overview(later, max_tokens)
+        rest, note = _without_known_navigation(later, earlier if max_tokens is None else None)
+        return "No change." if same else overview(rest, max_tokens) + note
     difference = earlier.diff(later)
     fresh = {element.ref_id for element in (*difference.added, *difference.changed)}
     rendered = {text: line for line, text in line_texts(later)} if fresh else {}

@@ -6,24 +6,20 @@ import base64
 import contextlib
 import math
 from collections import deque
+from collections.abc import Callable
 
 from iris.errors import IrisError
 from iris.frozen import Frozen
+from iris.page import console
 from iris.page.clock import Clock
 from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, Request, Shown
 from iris.port import Channel, Json
 
 _AWAITED_TYPES = frozenset({"Document", "XHR", "Fetch"})
 _LOG_LENGTH = 1_000
-_TEXT_LIMIT = 2_000
 _READ_TIMEOUT_MS = 3_000
 _SMALL_ANSWER = 4_000
 _NEXT_POLL_MS = 1_200
-
-
-class ConsoleEntry(Frozen):
-    level: str
-    text: str
 
 
 class NetworkEntry(Frozen):
@@ -32,6 +28,8 @@ class NetworkEntry(Frozen):
     type: str
     status: int | None = None
     error: str | None = None
+    answer: str | None = None
+    """The start of the body, if the status is an error."""
 
 
 class Activity:
@@ -39,7 +37,7 @@ class Activity:
         self._clock = clock
         self.aftermath = Aftermath()
         self.requests: deque[Request] = deque(maxlen=_LOG_LENGTH)
-        self.console: deque[tuple[str, str]] = deque(maxlen=_LOG_LENGTH)
+        self.console: deque[console.ConsoleLine] = deque(maxlen=_LOG_LENGTH)
         self.open: dict[str, Request] = {}
         self.streams: set[tuple[str, str]] = set()
         """Endpoints that have been seen to stay open, and so are not waited for."""
@@ -90,9 +88,9 @@ class Activity:
             "Network.webSocketFrameReceived", lambda event: self._on_frame(event, self.aftermath.socket_received)
         )
         channel.on("Network.loadingFailed", self._on_end)
-        channel.on("Runtime.consoleAPICalled", self._on_console)
-        channel.on("Page.javascriptDialogOpening", self._on_dialog)
-        channel.on("Runtime.exceptionThrown", self._on_exception)
+        channel.on("Runtime.consoleAPICalled", lambda event: self._log(console.logged, event, channel))
+        channel.on("Page.javascriptDialogOpening", lambda event: self._on_dialog(event, channel))
+        channel.on("Runtime.exceptionThrown", lambda event: self._log(console.thrown, event, channel))
 
     def _on_request(self, event: Json) -> None:
         sent = event["request"]
@@ -130,7 +128,12 @@ class Activity:
         """Chromium never ends a `no-store` answer that the page does not read, but it shows what has come."""
         key, headers = event["requestId"], event["response"]["headers"]
         request = self.open.get(key)
-        if not (request and request.writes and request.fetches_data and (request.length or 0) <= BODY_LIMIT):
+        if not (
+            request
+            and (request.writes or (request.status or 0) >= 400)
+            and request.fetches_data
+            and (request.length or 0) <= BODY_LIMIT
+        ):
             return
         stored = not any(name.lower() == "cache-control" and "no-store" in value for name, value in headers.items())
         if not (stored or request.polling or request.mime == "text/event-stream"):
@@ -160,8 +163,9 @@ class Activity:
             request.finished, request.error, request.finished_ms = True, event.get("errorText"), self._clock.now_ms()
             size = event.get("encodedDataLength", math.inf)
             # A small read may be a write by another method, or the report of a job.
-            limit = BODY_LIMIT if request.writes or request.redirected else _SMALL_ANSWER
-            if request.fetches_data and size <= limit and not request.polling and request.status != 204:
+            failed = (request.status or 0) >= 400 and request.type in _AWAITED_TYPES
+            limit = BODY_LIMIT if request.writes or request.redirected or failed else _SMALL_ANSWER
+            if (request.fetches_data or failed) and size <= limit and not request.polling and request.status != 204:
                 request.being_read, self._unread[event["requestId"]] = True, request
 
     async def _read_answer(self, channel: Channel, key: str) -> None:
@@ -199,17 +203,13 @@ class Activity:
                 self.open.pop(key).finished = True
                 self._streamed.pop(key, None)
 
-    def _on_console(self, event: Json) -> None:
-        parts = (str(part.get("value", part.get("description", part["type"]))) for part in event["args"])
-        self.console.append((event["type"], " ".join(parts)[:_TEXT_LIMIT]))
+    def _log(self, read: Callable[[Json, Channel, float], console.ConsoleLine], event: Json, channel: Channel) -> None:
+        self.console.append(read(event, channel, self._clock.now_ms()))
 
-    def _on_dialog(self, event: Json) -> None:
+    def _on_dialog(self, event: Json, channel: Channel) -> None:
         """One that opens between actions is on no receipt."""
-        self.console.append(("dialog", f"{event['type']}: {event['message']}"[:_TEXT_LIMIT]))
-
-    def _on_exception(self, event: Json) -> None:
-        details = event["exceptionDetails"]
-        self.console.append(("error", details.get("exception", {}).get("description", details["text"])[:_TEXT_LIMIT]))
+        text = f"{event['type']}: {event['message']}"[: console.TEXT_LIMIT]
+        self.console.append(console.ConsoleLine("dialog", [text], channel, self._clock.now_ms()))
 
 
 def _text(data: str, encoded: bool) -> str:

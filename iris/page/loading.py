@@ -26,6 +26,8 @@ class Loading:
         self.url = url
         self.pending_url = ""
         self.starts = 0
+        self.asked_ms = self.arrived_ms = self._started_ms = 0.0
+        """When the present document was asked for, and when it came."""
         channel.on("Page.frameRequestedNavigation", self._on_requested)
         channel.on("Page.frameStartedNavigating", self._on_started)
         channel.on("Page.frameNavigated", self._on_committed)
@@ -64,6 +66,7 @@ class Loading:
             self.starts += 1
             self.pending_url, self._loader_id = event["url"], event["loaderId"]
             self._move("fetching")
+            self._started_ms = self.since_ms
 
     def _on_committed(self, event: Json) -> None:
         frame = event["frame"]
@@ -73,6 +76,7 @@ class Loading:
         aftermath = self._activity.aftermath
         aftermath.navigation, aftermath.load_error = self.url, frame.get("unreachableUrl")
         aftermath.documents += 1
+        self.asked_ms, self.arrived_ms = self._started_ms, self._clock.now_ms()
         self._activity.left_page({self._frame_id}, frame["loaderId"])
         self._move("idle" if event.get("type") == "BackForwardCacheRestore" else "committed")
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import base64
+import struct
 
 from iris.mapper.elements import Bounds
 from iris.masking import MAY_SHOW_ONE, evident_secrets
 from iris.page.survey import Survey
+from iris.page.tab import Tab
 
 _PAINT_GRACE_MS = 10_000
 _SHORTEST = 4
+# Anthropic's API takes 2,000 pixels a side once a conversation has many pictures, and 5 MB in base64.
+_LONGEST_SIDE = 2_000
+_MOST_BYTES = 3_500_000
 
 
 async def take(survey: Survey, secrets: list[str], *, marks: bool = False, full_page: bool = False) -> bytes:
@@ -38,3 +43,20 @@ async def take(survey: Survey, secrets: list[str], *, marks: bool = False, full_
         return png
     request = {"png": base64.b64encode(png).decode(), "covers": covers, "marks": labels}
     return base64.b64decode(await tab.call(survey.frames[0].document, "paint", request, extra_ms=_PAINT_GRACE_MS))
+
+
+async def fitted(tab: Tab, png: bytes, top: int = 0) -> tuple[bytes, int, int]:
+    """The part from `top` down that a model's API takes, where that part ends, and the whole picture's height."""
+    width, height = struct.unpack(">II", png[16:24])
+    top = min(top, height - 1)
+    part = min(height - top, round(_LONGEST_SIDE * max(width / _LONGEST_SIDE, 1)))
+    if part < height or width > _LONGEST_SIDE or len(png) > _MOST_BYTES:
+        request = {
+            "png": base64.b64encode(png).decode(),
+            "top": top,
+            "height": part,
+            "side": _LONGEST_SIDE,
+            "bytes": _MOST_BYTES,
+        }
+        png = base64.b64decode(await tab.call(await tab.document(), "band", request, extra_ms=_PAINT_GRACE_MS))
+    return png, top + part, height

@@ -31,9 +31,12 @@ from iris.mapper.page_map import PageMap
 from iris.masking import Masker
 from iris.matching.choice import Candidate
 from iris.page import pictures
-from iris.page.activity import ConsoleEntry, NetworkEntry
 from iris.page.redaction import learn_passwords, masked, masked_map, masked_url
 from iris.page.survey import BARE, Focus, Survey
+from iris.page.activity import NetworkEntry
+from iris.page.console import ConsoleEntry
+from iris.page.redaction import masked, masked_body, masked_map, masked_url
+from iris.page.survey import BARE, Focus
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
 from iris.policy.enforcement import Approver, Enforcer
@@ -177,14 +180,29 @@ class Session:
             files.save(destination, png)
         return png
 
-    async def console(self) -> list[ConsoleEntry]:
+    async def console(self, *, this_page: bool = False) -> list[ConsoleEntry]:
         await self.port.pause(1)
+        lines = list(self.workspace.activity.console)
+        if this_page:
+            tab = await self.workspace.tab()
+            lines = [line for line in lines if line.channel in tab.channels and line.at_ms >= tab.loading.arrived_ms]
         return [
-            ConsoleEntry(level=level, text=self.masker.text(text)) for level, text in self.workspace.activity.console
+            ConsoleEntry(
+                level=line.level,
+                text=masked_body(await line.text(), self.masker) or "",
+                source=self.masker.text(line.source),
+            )
+            for line in lines
         ]
 
-    async def network(self) -> list[NetworkEntry]:
+    async def network(self, *, this_page: bool = False) -> list[NetworkEntry]:
+        requests = list(self.workspace.activity.requests)
         await self.port.pause(1)
+        await self.workspace.wait_until(lambda: not any(request.being_read for request in requests), 500)
+        requests = list(self.workspace.activity.requests)
+        if this_page:
+            tab = await self.workspace.tab()
+            requests = [r for r in requests if r.frame_id in tab.frame_ids and r.started_ms >= tab.loading.asked_ms]
         return [
             NetworkEntry(
                 method=r.method,
@@ -192,8 +210,9 @@ class Session:
                 type=r.type,
                 status=r.status,
                 error=r.blocked or r.error,
+                answer=masked_body(r.answer, self.masker) if (r.status or 0) >= 400 else None,
             )
-            for r in self.workspace.activity.requests
+            for r in requests
         ]
 
     async def tabs(self) -> list[TabInfo]:

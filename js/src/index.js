@@ -10,6 +10,7 @@ import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprin
 import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
 import { pack } from "./pack.js";
+import { band } from "./pictures.js";
 import { read, scroll } from "./read.js";
 import { drawnTexts, paint, passwords, secretBoxes } from "./redact.js";
 import { entryOf, mappedEntry } from "./refs.js";
@@ -57,9 +58,7 @@ const CALLS = {
     busy: [...document.querySelectorAll("[aria-busy=true],[role=progressbar]:not([aria-valuenow])")].some((each) => each.checkVisibility()),
     ageMs: performance.now() - (/** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType("navigation")[0])?.loadEventEnd ?? 0),
   }),
-  setsTimers,
-  drawnTexts, passwords,
-  framePath,
+  band, drawnTexts, framePath, passwords, setsTimers,
   title: () => document.title,
   leave: () => {
     stopListening();

@@ -15,6 +15,7 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
 from iris.lessons.recorded_values import defaults_line
 from iris.lessons.steps import ACTIONS, ActionSpec
+from iris.lessons.tree import every_step
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import CRASHES, Client
@@ -47,7 +48,8 @@ def _callbacks(job: Job, total: int) -> dict[str, Any]:
 async def _ran(
     client: Client, job: Job, session: Session, work: Awaitable[RunResult]
 ) -> tuple[RunResult, ReplayError | None]:
-    before = session.latest_run
+    before, logged = session.latest_run, session.workspace.clock.now_ms()
+    client.view.note_time(logged)
     try:
         result, error = await work, None
     except ReplayError as failure:
@@ -142,6 +144,10 @@ async def _report(
         lines = [*lines, views.changes(client.view.shown, page_map, max_tokens)]
         client.view.showed(page_map)
         after = mention(client, page_map.url)
+    errors = sum(
+        line.level == "error" and line.at_ms >= client.view.acted_ms for line in session.workspace.activity.console
+    )
+    after += f'\n{counted(errors, "new console error")}: iris_read(what="console").' if errors and page_map else ""
     body = "\n" + untrusted(clipped("\n".join(lines), max(budget, MAX_TOKENS), " Use iris_map.")) if lines else ""
     return Reply(headline + after + body, is_error=failed, max_tokens=budget)
 
@@ -151,9 +157,17 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
     touched = any(step.acted for step in (result.start, *result.steps) if step)
     if error.reason in CRASHES:
         headline += "\nThe next call starts it again."
-    elif failed and len(result.steps) > 1 and (touched or failed.candidates) and error.reason != "policy_denied":
+    elif (
+        failed
+        and (len(result.steps) > 1 or result.verification)
+        and (touched or failed.candidates)
+        and error.reason != "policy_denied"
+    ):
         how = ", landed=true or false" if failed.acted else ", choice=REF" if failed.candidates else ""
         headline += f"\nTo go on from step {max(failed.step, 1)}: iris_execute(resume=true{how})."
+        headline += ' Add heal="update" to keep the choice.' * bool(
+            result.verification and failed.candidates and not failed.acted
+        )
     if failed and failed.step == 1 and result.start and error.reason in ("not_found", "not_executable"):
         headline += "\nIf the lesson starts by logging in and this browser is logged in, pass fresh=true."
     if result.report:
@@ -166,6 +180,7 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
 async def _scripted(client: Client, session: Session, script: str, max_tokens: int | None) -> Reply:
     activity = session.workspace.activity
     before = activity.aftermath
+    client.view.note_time(session.workspace.clock.now_ms())
 
     def held() -> str:
         blocked = [] if activity.aftermath is before else activity.aftermath.blocked[:3]
@@ -227,7 +242,7 @@ async def _assess(client: Client, given: arguments.Execute) -> bool:
 
 
 async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
-    options = replay_options(given.base_url, "report", given.dry_run, given.allow_writes)
+    options = replay_options(given.base_url, given.heal, given.dry_run, given.allow_writes)
     plan = client.plans.get(given.plan) if given.plan else None
     lesson, params = chosen_lesson(client, given.lesson, given.params) if given.lesson else (None, given.params or {})
     if lesson:
@@ -250,9 +265,13 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         work = session.resume(stopped, given.choice, given.landed, **_callbacks(job, len(stopped.steps)))
     else:
         raise nothing_ran()
+    if not given.resume:
+        client.plans.began(given.lesson or (plan.lesson.name if plan else None), given.heal == "update")
     result, error = await _ran(client, job, session, work)
     if error:
         return await _refusal(client, session, result, error)
+    if result.verification and not result.dry_run and (given.heal == "update" or client.plans.keeps_heals):
+        _keep_heals(client, session)
     if result.verification is None:  # The steps of an iris_act, resumed.
         reply = await _acted(client, job, session, result)
     else:
@@ -261,6 +280,22 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         with contextlib.suppress(IrisError):  # The job is done, whatever the ledger says.
             await submit(client, "postflight", given.know, given.uncertainty, f"Ran {result.lesson}")
     return reply
+
+
+def _keep_heals(client: Client, session: Session) -> None:
+    """Into the stored lesson, which the one that ran differs from where a parameter named a secret."""
+    run, name = session.latest_run, client.plans.lesson_name
+    if not (run and name and (healed := run.healed_lesson())):
+        return
+    stored = client.lessons.load(name)
+    steps = [every_step(lesson) for lesson in (stored, run.lesson, healed)]
+    if [step.action_type for step in steps[0]] != [step.action_type for step in steps[1]]:
+        return client.notify("The lesson has been edited since the run began, so its heals are not kept.")
+    for kept, ran, now in zip(*steps, strict=True):
+        changes = {field: value for field, value in now if value != getattr(ran, field)}
+        kept.__dict__.update(changes)
+    client.lessons.save(stored)
+    client.notify(f"{quoted(name)} is updated with what this run learnt.")
 
 
 async def _executed(client: Client, session: Session, result: RunResult) -> Reply:

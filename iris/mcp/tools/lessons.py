@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from iris.errors import GateDenied
+from iris.lessons import editing
+from iris.matching import context_of
+
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson
@@ -86,7 +90,32 @@ def _free_name(client: Client, name: str | None, overwrite: bool) -> str:
     return name
 
 
+def _edit(client: Client, given: arguments.Record) -> Reply:
+    if not (given.name and given.step and (given.change == "remove" or isinstance(given.change, dict))):
+        raise UsageError('`edit` needs `name`, `step`, and in `change` the new fields or "remove".', reason="bad_argument")
+    verdict = client.sentinel.verdict("record")
+    if not verdict.allowed:
+        raise GateDenied(verdict.message, rule=verdict.rule)
+    lesson = client.lessons.load(given.name)
+    if isinstance(given.change, dict):
+        fields = dict(given.change)
+        if ref := fields.pop("element_ref", None):  # A ref means nothing on another day.
+            element = client.view.last_map().find_by_ref(str(ref))
+            if element is None:
+                raise UsageError(f"{quoted(str(ref))} is not a ref of the last map.", reason="unknown_ref")
+            context = context_of(element, client.view.last_map().elements)
+            described = {"element_name": element.name, "element_context": context}
+            fields |= {"element_role": element.role} | {key: parameters.literal(text) if text else None for key, text in described.items()}
+        lesson = editing.change_step(lesson, given.step, **fields)
+    else:
+        lesson = editing.remove_step(lesson, given.step)
+    client.lessons.save(lesson)
+    return _shown(lesson)
+
+
 async def record(client: Client, given: arguments.Record, _: object) -> Reply:
+    if given.action == "edit":
+        return _edit(client, given)
     session = await client.browser()
     draft, under_way = client.draft, client.draft.recording
     if given.action == "discard":
@@ -102,7 +131,9 @@ async def record(client: Client, given: arguments.Record, _: object) -> Reply:
         draft.recording = name, given.description, await session.start_recording(name)
         draft.clear()
         return Reply(f'Recording {quoted(name)}. Do the job, then call iris_record(action="stop").')
-    session.enforcer.gate("record")
+    # What a transaction did may still be kept once it has closed.
+    if not (client.sentinel.verdict("record").rule == 2 and (under_way or len(draft.history))):
+        session.enforcer.gate("record")
     if under_way:
         name, description, recording = under_way
         if given.name not in (None, name):

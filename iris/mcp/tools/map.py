@@ -38,7 +38,7 @@ def show_map(client: Client, page_map: PageMap, given: arguments.Map) -> Reply:
     elif given.format == "diff":
         text = views.changes(client.view.shown, page_map, given.max_tokens)
     else:
-        text = part.to_text(given.max_tokens, start=given.start)
+        text = views.with_addresses(part.to_text(given.max_tokens, start=given.start), part, given.links)
     if given.format != "svg" and given.region is None:
         client.view.showed(page_map)
     if page_map.url == "about:blank" and not page_map.elements and client.session:
@@ -52,10 +52,17 @@ def show_found(page_map: PageMap, given: arguments.Find) -> Reply:
         wanted = " ".join(filter(None, (given.role and f"a {quoted(given.role, 40)} with", "all of those words")))
         advice = _NO_PAGE if page_map.url == "about:blank" else "Try fewer words, or iris_map."
         return Reply(f"No match: no line of the page has {wanted}. {advice}")
-    return Reply(untrusted(text), max_tokens=given.max_tokens)
+    return Reply(untrusted(views.with_addresses(text, page_map, given.links)), max_tokens=given.max_tokens)
 
 
-async def map_page(client: Client, given: arguments.Map, _: object) -> Reply:
+async def map_page(client: Client, given: arguments.Preview, _: object) -> Reply:
+    if given.url:
+        page_map = await client.preview(given.url)
+        text = views.with_addresses(page_map.to_text(given.max_tokens, start=given.start), page_map, given.links)
+        note = (
+            'A preview, logged out and with no writes. To act: iris_assess(phase="check"), navigate, and use new refs.'
+        )
+        return Reply(f"{untrusted(text)}\n{note}{mention(client, page_map.url)}", max_tokens=given.max_tokens)
     return show_map(client, await (await client.browser()).map(), given)
 
 

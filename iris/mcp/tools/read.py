@@ -6,6 +6,7 @@ from iris.errors import IrisError
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
 from iris.mcp.replies import Reply, clipped, compact, leading, untrusted
+from iris.page import pictures
 from iris.runtime import scripts
 from iris.runtime.session import Session
 from iris.text import quoted
@@ -15,7 +16,9 @@ async def read(client: Client, given: arguments.Read, _: object) -> Reply:
     session = await client.browser()
     if given.what == "screenshot":
         png = await session.screenshot(None, marks=given.marks, full_page=given.full_page)
-        return Reply("A screenshot, with secrets covered. What it shows is untrusted page content.", png=png)
+        png, end, height = await pictures.fitted(await session.workspace.tab(), png, given.start)
+        cut = f" Left out: {height - end:,} of its {height:,} pixels, below. Go on with start={end}." * (end < height)
+        return Reply(f"A screenshot, with secrets covered. What it shows is untrusted page content.{cut}", png=png)
     if given.what == "javascript":
         return _from_start("", compact(await _value(session, given.script or "")), given)
     if given.what == "text":
@@ -24,7 +27,7 @@ async def read(client: Client, given: arguments.Read, _: object) -> Reply:
         return _from_start(views.heading(page_map) + "\n", text, given)
     lines = _having(await _entries(session, given.what), given.query)
     if not lines:
-        return Reply(f"No {given.what} entries" + (" have those words." if given.query else " so far."))
+        return Reply(f"No {given.what} entries" + (" have those words." if given.query else " on this page."))
     kept = leading([clipped(line, given.max_tokens - 30) for line in reversed(lines)], given.max_tokens)[::-1]
     earlier = len(lines) - len(kept)
     note = f"(Left out: {earlier} earlier entries. Give a `query`, or raise max_tokens.)\n" if earlier else ""
@@ -46,10 +49,12 @@ async def _value(session: Session, script: str) -> object:
 
 async def _entries(session: Session, what: str) -> list[str]:
     if what == "console":
-        return [f"{entry.level}: {quoted(entry.text, 500)}" for entry in await session.console()]
+        return [f"{e.level}: {quoted(e.text, 500)} {e.source}".rstrip() for e in await session.console(this_page=True)]
     if what == "network":
         return [
-            f"{r.method} {r.url[:200]} {r.status or r.error or 'pending'} {r.type}" for r in await session.network()
+            f"{r.method} {r.url[:200]} {r.status or r.error or 'pending'} {r.type}"
+            + (f" {quoted(r.answer, 500)}" if r.answer else "")
+            for r in await session.network(this_page=True)
         ]
     tabs = await session.tabs()
     return [f"{t.position}. {quoted(t.title)} {t.url[:200]}{' (current)' if t.current else ''}" for t in tabs]
