@@ -23,6 +23,7 @@ class Browsers:
         self.single = bool(config.cdp_url or config.profile)
         """Whether there is one set of tabs and cookies, which only one client can have."""
         self._shared: SharedChromium | None = None
+        self._for_previews: SharedChromium | None = None
         self._turn = asyncio.Lock()
 
     async def open(self) -> Port:
@@ -46,16 +47,18 @@ class Browsers:
             return await self._shared.open(storage_state=config.state)
 
     async def open_throwaway(self) -> Port:
-        """A context with no login of any kind."""
+        """A context with no login of any kind. Headers may be bound to a whole browser, so it is in another."""
         from iris.browser import opening
         from iris.browser.drivers import AsyncDriver
 
+        logins = dict.fromkeys(("http_credentials", "extra_http_headers", "client_certificates"))
+        settings = self._settings.model_copy(update={"browser": self._settings.browser.model_copy(update=logins)})
         async with self._turn:
-            self._shared = self._shared or opening.SharedChromium(AsyncDriver(), self._settings)
-            return await self._shared.open()
+            self._for_previews = self._for_previews or opening.SharedChromium(AsyncDriver(), settings, untrusted=True)
+            return await self._for_previews.open()
 
     async def close(self) -> None:
-        shared, self._shared = self._shared, None
-        if shared:
+        running, self._shared, self._for_previews = (self._shared, self._for_previews), None, None
+        for shared in filter(None, running):
             with contextlib.suppress(Exception):  # It may be dead or hung already.
                 await asyncio.wait_for(shared.close(), _CLOSE_TIMEOUT_S)

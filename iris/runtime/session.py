@@ -31,12 +31,10 @@ from iris.mapper.page_map import PageMap
 from iris.masking import Masker
 from iris.matching.choice import Candidate
 from iris.page import pictures
-from iris.page.redaction import learn_passwords, masked, masked_map, masked_url
-from iris.page.survey import BARE, Focus, Survey
 from iris.page.activity import NetworkEntry
 from iris.page.console import ConsoleEntry
-from iris.page.redaction import masked, masked_body, masked_map, masked_url
-from iris.page.survey import BARE, Focus
+from iris.page.redaction import learn_passwords, masked, masked_body, masked_map, masked_url
+from iris.page.survey import BARE, Focus, Survey
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
 from iris.policy.enforcement import Approver, Enforcer

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from iris.errors import GateDenied
-from iris.lessons import editing
-from iris.matching import context_of
-
-from iris.errors import UsageError
-from iris.lessons import parameters
+from iris.errors import GateDenied, UsageError
+from iris.lessons import editing, parameters
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.gaps import gap_error
 from iris.lessons.wording import describe_outcome, describe_step
+from iris.matching import context_of
 from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.replies import MAX_TOKENS, Reply, defused, leading
@@ -92,7 +89,9 @@ def _free_name(client: Client, name: str | None, overwrite: bool) -> str:
 
 def _edit(client: Client, given: arguments.Record) -> Reply:
     if not (given.name and given.step and (given.change == "remove" or isinstance(given.change, dict))):
-        raise UsageError('`edit` needs `name`, `step`, and in `change` the new fields or "remove".', reason="bad_argument")
+        raise UsageError(
+            '`edit` needs `name`, `step`, and in `change` the new fields or "remove".', reason="bad_argument"
+        )
     verdict = client.sentinel.verdict("record")
     if not verdict.allowed:
         raise GateDenied(verdict.message, rule=verdict.rule)
@@ -105,7 +104,9 @@ def _edit(client: Client, given: arguments.Record) -> Reply:
                 raise UsageError(f"{quoted(str(ref))} is not a ref of the last map.", reason="unknown_ref")
             context = context_of(element, client.view.last_map().elements)
             described = {"element_name": element.name, "element_context": context}
-            fields |= {"element_role": element.role} | {key: parameters.literal(text) if text else None for key, text in described.items()}
+            fields |= {"element_role": element.role} | {
+                key: parameters.literal(text) if text else None for key, text in described.items()
+            }
         lesson = editing.change_step(lesson, given.step, **fields)
     else:
         lesson = editing.remove_step(lesson, given.step)
