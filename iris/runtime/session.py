@@ -39,7 +39,7 @@ from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
 from iris.policy.enforcement import Approver, Enforcer
 from iris.policy.rules import Rules
-from iris.port import Port
+from iris.port import Port, PortClosed
 from iris.runtime.options import Options
 from iris.runtime.run_step import Observer
 from iris.runtime.runner import Run
@@ -215,10 +215,16 @@ class Session:
 
     async def tabs(self) -> list[TabInfo]:
         await self.port.pause(1)
-        workspace, listed = self.workspace, []
-        for position, page in enumerate(workspace.pages, 1):
-            url, title = masked_url(page.url, self.masker), self.masker.text(await title_of(await workspace.tab(page)))
-            listed.append(TabInfo(position=position, url=url, title=title, current=page is workspace.page))
+        workspace, listed = self.workspace, list[TabInfo]()
+        for page in workspace.pages:
+            try:
+                title = self.masker.text(await title_of(await workspace.tab(page)))
+            except PortClosed as error:
+                if error.reason != "tab_closed" or page is workspace.page:
+                    raise
+                continue  # It was closing, as a tab does whose file became a download.
+            url = masked_url(page.url, self.masker)
+            listed.append(TabInfo(position=len(listed) + 1, url=url, title=title, current=page is workspace.page))
         return listed
 
     async def save_state(self, path: str | os.PathLike[str]) -> Path:
