@@ -46,6 +46,8 @@ class Observed:
     picked: Sequence[str] = ()
     """Texts that are data from this step on, such as the cells of a row that a parameter led to."""
     keeps_url: bool = True
+    caption: str | None = None
+    """The name of its target, as the lesson has it."""
     writes: list[tuple[Request, Observed]] = field(default_factory=list, init=False)
     """Its writes, each with the step during which it left."""
 
@@ -67,7 +69,9 @@ class Learner:
         for at, step in enumerate(steps):
             entering = [other for other in steps[max(at - 200, 0) : at + 1] if other.entered]
             for request in step.after.messages if step.after else ():
-                self._carried[request] = {o: places for o in entering if (places := self._places(request, o))}
+                # A script may send the name of what was pressed, which an entered value equals only by chance.
+                sources = (o for o in entering if o.entered != step.caption or o is step or request.type == "Document")
+                self._carried[request] = {o: places for o in sources if (places := self._places(request, o))}
             idle = [r for r in step.after.messages if not self._carried[r]] if step.after else []
             unprompted = [r for r in idle if r.polling or r.on_load or not step.spec.presses]
             repeated = [kind for kind, times in Counter(map(self._kind, idle)).items() if times > 2]

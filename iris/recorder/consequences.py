@@ -33,6 +33,7 @@ def add_expectations(
         names = f"{attributes.get('name', '')} {attributes.get('id', '')}"
         picked = _picked(event) if pinned_fields(step) else []
         observed.append(Observed(spec_of(step), event.url, event.aftermath, entered, name, names, picked, not closed))
+        observed[-1].caption = step.element_name
     learner = Learner(observed, values, masker.secrets, earlier)
     for each, (event, step) in zip(observed, done, strict=True):
         if not (event.aftermath and event.aftermath.downloads):

@@ -14,7 +14,7 @@ from iris.mapper.elements import MappedElement
 from iris.matching import dom, keys, records, roles, rows
 from iris.matching.contexts import mentions
 from iris.matching.records import FRAGMENT, WHOLE, Cell, record_of
-from iris.matching.text import FOLDED, LITERAL
+from iris.matching.text import LITERAL
 from iris.recorder.event_log import Event, Sighting
 
 _MENUS = frozenset(("nav", "header", "footer", "aside", "menu"))
@@ -57,7 +57,7 @@ class Dependencies:
     def __init__(self, events: Sequence[Event]) -> None:
         self._events = events
         self.entries: list[Entry] = []
-        self._titles: dict[str, list[RecordKey]] = {}
+        self.titles: dict[str, list[RecordKey]] = {}
         """The records that values have picked so far."""
 
     def _since(self, entry: Entry, event: Event) -> list[Event]:
@@ -72,8 +72,10 @@ class Dependencies:
         else:
             every = [entry for entry in reversed(self.entries) if entry.text.strip()]
             found = self._by_sight(every, event, seen) or self._carried_over(seen)
-        if found and (title := _name_of_record(element)) and all(FOLDED[title] != FOLDED[e.text] for e in entries):
-            self._titles.setdefault(title, [_unknown(key) for key in found])
+        title = _name_of_record(element) if found else ""
+        # One that was typed, at once or word by word, is followed as any text is.
+        if title and all(title != e.text for e in self.entries) and set(title.split()) - {e.text for e in self.entries}:
+            self.titles.setdefault(title, [_unknown(key) for key in found])
         return found
 
     def _latest(self) -> list[Entry]:
@@ -144,7 +146,7 @@ class Dependencies:
     def _carried_over(self, seen: Sighting) -> list[RecordKey]:
         """The record that a value picked earlier, met again by a name that no value gives."""
         named = f"{seen.element.name} | {seen.context or ''}"
-        return next((found for title, found in self._titles.items() if mentions(named, title)), [])
+        return next((found for title, found in self.titles.items() if mentions(named, title)), [])
 
     def may_name(self, entry: Entry, event: Event, seen: Sighting) -> bool:
         """Whether the value can be why the target has its name. A menu's items are the site's own words."""

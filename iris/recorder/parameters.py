@@ -174,6 +174,8 @@ class Values:
 
     def message(self, text: str) -> str | None:
         text = self._masker.text(text).replace(MASK, "")[:_LONGEST_MESSAGE]
+        for title in self.dependencies.titles:  # Another value's record has another name.
+            text = text.partition(title)[0]
         return self.template(text).strip() or None
 
     def url(self, url: str) -> str:

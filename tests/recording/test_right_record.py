@@ -109,12 +109,27 @@ def test_a_hand_written_context_is_looked_for_under_the_heading_of_its_name(web,
 
 @pytest.mark.parametrize("menu", ["<nav>{0} {1}</nav>", "<ul><li>{0}<li>{1}</ul>"])
 def test_a_value_that_equals_a_menu_item_steers_nothing(web, site, menu):
-    links = (f'<a href="#{name}">{name}</a>' for name in ("Orders", "Returns"))
+    links = (
+        f"<a href=#{name} onclick=\"fetch('/do', {{method: 'POST', body: '{name}'}})\">{name}</a>"
+        for name in ("Orders", "Returns")
+    )
     web.navigate(site.page(menu.format(*links) + "<label>Subject <input></label>"))
     with web.record("note"):
         web.type(Target("textbox", "Subject"), "Orders")
         web.click(Target("link", "Orders"))
-    assert web.replay("note", {"subject": "Returns"}).url.endswith("#Orders")
+    web.replay("note", {"subject": "Returns"})
+    assert sent(site) == ["Orders", "Orders"]
+
+
+def test_a_question_that_names_the_record_is_answered_for_another(web, site):
+    page = people(("Ann Lee", "Oslo"), ("Bob Ray", "Rome"))
+    asking = "confirm('Archive ' + this.closest('tr').cells[0].textContent + '?') && fetch"
+    web.navigate(site.page(page.replace("fetch", asking)))
+    with web.record("job"):
+        web.type(Target("textbox", "Who"), "lee")
+        web.click(Target("button", "Archive"), dialog="accept")
+    web.replay("job", {"who": "ray"})
+    assert sent(site) == ["Ann Lee", "Bob Ray"]
 
 
 def form(*fields):
