@@ -61,8 +61,13 @@ class Query:
 
 def describe_wanted(step: BrowserLessonStep) -> str:
     """The step's target as a person would point at it: `button "Remove" in "Blue mug"`."""
+    key = step.follows[0] if step.follows else None
+    if key and key.by == "only_hit" and LITERAL[key.value] != LITERAL[key.recorded or ""]:
+        named = quoted(key.name or step.element_name or "")
+        return f"{step.element_role or 'element'} {named} in the only hit for {quoted(key.value, 60)}"
     if step.element_name:
-        what = f"{step.element_role or 'element'} {quoted(step.element_name)}"
+        name = key.name if key and key.by == "text" and key.name else step.element_name
+        what = f"{step.element_role or 'element'} {quoted(name)}"
     elif step.element_selector and not step.evidence:
         what = f"{step.element_role or 'element'} at {quoted(step.element_selector)}"
     elif step.element_role:
