@@ -192,6 +192,8 @@ class Learner:
         answered_ms = answers[0].answered_ms if answers else request.started_ms
         data = self._data.plus(texts_in(answers[0]) if answers else ())
         lines = [line for line in news(after) if line.at_ms >= answered_ms and not _UNDER_WAY.search(line.text)]
+        heard_ms = [each.answered_ms for each in (*follow_ups(request, [after]), *after.socket_received)]
+        heard_ms = [at for at in heard_ms if at - answered_ms > _LATER_MS]
         page = PageChange(login=after.login)
         marked = [line for line in lines if line.marked and data.words(line.text)]
         if marked:
@@ -200,14 +202,18 @@ class Learner:
             expect.message, page.style, lines = data.template(said.text), style_of(said), [said]
         elif request.writes and not (expect.url or request.next_hop):
             lines = [line for line in lines if line.kind == "text" and data.words(line.text)]
+            # What comes long after any answer, as a tooltip does, is not the write's doing.
+            causes = (answered_ms, *heard_ms)
+            lines = [
+                line for line in lines if line.on_arrival or any(0 <= line.at_ms - at <= _SOON_MS for at in causes)
+            ]
             lines = [line for line in lines if not line.gone] or lines[-1:]
             page.texts = list(dict.fromkeys(digest(data.words(line.text)) for line in lines))[:_MOST_TEXTS]
             if len(page.texts) <= 2 and (done := [line for line in lines if sounds_done(line.text)]):
                 expect.message, page.texts = data.template(done[-1].text), []
         named = self._data.named
         page.lists = [name for name in expect.writes[-1].carries if is_listed(named.get(name, ""), [after])][:2]
-        polled = [r for r in follow_ups(request, [after]) if r.started_ms - answered_ms > _LATER_MS]
-        by_poll = bool(lines and polled) and lines[-1].at_ms >= polled[0].started_ms
+        by_poll = bool(lines) and any(0 <= lines[-1].at_ms - at <= _LATER_MS for at in heard_ms)
         page.later = request.status == 202 or (by_poll and not after.documents and bool(expect.message or page.texts))
         expect.page = page if page != PageChange() else None
 

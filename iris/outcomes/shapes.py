@@ -91,7 +91,7 @@ def shape_of(answer: Request, data: Data) -> Shape:
     html = bool(re.search(r"</\w+>|<(!doctype|input|br|img)\b", text[:5_000], re.IGNORECASE))
     said = re.sub(r"(?is)<(script|style)\b.*?</\1>|<[^>]*>", " ", text) if html and len(text) < 20_000 else text
     shape = {TYPE: "html" if html else "text"}
-    if len(said.strip()) <= _SHORT_TEXT and not re.fullmatch(r"\S{12,}", said.strip()):
+    if len(said.strip()) <= _SHORT_TEXT and not re.fullmatch(r"[!-~]{12,}", said.strip()):  # That would be a token.
         shape["_"] = f"word:{digest(data.words(said))}"
     return shape
 
@@ -99,7 +99,11 @@ def shape_of(answer: Request, data: Data) -> Shape:
 def texts_in(answer: Request) -> list[str]:
     """The names and codes in a JSON answer, which a message may repeat."""
     values = (value for _, value in _entries(answer.answer or "") or () if isinstance(value, str))
-    return [value for value in values if len(value) <= 40 and all(not word[0].islower() for word in value.split())]
+    return [
+        value
+        for value in values
+        if len(value) <= 40 and all(word[0].isupper() or word[0].isdigit() for word in value.split())
+    ]
 
 
 def asks_for_password(answer: Request) -> bool:

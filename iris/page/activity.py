@@ -82,6 +82,7 @@ class Activity:
         channel.on("Network.loadingFinished", self._on_end)
         channel.serve("Network.loadingFinished", lambda event: self._read_answer(channel, event["requestId"]))
         channel.on("Network.webSocketCreated", lambda event: self._sockets.update({event["requestId"]: event["url"]}))
+        channel.on("Network.eventSourceMessageReceived", self._on_event)
         channel.on("Network.webSocketClosed", lambda event: self._on_socket_closed(event["requestId"]))
         channel.on("Network.webSocketFrameSent", lambda event: self._on_frame(event, self.aftermath.socket_sent))
         channel.on(
@@ -189,6 +190,11 @@ class Activity:
             message.payload = message.answer = _text(frame["payloadData"][:BODY_LIMIT], frame["opcode"] == 2)
             message.mime, message.on_load = "binary" if frame["opcode"] == 2 else "", bool(self.aftermath.documents)
             frames.append(message)
+
+    def _on_event(self, event: Json) -> None:
+        """A server-sent event is a frame that nothing was sent for."""
+        frame = {"opcode": 1, "payloadData": event["data"]}
+        self._on_frame({"requestId": event["requestId"], "response": frame}, self.aftermath.socket_received)
 
     def _on_socket_closed(self, key: str) -> None:
         self._sockets.pop(key, None)

@@ -34,6 +34,7 @@ WAYS = {
     "form_to_record": ("en", None),
     "form_to_list": ("de", None),
     "form_in_place": ("ja", None),
+    "form_to_silent_list": ("tr", None),
     "json": ("nl", "go.onclick = async () => say((await read(post('/save/json', {name: n.value}))).gelukt)"),
     "json_noisy": (
         "pl",
@@ -72,6 +73,12 @@ WAYS = {
           const timer = setInterval(async () => { const {stand} = await read(fetch('/job?id=' + job));
             if (stand !== 'laeuft') clearInterval(timer), say(stand === 'fertig') }, 200) }""",
     ),
+    "server_sent_event": (
+        "pl",
+        """go.onclick = async () => { const {job} = await read(post('/save/task', {name: n.value}));
+          rows.textContent = 'W toku'; const events = new EventSource('/events?id=' + job);
+          events.onmessage = ({data}) => { events.close(); rows.textContent = data === 'fertig' ? GOOD : BAD } }""",
+    ),
     "html_fragment": (
         "tr",
         "go.onclick = async () => { rows.innerHTML = await (await post('/save/fragment', {name: n.value})).text() }",
@@ -89,8 +96,8 @@ class Saving:
         self.site, self.socket_url, self.slow_s = site, socket_url, slow_s
         self.condition, self.stored, self.flash, self.jobs = "fine", [], "", []
         site.routes |= {f"/{way}": self._page for way in WAYS}
-        site.routes |= {f"/save/{kind}": self._save for kind in ("json", "record", "job", "fragment", *WAYS)}
-        site.routes |= {"/api": self._graphql, "/job": self._job, "/contacts": self._list}
+        site.routes |= {f"/save/{kind}": self._save for kind in ("json", "record", "job", "task", "fragment", *WAYS)}
+        site.routes |= {"/api": self._graphql, "/job": self._job, "/events": self._events, "/contacts": self._list}
         site.routes |= {"/contacts/login": LOGIN, "/unread": _json({"count": 0})}
         site.routes["/updates"] = lambda _: site.closing.wait(2) or _json([])
 
@@ -131,20 +138,20 @@ class Saving:
         kind, body = address.path.rpartition("/")[2], request.body or address.query
         sent = json.loads(body) if body.startswith("{") else {"name": parse_qs(body)["name"][0]}
         name = sent.get("contact", sent)["name"]
-        if kind == "job":
+        if kind in ("job", "task"):
             self.jobs.append("laeuft")
             threading.Timer(
                 0.5,
                 lambda at: self.jobs.__setitem__(at, "fertig" if self._take(name) else "abgebrochen"),
                 [len(self.jobs) - 1],
             ).start()
-            return _json({"job": len(self.jobs)}, 202)
+            return _json({"job": len(self.jobs)}, 202 if kind == "job" else 200)
         taken = self._take(name)
         said = WORDS[WAYS.get(kind, ("tr",))[0]][2 if taken else 3]
         if kind == "form_to_record" and taken:
             return 303, {"Location": self.site.page(f"<h1>{name}</h1>", f"/contacts/{len(self.site.requests)}")}, ""
-        if kind == "form_to_list":
-            self.flash = said
+        if kind.endswith("_list"):
+            self.flash = said * (kind == "form_to_list")
             return 303, {"Location": "/contacts"}, ""
         if kind.startswith("form_"):
             return self._form(kind, f"<p>{said}</p>")
@@ -155,6 +162,12 @@ class Saving:
 
     def _job(self, request):
         return _json({"stand": self.jobs[int(request.path.rpartition("=")[2]) - 1]})
+
+    def _events(self, request):
+        at = int(request.path.rpartition("=")[2]) - 1
+        while self.jobs[at] == "laeuft":
+            time.sleep(0.05)
+        return 200, {"Content-Type": "text/event-stream"}, f"data: {self.jobs[at]}\n\n"
 
     def _graphql(self, request):
         sent = json.loads(request.body)
@@ -177,13 +190,15 @@ class Saving:
                     line.send(json.dumps({"type": "ack", "stored": self._take(frame["name"])}))
 
     def record(self, browser, way):
-        """As a script would: with no wait for anything."""
+        """As a script would, which does not wait for the save."""
         self.condition, self.stored = "fine", []
         browser.navigate(f"{self.site.origin}/{way}")
         with browser.record(way) as recording:
             browser.page.fill("#n", "Maria")
             if way != "autosave":
                 browser.page.click("#go")
+            if way == "server_sent_event":  # Nothing but the page says that the work goes on.
+                browser.page.get_by_role("list").get_by_text(WORDS["pl"][2]).wait_for()
         assert self.stored == ["Maria"], f"the recording of {way} stored {self.stored}"
         return recording.lesson
 
