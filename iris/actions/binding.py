@@ -12,6 +12,7 @@ from typing import TypeVar
 from iris.actions.context import Bound, StepContext
 from iris.actions.feeds import FeedSearch
 from iris.actions.framing import elements_in
+from iris.actions.widgets import rows
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.steps import spec_of, uploads
@@ -129,6 +130,8 @@ async def locate(step: StepContext, target: BrowserLessonStep, *, thorough: bool
     choice = await decide(workspace, survey, target, step.pinned)
     if (choice.element is None or choice.healed) and "pointer" not in focus.listeners:
         return await locate(step, target, thorough=True)
+    if choice.reason == "not_found" and target.element_context and (cell := await rows.find(step, survey, target)):
+        return cell
     if choice.element is None:
         raise NotYet(choice.reason or "not_found", choice.detail or "nothing on the page matches", choice.candidates)
     bound = Bound(survey, choice.element, choice)

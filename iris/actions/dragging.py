@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from iris.actions.binding import locate, on_target
+from iris.actions.binding import focus_for, locate, on_target
 from iris.actions.context import Bound, StepContext
 from iris.actions.guarding import guarded, next_task, prepare
 from iris.actions.input import Input, Point
 from iris.actions.pointer import at_point
+from iris.actions.widgets import ordering
 from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.lessons.steps import Drag
 from iris.page.tab import Tab
@@ -25,8 +26,14 @@ async def drag(step: StepContext, command: Drag) -> None:
 
     async def attempt(bound: Bound) -> None:
         await find_goal()
+        if command.goal and step.drop and step.drop.survey is not bound.survey:
+            # Plain text is on a map only while it is asked for.
+            await step.workspace.survey(focus_for(step.filled, command.goal, thorough=True))
         if step.drop:
-            await prepare(step.drop, "aim", hover=True)
+            await prepare(step.drop.touched, "aim", hover=True)
+        move = await ordering.plan(bound, step.drop) if step.drop else None
+        if move and move.handle:
+            bound = move.handle
         async with guarded(step, bound.touched, "press", "aim") as guard:
             await guard.input.approach(guard.point)
             await guard.input.down(guard.point, "left", 1)
@@ -37,7 +44,11 @@ async def drag(step: StepContext, command: Drag) -> None:
                 await guard.input.up(guard.point, "left", 1)
                 guard.input.withdraw()
                 raise NotYet("intercepted", f"the press was stopped, because {report['stopped']}")
-        await _carry(guard.input, bound.tab, guard.point, step.drop, command.offset)
+        if move:
+            await _carry(guard.input, bound.tab, guard.point, None, move.offset, paced=bound)
+            await ordering.verify(step, bound, move)
+        else:
+            await _carry(guard.input, bound.tab, guard.point, step.drop, command.offset)
 
     if step.has_target:
         await on_target(step, attempt)
@@ -49,7 +60,10 @@ async def drag(step: StepContext, command: Drag) -> None:
     await _carry(given, tab, point, step.drop, command.offset)
 
 
-async def _carry(given: Input, tab: Tab, start: Point, drop: Bound | None, offset: Point) -> None:
+async def _carry(
+    given: Input, tab: Tab, start: Point, drop: Bound | None, offset: Point, paced: Bound | None = None
+) -> None:
+    """`paced` is an item of a list, which makes room for it step by step and must be given the time."""
     tab.drag = None
     await tab.send("Input.setInterceptDrags", {"enabled": True})
     entered = False
@@ -63,6 +77,8 @@ async def _carry(given: Input, tab: Tab, start: Point, drop: Bound | None, offse
                 await given.drag_event("dragEnter", point, tab.drag)
             entered = True
             await given.drag_event("dragOver", point, tab.drag)
+        if paced:
+            await tab.call(paced.frame.document, "widgetRest")
 
     try:
         if drop:
@@ -73,6 +89,8 @@ async def _carry(given: Input, tab: Tab, start: Point, drop: Bound | None, offse
             end = ready["x"], ready["y"]
         else:
             end = start[0] + offset[0], start[1] + offset[1]
+            for nudge in (3, 6, 10) if paced else ():
+                await move((start[0] + nudge, start[1]))
         for stride in range(1, _STRIDES + 1):
             await move(
                 (start[0] + (end[0] - start[0]) * stride / _STRIDES, start[1] + (end[1] - start[1]) * stride / _STRIDES)

@@ -51,7 +51,7 @@ def _alnum(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-async def _keys(given: Input, text: str) -> None:
+async def send_keys(given: Input, text: str) -> None:
     """Keystrokes for what a US keyboard has. The rest is inserted, as an input method would, newlines too."""
     for run in _RUNS.findall(text):
         key = for_character(run[-1])
@@ -63,12 +63,17 @@ async def _keys(given: Input, text: str) -> None:
             await given.key_event(key.event(False))
 
 
-async def _enter(step: StepContext, bound: Bound, text: str, other_way: bool) -> dict[str, Any]:
+async def _enter(
+    step: StepContext, bound: Bound, text: str, other_way: bool, unless_it_suggests: bool
+) -> dict[str, Any]:
     tab = bound.tab
     length = len(text.encode("utf-16-le", "replace")) // 2
     request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
-    async with guarded(step, bound, "text", "beginText", **request) as guard:
+    async with guarded(step, bound, "text", "beginText", suggests=unless_it_suggests, **request) as guard:
         field, given = guard.ready, guard.input
+        if field.get("widget"):
+            guard.taken_down = True
+            return field
         if field["password"]:
             step.hide_value()
         by_keys = field["boxes"] or (field["keyed"] and len(text) <= _LONGEST_BY_KEYS) != other_way
@@ -81,12 +86,12 @@ async def _enter(step: StepContext, bound: Bound, text: str, other_way: bool) ->
             for typed, character in enumerate(text):
                 if typed:
                     await tab.call(bound.frame.document, "nextBox", {"typed": typed})
-                await _keys(given, character)
+                await send_keys(given, character)
         elif by_keys:
             for run in _RUNS.findall(text):
                 if tab.loading.starts != starts:  # The rest would land on the next page.
                     raise OutcomeUnknown("page_changed", "the page navigated away in the middle of the text")
-                await _keys(given, run)
+                await send_keys(given, run)
         elif text:
             if other_way or not " " <= text[-1] <= "~":
                 await given.insert(text)
@@ -94,28 +99,38 @@ async def _enter(step: StepContext, bound: Bound, text: str, other_way: bool) ->
             else:
                 if text[:-1]:
                     await given.insert(text[:-1], wait=False)
-                await _keys(given, text[-1])
+                await send_keys(given, text[-1])
         report = await guard.finish("endText", waitMs=0 if field["selected"] else 50)
     return {**(report or {"left": True}), "elsewhere": guard.stopped_elsewhere, "boxes": field["boxes"]}
 
 
-async def type_into(step: StepContext, bound: Bound, text: str) -> None:
+def _became_tags(text: str, rest: str, around: list[str]) -> bool:
+    """Whether each piece of the text is now shown on its own beside the field, or is what the field still holds."""
+    shown = {_alnum(each).casefold() for each in (*around, rest)}
+    splits = ([_alnum(piece).casefold() for piece in re.split(marks, text)] for marks in (r"[,;]", r"[,;\s]"))
+    return any(len(pieces) > 1 and any(pieces) and all(p in shown for p in pieces if p) for pieces in splits)
+
+
+async def type_into(step: StepContext, bound: Bound, text: str, *, unless_it_suggests: bool = False) -> bool:
+    """True if nothing was typed, because the field turns out to be a widget's."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     for other_way in (False, True):
-        report = await _enter(step, bound, text, other_way)
+        report = await _enter(step, bound, text, other_way, unless_it_suggests)
+        if report.get("widget"):
+            return True
         bound = bound.touched
         if report.get("left"):  # The page took the text and moved on, as after the last digit of a code.
-            return
+            return False
         shown = report.get("value") or ""
         exact = step.secret and bound.element.attributes.get("type") == "password"
         if shown == text or (not exact and (holds(shown, text) or holds(report.get("completed") or "", text))):
-            return
-        if report.get("drawn") and _alnum(text) in _alnum(report["drawn"]):
-            return
+            return False
+        if _became_tags(text, shown, report.get("around", [])):
+            return False
         if stopped := report.get("stopped") or report["elsewhere"]:
             raise NotYet("focus_lost", f"typing was stopped, because {stopped}")
         if report.get("removed") and report["boxes"]:
-            return
+            return False
         if report["boxes"] or len(text) > _LONGEST_BY_KEYS * 10:
             break
     now = f"{len(shown)} characters of {len(text)}" if step.secret else f"{quoted(shown)} instead of {quoted(text)}"

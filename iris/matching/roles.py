@@ -70,9 +70,11 @@ def can_take(step: BrowserLessonStep, element: MappedElement) -> bool:
         return True
     if element.role == canonical(step.element_role):
         return element.role != "text"
+    if element.role == "group" and element.interactive:  # A date that is typed in segments.
+        return True
     if step.action_type is Action.TYPE and not step.by_value:
         return element.role in _TYPED and element.tag != "select" and not element.options
-    return element.role in _FIELDS
+    return element.role in _FIELDS or (element.role == "button" and element.expanded is not None)
 
 
 def is_control(element: MappedElement) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from iris.mapper.elements import MappedElement
 from iris.matching import contexts, names, roles
 from iris.matching.choice import Candidate, Choice, Strategy
-from iris.matching.query import Query, ambiguous, best, chosen, in_front, innermost, near_misses, not_found
+from iris.matching.query import Query, ambiguous, best, chosen, encloses, in_front, innermost, near_misses, not_found
 from iris.matching.text import FOLDED, LITERAL, tidy
 from iris.text import quoted
 
@@ -155,6 +155,12 @@ def _narrow(query: Query, fitting: Sequence[MappedElement]) -> list[MappedElemen
         if query.step.action_type in roles.READING:
             tied = innermost(tied)
         tied = best(tied, roles.is_control)
+    if query.step.action_type in roles.FILLING:
+        # A value goes to a field before a button, and to a whole widget before its parts.
+        tied = best(tied, lambda element: element.role != "button")
+        tied = best(
+            tied, lambda outer: outer.role == "combobox" and all(e is outer or encloses(outer, e) for e in tied)
+        )
     if query.name:
         exact = tidy(query.name)
         tied = best(tied, lambda element: tidy(element.name) == exact)

@@ -16,7 +16,7 @@ from iris.mapper.elements import MappedElement
 from iris.matching import context_of, evidence_of
 from iris.matching.contexts import cells
 from iris.page.traffic import Aftermath
-from iris.port import PagePort
+from iris.port import Json, PagePort
 from iris.recorder.lists import ListHistory, Listing
 
 
@@ -46,6 +46,19 @@ class Edit:
     formats_at_first: frozenset[str] = frozenset()
     formatted: bool = False
     """The selection was given a format."""
+
+
+@dataclass(eq=False)
+class WidgetUse:
+    """One use of a widget, which its gestures share."""
+
+    document: str
+    holder: Sighting | None = None
+    node: tuple[str, int] | None = None
+    found: Json | None = None
+    """The `kind` of widget and the `value` that came of it, if one has."""
+    until: int = -1
+    """The serial of the last gesture that was part of giving it that value."""
 
 
 @dataclass(eq=False)
@@ -93,6 +106,9 @@ class Event:
     """It makes no step, only its gap."""
     target_left: bool = False
     """Its target was gone by the next event."""
+    widget: WidgetUse | None = None
+    meant: Json | None = None
+    """What the gestures on a widget came to, for an event that stands for them all."""
     serial: int = 0
     at_ms: float = 0.0
     aftermath: Aftermath | None = None
@@ -126,6 +142,8 @@ class Event:
 class EventLog:
     def __init__(self, limit: int | None = None) -> None:
         self.events: deque[Event] = deque(maxlen=limit)
+        self.widget: WidgetUse | None = None
+        """The one in use, to which new events belong."""
         self._serial = 0
         self._document = ""
         self._present: dict[int, int] = {}
@@ -141,6 +159,9 @@ class EventLog:
         return next((event for event in reversed(self.events) if event.aftermath), None)
 
     def add(self, event: Event) -> Event:
+        if self.widget and (event.given or (event.node and event.node[0] != self.widget.document)):
+            self.widget = None
+        event.widget = self.widget
         event.serial, self._serial = self._serial, self._serial + 1
         self.events.append(event)
         return event

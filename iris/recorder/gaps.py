@@ -19,6 +19,7 @@ DESCRIPTIONS = {
     "pasted_changed": "copied text was changed after it was pasted",
     "file_picker": "a file dialog opened, and Iris did not see what was chosen",
     "download": "a file was downloaded by something other than a click, so a replay would not save it",
+    "editor_text": "a code editor was changed that draws only a part of its text, so Iris could not read it",
     "formatting": "formatted text was edited other than by typing at its end, or formatting a selection",
 }
 

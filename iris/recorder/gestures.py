@@ -20,6 +20,7 @@ from iris.port import Json
 from iris.recorder.copies import marks_around, squeezed
 from iris.recorder.editors import keeping_formats
 from iris.recorder.event_log import Edit, Event, EventLog, Sighting
+from iris.recorder.widgets import WidgetUses, folded
 
 _LONGEST_TEXT = 100
 _HOLDERS = ("listbox", "menu", "tree")
@@ -76,6 +77,7 @@ class Gestures:
     def __init__(self, log: EventLog, masker: Masker, begin: Callable[[Event], Event]) -> None:
         """`begin` adds an event to the log, and makes it the cause of whatever follows."""
         self._log, self._masker, self._begin = log, masker, begin
+        self._widgets = WidgetUses(log)
         self._copy: Event | None = None
         self._selection: Event | None = None
 
@@ -85,7 +87,11 @@ class Gestures:
         if scene and document.frame_id != tab.frame_id:
             framed = [element.model_copy(update={"frame": scene.raw.url}) for element in scene.own]
             scene = _Scene(framed, [*framed, *scene.elements[len(framed) :]], scene.raw)
-        if kind == "gap":
+        if kind == "widget":
+            at = message["targets"][0]["own"] if scene else -1
+            holder = self._log.sight(scene.own[at], scene.elements) if scene and at >= 0 else None
+            self._widgets.take(document.unique_id, message, holder)
+        elif kind == "gap":
             self._log.add(Event(Action.WAIT, None, tab.page, tab.url, gap=message["gap"], lost=True))
         elif kind in ("copy", "select"):
             self._note(tab, document, message, scene)
@@ -260,7 +266,7 @@ def _drop_place(scene: _Scene, target: Json) -> MappedElement | None:
 def tidied(events: Sequence[Event]) -> list[Event]:
     """Without the gestures that changed nothing, or that the next step takes in. Iris's own steps all stay."""
     kept: list[Event] = []
-    for event in keeping_formats(list(_meant(events))):
+    for event in keeping_formats(list(_meant(list(folded(events))))):
         while kept and kept[-1].node and not kept[-1].had_effect and _takes_in(event, kept[-1]):
             earlier = kept.pop()
             if earlier.node == event.node and earlier.target and event.target:

@@ -15,7 +15,7 @@ from iris.lessons.steps import OpenTab, with_address
 from iris.masking import Masker
 from iris.page.traffic import Request
 from iris.port import PagePort
-from iris.recorder import copies, targets
+from iris.recorder import copies, targets, widgets
 from iris.recorder.consequences import add_expectations
 from iris.recorder.dismissals import mark_dismissals
 from iris.recorder.event_log import Event
@@ -46,7 +46,7 @@ def lesson_from(
     done = []
     copied: list[tuple[Event, str]] = []
     for event in _with_tab_changes(events, first_page):
-        step = None if event.lost else _step(event, values, copied)
+        step = None if event.lost else widgets.step_for(event, values) or _step(event, values, copied)
         if step and step.action_value is None and event.action is Action.TYPE:
             event, step = replace(event, gap="pasted_changed"), _step(event, values, [])
         if event.aftermath and event.aftermath.downloads and not (event.clicks or event.given):

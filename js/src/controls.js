@@ -2,6 +2,8 @@
 import { parentOf, squeeze } from "./dom.js";
 import { roleOf } from "./roles.js";
 import { isEditor, textOf } from "./text.js";
+import { editorText, fedBy } from "./widget-editor.js";
+import { hasPopup, segmentsIn, shownValue } from "./widget-shell.js";
 
 export const MASK = "••••";
 
@@ -50,7 +52,8 @@ export function isPassword(element) {
  * @param {string} role Its role in the map.
  */
 export function actsAsControl(element, role) {
-  return role === "clickable" || CONTROL_ROLES.has(role) || (role === "menu" && element.hasAttribute("aria-haspopup"));
+  return role === "clickable" || CONTROL_ROLES.has(role) || (role === "menu" && element.hasAttribute("aria-haspopup")) ||
+    (role === "group" && segmentsIn(element).length > 0);
 }
 
 /** @param {Element} element */
@@ -111,6 +114,18 @@ export function valueOf(element, role, limit = 2000) {
     if (VALUELESS_INPUTS.has(element.type)) return undefined;
     if (element.files) return [...element.files].map((file) => file.name).join("\n");
     if (isPassword(element)) return element.value && MASK;
+    if (!element.value && hasPopup(element)) return shownValue(element).slice(0, limit).toWellFormed();
+  } else if (role === "textbox") {
+    const surface = fedBy(element);
+    if (surface) return editorText({ field: element, surface }).text.slice(0, limit).toWellFormed();
+  } else if ((role === "combobox" || (role === "listbox" && hasPopup(element))) && !isEditor(element)) {
+    return element.querySelector("input")?.value || shownValue(element).slice(0, limit).toWellFormed();
+  } else if (role === "group") {
+    const segments = segmentsIn(element);
+    const range = document.createRange();
+    if (segments.length) range.setStartBefore(segments[0]);
+    if (segments.length) range.setEndAfter(segments[segments.length - 1]);
+    if (segments.length) return squeeze(range.toString().replace(/\p{Cf}/gu, ""));
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
     return element.value.slice(0, limit).toWellFormed();
@@ -127,6 +142,7 @@ export function valueOf(element, role, limit = 2000) {
 export function addState(record, element, role) {
   if (element.ariaExpanded) record.expanded = element.ariaExpanded === "true";
   if (role === "link") return;
+  if (!element.ariaExpanded && hasPopup(element)) record.expanded = false;
   if (element.localName === "summary") record.expanded = element.parentElement?.hasAttribute("open");
   if (element.ariaSelected) record.selected = element.ariaSelected === "true";
   if (element instanceof HTMLOptionElement) record.selected = element.selected;

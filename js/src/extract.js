@@ -6,14 +6,15 @@ import { allRoots, census, frameIds } from "./discovery.js";
 import { isWithin, reading, shadowOf, squeeze, styleOf, viewportSize } from "./dom.js";
 import { fingerprint, resample, structure, watch } from "./fingerprint.js";
 import { boundsOf, elementAt, inViewport, isClipped, pointOn } from "./geometry.js";
-import { iconName } from "./hints.js";
-import { labelsOf } from "./names.js";
+import { iconName, isWidget } from "./hints.js";
+import { labelsOf, nameOf } from "./names.js";
 import { bySelector, byText } from "./probes.js";
 import { beginMap, forgetRefs, issue } from "./refs.js";
 import { forgetRows, recordLine } from "./rows.js";
 import { tell } from "./tell.js";
 import { forgetText, textOf } from "./text.js";
 import { walk } from "./walk.js";
+import { labelAround, tiedLabel } from "./widget-shell.js";
 
 const ATTRIBUTES = new Set(["id", "name", "class", "type", "href", "src", "placeholder", "title", "alt", "aria-label",
   "autocomplete", "data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "data-command"]);
@@ -102,6 +103,9 @@ function recordOf(item, pieces, hitTest) {
     text = labelsOf(element).map((label) => textOf(label, 120)).join(" ");
   else if (record.value === undefined && role !== "listbox" && squeeze(element.textContent ?? "") !== item.name)
     text = textOf(element);
+  // A step may name a widget by its label or by its accessible name, whichever of the two its own name is not.
+  if (isWidget(element, role))
+    text = (item.inferred ? nameOf(element, role) : text && role !== "button" ? text : tiedLabel(element) || labelAround(element)) || text;
   // An icon font's private glyph is the accessible name, but says nothing to a reader.
   if (item.name.length < 4 && /^[\s\p{Co}]+$/u.test(item.name)) text = iconName(element);
   if (text && text !== item.name) record.text = text;

@@ -5,6 +5,9 @@ import { isWithin, parentOf, reading } from "./dom.js";
 import { deepFocus } from "./extract.js";
 import { arm, armed, disarm, nameFor } from "./guard.js";
 import { entryOf } from "./refs.js";
+import { segmentsOf } from "./text.js";
+import { patternOf } from "./widget-patterns.js";
+import { lineage } from "./widget-shell.js";
 
 /** @typedef {{ref: string, structure?: string, guard: import("./aim.js").Order, realign?: number}} Request */
 
@@ -59,8 +62,21 @@ function editable(element) {
   return isReadonly(field) ? refuse("readonly", "it is read-only") : field;
 }
 
-/** @param {Request & {length: number, lines: boolean, whole: boolean}} request `whole` text ends in its only key. */
+/**
+ * Whether a driver must take over: from an editor, and from a field that may answer its keys with suggestions.
+ * @param {Element} element
+ * @param {boolean} suggests
+ */
+function needsDriver(element, suggests) {
+  if (element instanceof HTMLInputElement)
+    return suggests && element.autocomplete === "off" && !isPassword(element);
+  return reading(() => patternOf(element)) === "editor" && !isReadonly(element);
+}
+
+/** @param {Request & {length: number, lines: boolean, whole: boolean, suggests: boolean}} request `whole` text ends in its only key. */
 export function beginText(request) {
+  const known = entryOf(request.ref)?.element;
+  if (known && needsDriver(known, request.suggests)) return { widget: true };
   const taken = takeFocus(request, editable);
   if ("problem" in taken) return taken;
   const { entry, field, point } = taken;
@@ -70,14 +86,11 @@ export function beginText(request) {
   if (room >= 0 && request.length > room && !field.matches("[type=number]"))
     return refuse("text_cut", `it takes ${room} characters and the text has ${request.length}`);
   if (request.lines && field instanceof HTMLInputElement) return refuse("text_cut", "it takes one line and the text has several");
-  // A code editor draws its text elsewhere and reads keys through a hidden field.
-  const proxy = field instanceof HTMLTextAreaElement && (field.parentElement?.clientHeight ?? 9) <= 1 ||
-    (field !== entry.element && field instanceof HTMLTextAreaElement && field.offsetWidth < 20);
-  if (native && !proxy) field.select();
-  const plain = request.whole && native && !proxy && !boxes.length && !isHeard(field);
+  if (native) field.select();
+  const plain = request.whole && native && !boxes.length && !isHeard(field);
   arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport } : undefined);
-  return { ...point, reports: plain, selected: native && !proxy, boxes: boxes.length, keyed: listening.key.has(field),
-    password: isPassword(field), empty: native && !proxy && !field.value };
+  return { ...point, reports: plain, selected: native, boxes: boxes.length, keyed: listening.key.has(field),
+    password: isPassword(field), empty: native && !field.value };
 }
 
 /** Wait for the page to move on from a box of a code, and select what the next box holds. */
@@ -119,9 +132,9 @@ function textReport(watch) {
   const value = targets.length > 1 ? targets.map(contentOf).join("") : takesText(field) ? contentOf(field) : "";
   // Inline completion leaves its suggestion selected after what was typed.
   const completed = field.selectionEnd === value.length && field.selectionStart ? value.slice(0, field.selectionStart) : value;
-  const editor = field.localName === "textarea" && (field.parentElement?.clientHeight ?? 9) <= 1 ? field.parentElement?.parentElement
-    : field !== watch.entry.element && field.localName === "textarea" ? watch.entry.element : null;
-  return { value, completed, stopped, began, removed: !targets[0].checkVisibility(), drawn: editor ? contentOf(editor) : null };
+  // A tag box takes the text out of its field, and shows it alongside.
+  const box = isHeard(field) && !isPassword(field) ? lineage(field, 4).findLast((at) => at.querySelectorAll("input").length < 2) : null;
+  return { value, completed, stopped, began, removed: !targets[0].checkVisibility(), around: box ? reading(() => segmentsOf([box]).parts) : [] };
 }
 
 /**
@@ -133,6 +146,17 @@ export function strayOptions({ ref, labels }) {
   if (!(select instanceof HTMLSelectElement)) return [];
   const wanted = labels.map((label) => optionNamed(select, label));
   return [...select.selectedOptions].filter((option) => !wanted.includes(option)).map((option) => option.label);
+}
+
+/**
+ * The labels of the options that these values name.
+ * @param {{ref: string, structure?: string, values: string[]}} request
+ */
+export function optionLabels(request) {
+  const entry = recall(request);
+  if ("problem" in entry) return entry;
+  const options = request.values.map((value) => optionNamed(/** @type {HTMLSelectElement} */ (entry.element), value));
+  return options.find((option) => "problem" in option) ?? { labels: options.map((option) => /** @type {HTMLOptionElement} */ (option).label) };
 }
 
 /** A file field is often hidden behind a styled button, so it need not be drawn. */
@@ -181,7 +205,7 @@ export function beginChoice(request) {
     choice = { field, wanted: probe.value, before: field.value };
   }
   arm(request.guard, taken.entry, [field]);
-  return taken.point;
+  return field instanceof HTMLSelectElement ? { ...taken.point, option: field.options[Number(choice.wanted)].label } : taken.point;
 }
 
 /** Put the field beside its value, and name the keys that bring it there. */

@@ -2,7 +2,9 @@
 import { FIELD_ROLES, actsAsControl, isControl } from "./controls.js";
 import { parentOf, squeeze, styleOf } from "./dom.js";
 import { labelsOf, nameOf } from "./names.js";
-import { segmentsOf, textOf } from "./text.js";
+import { isEditor, segmentsOf, textOf } from "./text.js";
+import { fedBy } from "./widget-editor.js";
+import { hasPopup, labelAround, tiedLabel } from "./widget-shell.js";
 
 const TOOLTIPS = ["title", "data-tooltip", "data-tooltip-content", "data-original-title", "data-bs-original-title",
   "data-bs-title", "data-title", "data-tip", "data-placeholder", "aria-placeholder", "data-label"];
@@ -117,7 +119,7 @@ function fieldName(field, role) {
     (trailing && textBeside(field, "nextSibling", 2)) ||
     (first === last && floatingLabel(field)) ||
     (role === "combobox" && !field.matches(FIELDS) && !labelAbove(field) && textOf(field, LABEL_LIMIT)) ||
-    textBeside(field, "previousSibling", 3) ||
+    textBeside(field, "previousSibling", isWidget(field, role) ? 6 : 3) ||
     words(field.getAttribute("name") ?? field.id)
   );
 }
@@ -132,6 +134,35 @@ function captionOf(element, role) {
 }
 
 /**
+ * Whether it is the working part of something larger, whose label stands outside all of it.
+ * @param {Element} element
+ * @param {string} role
+ */
+export function isWidget(element, role) {
+  if (role === "textbox" && (isEditor(element) || fedBy(element))) return true;
+  return role === "slider" || role === "group" || (hasPopup(element) && (FIELD_ROLES.has(role) ||
+    (role === "button" && (element.ariaHasPopup === "listbox" || element.hasAttribute("aria-labelledby")))));
+}
+
+/**
+ * A widget's accessible name is often its value, its library's stock phrase, or missing.
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} own
+ */
+function widgetName(element, role, own) {
+  // A button with no words only opens the list of the field beside it.
+  const holds = hasPopup(element) && !element.matches("input") && (role !== "button" || /[\p{L}\p{N}]/u.test(textOf(element)));
+  const tied = holds ? tiedLabel(element) : "";
+  if (tied && (!element.ariaLabel || element.hasAttribute("aria-labelledby") || !own)) return tied;
+  const stock = role === "textbox" && fedBy(element) && !element.hasAttribute("aria-labelledby");
+  const shows = role === "combobox" && own !== "" && !element.matches("input") && textOf(element).includes(own);
+  if (own && !stock && !shows) return own;
+  if (role === "button") return own;
+  return tiedLabel(element) || labelAround(element) || own;
+}
+
+/**
  * The name Iris knows an element by.
  * @param {Element} element
  * @param {string} role Its role in the map.
@@ -141,6 +172,8 @@ export function identify(element, role) {
   if (role === "text" || role === "alert" || role === "status") return { name: textOf(element), inferred: false };
   const own = role === "clickable" ? squeeze(element.ariaLabel ?? "") || textOf(element, 160) || nameOf(element, "button")
     : nameOf(element, role);
+  const label = isWidget(element, role) && actsAsControl(element, role) ? widgetName(element, role, own) : own;
+  if (label !== own) return { name: label, inferred: true };
   if (own || !actsAsControl(element, role)) return { name: own, inferred: false };
   const labelled = labelsOf(element).map((label) => textOf(label, LABEL_LIMIT)).find(Boolean);
   const field = FIELD_ROLES.has(role) || element.matches("input[type=file]");

@@ -5,7 +5,7 @@ import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
 import { allRoots, learn } from "./discovery.js";
 import { reading } from "./dom.js";
 import { deepFocus, extract } from "./extract.js";
-import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, readyForFiles, stageChoice, strayOptions } from "./fields.js";
+import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, optionLabels, readyForFiles, stageChoice, strayOptions } from "./fields.js";
 import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprint.js";
 import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
@@ -17,6 +17,7 @@ import { entryOf, mappedEntry } from "./refs.js";
 import { arrival } from "./shown.js";
 import { isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList } from "./table-list.js";
 import { tell } from "./tell.js";
+import { WIDGET_CALLS } from "./widget.js";
 
 /** @param {Element | null} element */
 function refAround(element) {
@@ -45,6 +46,7 @@ const CALLS = {
   isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList,
   beginCopy, copiedText, endCopy, labelOfValue, select, ticked,
   stoppedBecause: () => ({ stopped: armed()?.stopped ?? "" }),
+  ...WIDGET_CALLS, optionLabels,
   disarm: () => ({ stopped: disarm()?.stopped }),
   refAt: ({ x, y }) => refAround(elementAt(x, y)),
   outOfSight: (/** @type {string[]} */ refs) => reading(() => refs.filter((ref) => {

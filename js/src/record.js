@@ -7,6 +7,7 @@ import { formatsOf, forgetSelection, isRich, newSelection, typedIn, wasFormatted
 import { copiedSelection, isBlank, modifiersOf, offsetOn, thinned } from "./record-details.js";
 import { acted, hoversFor, noteArrivals, pageChanged, pointerEntered, pointerMoved, scrollsFor, stopScanning, takeStock,
   wheelTurned } from "./record-reveals.js";
+import { dropWidgets, flushWidgets, followWidgets, noteWidget, widgetsChanged } from "./record-widgets.js";
 import { boxBeside } from "./spots.js";
 import { textOf } from "./text.js";
 
@@ -167,7 +168,9 @@ function onRelease(event) {
     if (under[0] && element.closest(`${PRESSED},label`)?.contains(under[0])) return; // an unsteady click
     if (takesText(element) || getSelection()?.type === "Range") return say("selecting");
   }
-  const onto = under.find((each) => !isWithin(each, element));
+  // A copy that follows the pointer is not where the thing was dropped.
+  const ghost = closest(under[0] ?? null, (at) => /absolute|fixed/.test(getComputedStyle(at).position) && textOf(element) !== "" && textOf(at) === textOf(element));
+  const onto = under.find((each) => !isWithin(each, element) && !(ghost && isWithin(each, ghost)));
   say("drag", { dx, dy, ...(onto && !isWithin(element, onto) ? look([onto]) : {}) });
 }
 
@@ -387,6 +390,7 @@ function onEvent(event) {
   if (/^(pointerdown|keydown|beforeinput|wheel)$/.test(event.type) && event.isTrusted) settle();
   if (iris().armed()) {
     typing = press = box = null; // Iris's own step, which Python knows better.
+    dropWidgets();
     return acted(true);
   }
   const source = sourceOf(event);
@@ -395,6 +399,7 @@ function onEvent(event) {
   // Playwright sets options, dates and files by script. Unlike a page's, its `input` is composed, and stands alone.
   const playwright = event.type === "input" && event.composed && !nested && source?.matches(PICKED);
   if (!source || !(event.isTrusted || playwright)) return;
+  noteWidget(event, source);
   HANDLERS[event.type]?.(event, source);
   if (!nested && !(event.type === "click" && outer instanceof KeyboardEvent && source.matches(TICKED))) outer = event;
 }
@@ -411,10 +416,14 @@ const observer = new MutationObserver((records) => {
   if (wasFormatted()) say("formatted");
   noteArrivals(records);
   pageChanged(roots);
+  widgetsChanged();
 });
 
 /** Python calls this too, before Playwright acts on a page that has changed. */
-export const onReady = () => takeStock(roots());
+export const onReady = () => {
+  flushWidgets();
+  takeStock(roots());
+};
 const onNavigate = (/** @type {any} */ event) => event.navigationType === "traverse" && !event.userInitiated && say("traversed");
 
 /** @param {"addEventListener" | "removeEventListener"} verb */
@@ -425,6 +434,7 @@ function wire(verb) {
 }
 
 export function start() {
+  followWidgets({ say, look });
   wire("addEventListener");
   observer.observe(document, CHANGES);
   listenForCopies(onCopied, ending.signal);
@@ -432,6 +442,7 @@ export function start() {
 }
 
 export function stop() {
+  dropWidgets();
   wire("removeEventListener");
   observer.disconnect();
   ending.abort();

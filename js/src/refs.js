@@ -45,6 +45,11 @@ export function issue(found, nextRef) {
   return entry.ref;
 }
 
+/** Let a widget's part be called by a ref of its own, until the next map. @param {Entry} entry */
+export function lend(entry) {
+  byRef.set(entry.ref, entry);
+}
+
 /** @param {string} ref */
 export function entryOf(ref) {
   return byRef.get(ref);

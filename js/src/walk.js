@@ -7,6 +7,7 @@ import { identify } from "./hints.js";
 import { labelsOf } from "./names.js";
 import { roleOf } from "./roles.js";
 import { ELEMENT, TEXT, UNDRAWN, isEditor, isInline, textOf, unusualChildren } from "./text.js";
+import { LISTS, descendants, isTwin } from "./widget-shell.js";
 
 /**
  * What an element inherits from those around it.
@@ -18,6 +19,7 @@ import { ELEMENT, TEXT, UNDRAWN, isEditor, isInline, textOf, unusualChildren } f
  * @property {boolean} disabled
  * @property {boolean} pointer
  * @property {boolean} inControl
+ * @property {Item | null} within The control that it is drawn in.
  * @property {boolean} inMessage
  * @property {boolean} inTable A row of a table stays on one line.
  * @property {boolean} muted Its text is already shown, as a control's name or value.
@@ -122,6 +124,8 @@ export function walk(asked) {
       if (hidden.length < HIDDEN_LIMIT) hidden += `${element.textContent}\n`;
       return null;
     }
+    // The widget beside a hidden twin stands for both.
+    if (marked && (tag === "select" || tag === "input") && !asked.has(element) && isTwin(element)) return null;
     const visible = drawn || standIn;
     const inline = isInline(display);
     const ariaRole = roleOf(element);
@@ -144,12 +148,14 @@ export function walk(asked) {
 
     /** @type {Item | null} */
     let item = role ? describe(place, role, ariaRole, inner) : null;
+    if (item?.control && !forced && isRepeat(item, around.within)) item = null;
     if (item && !item.name && !item.control && !forced && !DIALOGS.has(role)) item = null;
     if (item) {
       if (forced && !item.name && !item.control) item = describe(place, "text", ariaRole, inner);
       const index = items.push(item) - 1;
       item.folded = tag === "option" && isDropDown(element.closest("select"));
-      if (!item.folded && (item.control || !around.muted)) put(index, element);
+      const segment = role === "spinbutton" && around.within?.role === "group";
+      if (!item.folded && !segment && (item.control || !around.muted)) put(index, element);
       item.piece = pieces.length;
     }
     const below = item || ROWS.has(ariaRole) || LANDMARKS.has(ariaRole) ? inside(element, ariaRole, item, inner) : inner;
@@ -209,7 +215,7 @@ export function walk(asked) {
   const root = document.documentElement;
   if (root) {
     visit({ element: root, tag: root.localName, nth: 1, parent: null, path: "", selector: "" }, { row: null, dialog: null, section: null,
-      inert: modal !== null, disabled: false, pointer: false, inControl: false, inMessage: false, inTable: false, muted: false });
+      inert: modal !== null, disabled: false, pointer: false, inControl: false, within: null, inMessage: false, inTable: false, muted: false });
   }
   endLine();
   return { items, lines, pieces, frames, hidden };
@@ -218,6 +224,26 @@ export function walk(asked) {
 /** Whether it lies in a row that only its role makes one, whose blocks are then layout. @param {Around} around */
 function inGrid(around) {
   return around.inTable && around.row?.role === "row" && around.row.localName !== "tr";
+}
+
+/**
+ * Whether a control is only another layer of one that is listed anyway.
+ * @param {Item} item
+ * @param {Item | null} outer
+ */
+function isRepeat({ element, role, name }, outer) {
+  if (role === "combobox" && element.localName !== "input") return element.querySelector("input[role=combobox]")?.checkVisibility({ visibilityProperty: true }) ?? false;
+  if (outer?.role === "combobox" && role === "textbox" && element.ariaReadOnly === "true") return true;
+  if (outer && name === outer.name && (role === outer.role || role === "clickable") && fills(element, outer.element)) return true;
+  if (role !== "clickable" || element.querySelectorAll("*").length > 8) return false;
+  const inner = descendants(element).filter((each) => each.matches(CONTROL_SELECTOR));
+  return inner.length > 0 && fills(inner[0], element);
+}
+
+/** @type {(inner: Element, outer: Element) => boolean} */
+function fills(inner, outer) {
+  const [small, large] = [inner.getBoundingClientRect(), outer.getBoundingClientRect()];
+  return small.width * small.height > large.width * large.height * 0.6;
 }
 
 /** The modal dialog that makes the rest of the page inert. */
@@ -319,7 +345,9 @@ function inside(element, ariaRole, item, around) {
   if (item?.control) {
     const whole = item.role === "clickable" ? item.name.length < 160 && !controlsIn(element).length
       : !CONTAINERS.has(item.role) || element.localName === "select" || isEditor(element) ||
+        (item.role === "combobox" && !element.querySelector(LISTS)) ||
         (item.role === "treeitem" && !element.querySelector("[role=treeitem]"));
+    below.within = item;
     below.muted ||= whole;
     below.inControl ||= whole && item.role !== "clickable";
   }

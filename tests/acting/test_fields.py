@@ -174,7 +174,8 @@ def test_box_that_will_not_tick_is_a_failure_after_one_click(show):
 def test_form_input_opens_a_custom_drop_down(show):
     browser = show(
         "<div id=c role=combobox aria-label=Field tabindex=0 onclick='l.hidden=false'>Choose</div>"
-        "<ul id=l role=listbox hidden><li role=option id=no>Dark teal<li role=option id=ok>Teal</ul>"
+        "<ul id=l role=listbox hidden onclick='c.textContent=event.target.textContent;l.hidden=true'>"
+        "<li role=option id=no>Dark teal<li role=option id=ok>Teal</ul>"
     )
     browser.form_input(Target("combobox", "Field"), "Teal")
     assert browser.page.evaluate("hits") == ["c", "ok"]
