@@ -7,6 +7,7 @@ Only the mapped elements are read: waiting, visibility and hit tests are the exe
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from iris.lessons.browser_schema import BrowserLessonStep, Evidence
 from iris.mapper.elements import MappedElement
@@ -43,7 +44,16 @@ def choose(
 def _choose(query: Query) -> Choice:
     step = query.step
     if step.evidence and (query.role or query.name):
-        return Search(query, step.evidence).choose()
+        choice = Search(query, step.evidence).choose()
+        # A widget is listed under its label, but may have been recorded under its accessible name.
+        missed = query.elements if choice.reason == "not_found" and query.name and not query.pinned else ()
+        if (
+            len(labels := {e.name for e in missed if e.name_inferred and (e.role, e.text) == (query.role, query.name)})
+            == 1
+        ):
+            relabelled = replace(query, step=step.model_copy(update={"element_name": labels.pop()}))
+            return Search(relabelled, step.evidence).choose()
+        return choice
     return choose_written(query)
 
 

@@ -47,6 +47,7 @@ export const lineage = (element, most) => {
 /** Whether the markup says that a list, a menu or a calendar opens from it. @param {Element} element */
 export function hasPopup(element) {
   if (element.localName === "select" || element.hasAttribute("list")) return false;
+  if (element.role === "listbox" && element.hasAttribute("aria-expanded") && element.hasAttribute("tabindex")) return true;
   return element.role === "combobox" || (element.ariaHasPopup ?? "false") !== "false" || /list|both/.test(element.ariaAutoComplete ?? "");
 }
 

@@ -37,6 +37,12 @@ function idOf(element) {
 /** @param {Element} element */
 const isTypable = (element) => takesText(element) && !isReadonly(element) && element.checkVisibility({ visibilityProperty: true });
 
+/** @type {(one: Element, other: Element) => boolean} */
+const overlaps = (one, other) => {
+  const [a, b] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+  return a.left < b.right - 2 && b.left < a.right - 2 && a.top < b.bottom - 2 && b.top < a.bottom - 2;
+};
+
 /** @param {Element} field */
 function take(field) {
   const pattern = patternOf(field);
@@ -169,7 +175,7 @@ const VIEWS = {
     const focus = deepFocus();
     const fields = descendants(field).filter((inner) => inner.matches("input,textarea,select,[role=combobox],[contenteditable=true]") && inner.checkVisibility());
     // A larger editor opens over the grid.
-    const above = focus && isTypable(focus) && popupsNow().some((popup) => isWithin(focus, popup)) ? focus : null;
+    const above = focus && isTypable(focus) && isDrawn(focus) && (overlaps(focus, field) || popupsNow().some((popup) => isWithin(focus, popup))) ? focus : null;
     const editor = fields.find((inner) => inner === focus) ?? fields[0] ?? above ?? (isTypable(field) ? field : null);
     const kind = !editor ? "" : editor.localName === "select" ? "select" : editor.matches("[type=checkbox]") ? "box"
       : editor.matches("[type=date],[type=time],[type=datetime-local]") ? "picked" : patternOf(editor) === "popup" ? "popup" : "text";

@@ -118,6 +118,7 @@ def test_iso_value_is_written_as_the_field_writes_its_own(value, placeholder, sa
 
 def test_day_and_month_are_never_guessed():
     assert date_text.is_unclear("", "03/04/2025")
+    assert date_text.clarified("03/04/2025", month=4) == "28/04/2025"
     assert not date_text.is_unclear("dd/mm/yyyy", "03/04/2025")
 
 

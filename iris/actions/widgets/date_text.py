@@ -62,6 +62,15 @@ def _layout(placeholder: str, sample: str) -> tuple[str, list[int], list[str]] |
     return None
 
 
+def clarified(sample: str, month: int) -> str:
+    """A date like the sample, which is known to be in this month, whose day cannot be taken for a month."""
+    found = _SAMPLE.search(sample)
+    if not found or len(found[1]) > 2 or (int(found[1]) == month) == (int(found[3]) == month):
+        return sample
+    day = 3 if int(found[1]) == month else 1
+    return f"{sample[: found.start(day)]}28{sample[found.end(day) :]}"
+
+
 def knows_format(placeholder: str, sample: str) -> bool:
     return _layout(placeholder, sample) is not None
 

@@ -32,6 +32,8 @@ async def set_date(widget: Widget, value: str) -> None:
     sample = view["inputs"][0]["text"] if view["inputs"] else ""
     if widget.heard or widget.pattern == "popup":
         view = await _open(widget, view)
+    if view["months"]:  # A calendar opens on the month of its field's date.
+        sample = date_text.clarified(sample, view["months"][0]["month"] % 12 + 1)
     timed = any(moment.clock is not None for moment in moments)
     if view["months"] and not (timed and widget.typable):
         await _by_calendar(widget, view, moments, sample)
