@@ -44,11 +44,12 @@ async def drag(step: StepContext, command: Drag) -> None:
                 await guard.input.up(guard.point, "left", 1)
                 guard.input.withdraw()
                 raise NotYet("intercepted", f"the press was stopped, because {report['stopped']}")
-        if move:
+        if move and move.offset:
             await _carry(guard.input, bound.tab, guard.point, None, move.offset, paced=bound)
-            await ordering.verify(step, bound, move)
         else:
             await _carry(guard.input, bound.tab, guard.point, step.drop, command.offset)
+        if move:
+            await ordering.verify(step, bound, move)
 
     if step.has_target:
         await on_target(step, attempt)

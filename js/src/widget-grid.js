@@ -98,10 +98,11 @@ export function listAround(element, other) {
   for (const item of lineage(element, 5)) {
     const holder = parentOf(item);
     if (!holder || (other && (item.contains(other) || !holder.contains(other)))) continue;
-    const alike = (/** @type {Element} */ each) => each.localName === item.localName && each.role === item.role &&
-      each.childElementCount === item.childElementCount && styleOf(each).cursor === styleOf(item).cursor;
+    const alike = (/** @type {Element} */ each) => each.localName === item.localName && each.role === item.role && each.classList[0] === item.classList[0] &&
+      each.getAttribute("draggable") === item.getAttribute("draggable") && styleOf(each).cursor === styleOf(item).cursor;
     const items = [...holder.children].filter((each) => alike(each) && isDrawn(each) && captionOf(each));
-    if (items.length > 1 && items.includes(item) && (!other || items.some((each) => each.contains(other)))) return { holder, item, items };
+    const listed = items.length > 2 || item.matches("li,tr,[role],[draggable]") || item.classList.length > 0;
+    if (listed && items.length > 1 && items.includes(item) && (!other || items.some((each) => each.contains(other)))) return { holder, item, items };
   }
   return null;
 }

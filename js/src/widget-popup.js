@@ -17,9 +17,9 @@ const NEAR_PX = 60;
  * @property {string[]} names Its whole text first, then what else it goes by.
  */
 
-/** The floating elements that show now, so that those which open later can be told from them. */
+/** The lists and floating elements that show now, so that those which open later can be told from them. */
 export function layersNow() {
-  return new Set(descendants(document.body).filter((element) => element.firstChild && isDrawn(element) && floats(element)));
+  return new Set(descendants(document.body).filter((element) => element.firstChild && isDrawn(element) && (floats(element) || element.matches(LISTS))));
 }
 
 /** @type {(one: Element, other: Element) => boolean} */
@@ -51,7 +51,7 @@ export function popupsOf(field, shell, before) {
   for (const layer of layers) {
     const modal = layer.matches("dialog,[role=dialog]") || layer.querySelector("dialog,[role=dialog]");
     if (found.some((other) => isWithin(layer, other) || isWithin(other, layer))) continue;
-    if (modal || [shell, ...found].some((other) => isNear(layer, other))) found.push(layer);
+    if (modal || layer.matches(LISTS) || [shell, ...found].some((other) => isNear(layer, other))) found.push(layer);
   }
   return [...new Set(found)].filter((popup, _, all) => !all.some((other) => other !== popup && isWithin(popup, other)));
 }

@@ -5,7 +5,7 @@ import { closest, isControl, isReadonly, listening, takesText } from "./controls
 import { allRoots } from "./discovery.js";
 import { isWithin, reading, squeeze, styleOf } from "./dom.js";
 import { deepFocus } from "./extract.js";
-import { elementAt, pointOn } from "./geometry.js";
+import { elementAt, inViewport, pointOn } from "./geometry.js";
 import { arm, nameFor } from "./guard.js";
 import { identify } from "./hints.js";
 import { entryOf, lend } from "./refs.js";
@@ -275,7 +275,7 @@ function widgetList({ ref, goal }) {
     // A little past the goal's middle, where lists make up their minds.
     const past = (/** @type {number} */ way, /** @type {number} */ size) => (Math.abs(way) < size / 2 ? 0 : way + Math.sign(way) * size * 0.2);
     const offset = [past(b.x + b.width / 2 - a.x - a.width / 2, b.width), past(b.y + b.height / 2 - a.y - a.height / 2, b.height)];
-    return { captions, from, to, offset, handle: idOf(handle) };
+    return { captions, from, to, offset: inViewport(a) && inViewport(b) ? offset : null, handle: idOf(handle) };
   });
 }
 

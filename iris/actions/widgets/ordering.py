@@ -17,7 +17,8 @@ class Move:
     before: list[str]
     start: int
     goal: int
-    offset: tuple[float, float]
+    offset: tuple[float, float] | None
+    """None if the goal has to be scrolled to."""
     handle: Bound | None
 
 
@@ -29,7 +30,7 @@ async def plan(source: Bound, goal: Bound) -> Move | None:
     if not (found := await source.tab.call(source.frame.document, "widgetList", request)):
         return None
     handle = None if found["handle"] is None else await part_of(source.survey, source.frame, found["handle"])
-    return Move(found["captions"], found["from"], found["to"], tuple(found["offset"]), handle)
+    return Move(found["captions"], found["from"], found["to"], found["offset"] and tuple(found["offset"]), handle)
 
 
 async def verify(step: StepContext, source: Bound, move: Move) -> None:
