@@ -114,7 +114,7 @@ def step_for(event: Event, values: Values) -> BrowserLessonStep | None:
         step.to = DropTarget(element_name=goal)
     elif found["kind"] == "tags":
         targets.describe(step, event, values)
-        step.action_value = f"{values.enter(event)}\n"
+        step.action_value = f"{values.enter(event)}\n"  # The line break says that even one tag is a list.
     else:
         return None
     return step

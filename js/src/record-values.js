@@ -73,6 +73,8 @@ export function choiceReader(field) {
   const declared = hasPopup(field) || field.hasAttribute("aria-expanded") || field.hasAttribute("readonly");
   /** @type {Set<string>} */
   const labels = new Set();
+  /** @type {Set<string>} Each text that the field has held. */
+  const written = new Set();
   /** @type {Set<number>} */
   let months = new Set();
   /** @type {string[]} */
@@ -102,6 +104,7 @@ export function choiceReader(field) {
     note(event, source, popups) {
       const key = keyOf(event);
       if (event.type === "input" && takesText(source)) [picked, typed] = [false, /** @type {HTMLInputElement} */ (source).value];
+      for (const piece of typed.split(",")) written.add(piece.trim().toLowerCase());
       if (event.type !== "pointerdown" && !key) return;
       const { shown, items } = survey(popups);
       if (!popups.length) trail = [];
@@ -126,8 +129,8 @@ export function choiceReader(field) {
       if (radio) return found("choice", radio);
       const now = chips();
       if (now.length && now.join() !== chipsAtFirst.join() && !inputs().some((each) => each !== now.join(", "))) {
-        // The closing line break says that even one tag is a list.
-        if (declared || entered) return found(now.every((chip) => labels.has(chip) || chipsAtFirst.includes(chip)) && declared ? "choice" : "tags", now.join("\n"));
+        const own = (/** @type {string} */ chip) => labels.has(chip) || chipsAtFirst.includes(chip) || written.has(chip.toLowerCase());
+        if ((declared || entered) && now.every(own)) return found(now.every((chip) => labels.has(chip) || chipsAtFirst.includes(chip)) && declared ? "choice" : "tags", now.join("\n"));
       }
       if (!declared && field.localName !== "button") return null;
       const twin = twinOf(field);

@@ -3,11 +3,12 @@
 import { CONTROL_SELECTOR, closest, takesText } from "./controls.js";
 import { isWithin, reading } from "./dom.js";
 import { cellReader, choiceReader, editorReader, orderReader, segmentsReader, sliderReader } from "./record-values.js";
+import { monthsIn } from "./widget-calendar.js";
 import { editorAt } from "./widget-editor.js";
 import { CELLS } from "./widget-grid.js";
 import { patternOf } from "./widget-patterns.js";
 import { layersNow, popupsOf } from "./widget-popup.js";
-import { TEXT_INPUT, hasPopup, inLayer, isTwin, lineage, segmentsIn, shellOf } from "./widget-shell.js";
+import { LISTS, TEXT_INPUT, hasPopup, inLayer, isDrawn, isTwin, lineage, segmentsIn, shellOf } from "./widget-shell.js";
 
 const GESTURES = new Set(["pointerdown", "keydown", "beforeinput"]);
 const ENDINGS = new Set(["pointerup", "click", "keyup", "input", "change", "drop"]);
@@ -84,9 +85,17 @@ function readerAt(hit, pressed) {
   return cell ? cellReader(cell, order) : order;
 }
 
+/** A form that a button opens is no part of the button, and its fields are widgets of their own. @type {(popup: Element, opener: Element) => boolean} */
+const isForm = (popup, opener) => {
+  const fields = [...popup.querySelectorAll(`${TEXT_INPUT},textarea,select,[contenteditable=true],[role=combobox],[role=slider],[role=spinbutton],[aria-haspopup=listbox],[role=grid]`)]
+    .filter(isDrawn);
+  if (!fields.length || monthsIn([popup]).length) return false;
+  return fields.length > 1 || (opener.matches("button,[role=button]") && !popup.matches(LISTS) && !popup.querySelector(LISTS));
+};
+
 /** @param {Use} current */
-function popupsIn({ reader, before }) {
-  return reader.opens && reader.field.isConnected ? popupsOf(reader.field, reader.shell, before) : [];
+function popupsIn({ reader: { opens, field, shell }, before }) {
+  return opens && field.isConnected ? popupsOf(field, shell, before).filter((popup) => !isForm(popup, field)) : [];
 }
 
 /** @param {Use | null} current */
@@ -94,7 +103,8 @@ function tell(current) {
   if (!current || performance.now() - current.at > OWN_WITHIN_MS || (current === previous && current.told !== "null")) return;
   const popups = reading(() => popupsIn(current));
   const found = reading(() => current.reader.read(popups));
-  if (found === undefined) return;
+  // A form that Enter has submitted may be emptied.
+  if (found === undefined || (!found && current.onTrial && !popups.length)) return;
   const { holder, ...value } = found ?? {};
   const told = JSON.stringify(found && value);
   if (told !== current.told || popups.length) current.onTrial = false;

@@ -133,6 +133,17 @@ def test_text_with_no_pick_stays_typing(widget):
     assert outline(recording.lesson) == ["type combobox Country = {{country}}"]
 
 
+def test_widget_in_a_dialog_is_not_taken_for_part_of_the_button_that_opened_it(widget):
+    browser = widget("select")
+    browser.page.evaluate("""() => {
+        Object.assign(host, {role: 'dialog', hidden: true, style: 'position: fixed; top: 0'});
+        make('<input aria-label=Note>');
+        make('<button style="margin-top: 200px">New</button>', document.body).onclick = () => host.hidden = false }""")
+    with browser.record("job") as recording:
+        presses("New", "#own", "Spain")(browser.page)
+    assert outline(recording.lesson) == ["click button New", COUNTRY]
+
+
 def test_copy_that_follows_the_pointer_is_not_where_a_drag_ends(web, site):
     html = """<body style="user-select:none"><div id=item style="width:90px;padding:9px">Widget</div><script>let ghost;
         item.onmousedown = () => { document.body.append(ghost = item.cloneNode(true)); ghost.style.position = 'fixed' };

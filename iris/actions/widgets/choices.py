@@ -67,7 +67,10 @@ class _Choice:
 
     def _extras(self, view: View) -> list[str]:
         self._note(view)
-        held = [chip["text"] for chip in view["chips"]] + list(self._ticked.values()) + view["twin"]
+        chips = [chip["text"] for chip in view["chips"]]
+        # Beside a value that is no chip, a chip is a badge or a hint.
+        chipped = not self._wanted or any(_is(chip, label) for chip in chips for label in self._wanted)
+        held = [*(chips if chipped or self._several else ()), *self._ticked.values(), *view["twin"]]
         shown = self._shown(view, typed=not (self._wanted and self._widget.typable))
         if self._several or not self._wanted:
             held += [text for text in shown if plain(text) in self._options.seen]
