@@ -228,21 +228,16 @@ class ActionSpec:
     leaves_page: bool = False
     patient: bool = False
     """It waits for its element, or wants it gone, so the element's absence says nothing about the page."""
+    reads: bool = False
+    """It takes the page as it finds it, so an old view would give a wrong answer."""
+    has_steps: bool = False
+    """It only decides which other steps run."""
+    saves_file: bool = False
 
     @property
     def operates(self) -> bool:
         """Whether it works its element, as opposed to pointing at it or reading it."""
         return self.presses or self.enters_data
-
-    @property
-    def reads(self) -> bool:
-        """Whether it takes the page as it finds it, so that an old view would give a wrong answer."""
-        return self.handler.endswith((".extract", ".check", ".judge_when"))
-
-    @property
-    def has_steps(self) -> bool:
-        """Whether it only decides which other steps run."""
-        return self.handler.startswith("flow.")
 
     @property
     def fills(self) -> bool:
@@ -252,6 +247,11 @@ class ActionSpec:
     @property
     def types(self) -> bool:
         return self.enters_data and not self.presses
+
+
+def _flow(handler: str, parse: Callable[[str, BrowserLessonStep], Command], *fields: str) -> ActionSpec:
+    traits = {"praxic": False, "patient": True, "reads": "when" in fields, "has_steps": True}
+    return ActionSpec(handler, parse, "", (), fields, **traits)
 
 
 _POINTED: tuple[Literal["element or point"]] = ("element or point",)
@@ -286,7 +286,8 @@ ACTIONS: dict[Action, ActionSpec] = {
         "file paths, one a line", ("element", "value"), presses=True, enters_data=True,
     ),
     Action.DOWNLOAD: ActionSpec(
-        "pdfs.download", lambda value, _: Save(value, download=True), "a file name", ("element",), presses=True
+        "pdfs.download", lambda value, _: Save(value, download=True), "a file name", ("element",),
+        presses=True, saves_file=True,
     ),
     Action.DIALOG: ActionSpec(
         "dialogs.answer", _dialog, '"accept", "dismiss" or "accept:TEXT"', ("value",), presses=True
@@ -307,9 +308,11 @@ ACTIONS: dict[Action, ActionSpec] = {
         'a size such as "1280x800"', ("value",),
     ),
     Action.SCREENSHOT: ActionSpec(
-        "files.screenshot", lambda value, _: Save(value, download=False), "a file name", praxic=False
+        "files.screenshot", lambda value, _: Save(value, download=False), "a file name", praxic=False, saves_file=True
     ),
-    Action.PDF: ActionSpec("pdfs.print_page", lambda value, _: Save(value, download=True), "a file name", praxic=False),
+    Action.PDF: ActionSpec(
+        "pdfs.print_page", lambda value, _: Save(value, download=True), "a file name", praxic=False, saves_file=True
+    ),
     Action.HAND_OVER: ActionSpec(
         "handover.hand_over", lambda value, _: HandOver(_filled(value)),
         'what the person is to do, such as "Solve the captcha"', ("value",), praxic=False, patient=True,
@@ -320,28 +323,18 @@ ACTIONS: dict[Action, ActionSpec] = {
     ),
     Action.EXTRACT: ActionSpec(
         "extracting.extract", lambda value, _: Extract(_like(r"text|value|table|url|title|@\S+", value or "text")),
-        '"text", "value", "table", "url", "title" or "@attribute"', own_fields=("fields", "next"), praxic=False,
+        '"text", "value", "table", "url", "title" or "@attribute"', own_fields=("fields", "next"),
+        praxic=False, reads=True,
     ),
     Action.ASSERT: ActionSpec(
         "observing.check", lambda value, step: Assert(step.asserted_condition, value, step.subject),
-        "the text to look for", own_fields=("condition", "subject"), praxic=False, patient=True,
+        "the text to look for", own_fields=("condition", "subject"), praxic=False, patient=True, reads=True,
     ),
     # The runner goes into these. Their handlers only ask the page what it must.
-    Action.IF: ActionSpec(
-        "flow.judge_when", lambda *_: If(), own_fields=("when", "steps", "else_steps"), praxic=False, patient=True
-    ),
-    Action.REPEAT: ActionSpec(
-        "flow.judge_when", lambda _, step: Repeat(step.max_times or 1_000),
-        own_fields=("when", "steps", "max_times"), praxic=False, patient=True,
-    ),
-    Action.FOR_EACH: ActionSpec(
-        "flow.go_in", lambda _, step: ForEach(step.items, step.as_ or "item"),
-        own_fields=("items", "as_", "steps"), praxic=False, patient=True,
-    ),
-    Action.CALL: ActionSpec(
-        "flow.go_in", lambda _, step: Call(step.lesson or "", step.params or {}),
-        own_fields=("lesson", "params"), praxic=False, patient=True,
-    ),
+    Action.IF: _flow("flow.judge_when", lambda *_: If(), "when", "steps", "else_steps"),
+    Action.REPEAT: _flow("flow.judge_when", lambda _, s: Repeat(s.max_times or 1_000), "when", "steps", "max_times"),
+    Action.FOR_EACH: _flow("flow.go_in", lambda _, s: ForEach(s.items, s.as_ or "item"), "items", "as_", "steps"),
+    Action.CALL: _flow("flow.go_in", lambda _, s: Call(s.lesson or "", s.params or {}), "lesson", "params"),
     Action.APPEND: ActionSpec("keyboard.append", _enter, "the text to add", ("element", "value"), enters_data=True),
     Action.SELECT_TEXT: ActionSpec(
         "keyboard.select_text", lambda value, _: SelectText(value), "the text to select", ("element",)

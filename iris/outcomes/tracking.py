@@ -18,7 +18,7 @@ from iris.outcomes import payloads, signs
 from iris.outcomes.judging import Seen, Verdict, judge, stale_parameter
 from iris.outcomes.lingering import await_unsent
 from iris.outcomes.wording import Data, sounds_done
-from iris.page.traffic import Aftermath, Request
+from iris.page.traffic import WRONG_DATA, Aftermath, Request
 from iris.page.workspace import Workspace
 from iris.remedies import Remedy
 
@@ -176,6 +176,8 @@ class Tracker:
             elif verdict.detail:
                 self.changes[step.path] = verdict.detail
             return
+        if any(request.blocked == WRONG_DATA for after in due.afters for request in after.blocked):
+            raise Refusal("wrong_data", f"its write was held back, because {WRONG_DATA}")
         detail = verdict.detail + signs.page_says(due.afters)
         if verdict.outcome == "unknown":
             waited = f" after {workspace.settings.load_timeout_ms / 1000:g} s" if verdict.patience == "answer" else ""

@@ -8,6 +8,8 @@ from typing import Literal
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 BODY_LIMIT = 256_000
 SOCKET = "WS"
+WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
+"""One of the reasons for which a request is `blocked`."""
 
 
 @dataclass(slots=True, eq=False)

@@ -12,10 +12,10 @@ from iris.errors import OutcomeUnknown, Refusal
 from iris.masking import Masker
 from iris.page.redaction import masked, masked_body, masked_url
 from iris.page.tab import Tab
-from iris.page.traffic import Request
+from iris.page.traffic import WRONG_DATA, Request
 from iris.page.workspace import Workspace
 from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
-from iris.policy.interception import DRY_RUN, NOT_APPROVED, READ_ONLY, WRONG_DATA, Interceptor
+from iris.policy.interception import DRY_RUN, NOT_APPROVED, READ_ONLY, Interceptor
 from iris.policy.rules import Approval, Rules, allow_origin, allow_write, denied
 from iris.sentinel.gate import Sentinel
 from iris.text import quoted
@@ -59,6 +59,8 @@ class Enforcer(Authorizer):
             self._last, self._approved = step, set()
         self.check_place(step.spec, self.workspace.url, bound.element if bound else None)
         if step.spec.operates:
+            writes = step.filled.expect.writes if step.filled.expect else ()
+            self.interceptor.writing_reads = tuple(write.url for write in writes if write.method == "GET")
             await self.note_input(
                 bound.tab if bound else await self.workspace.tab(), (step.value or "") * step.spec.fills
             )

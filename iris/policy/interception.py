@@ -14,11 +14,12 @@ import weakref
 from collections.abc import Awaitable, Callable
 
 from iris.errors import IrisError
+from iris.lessons.conditions import path_matches
 from iris.masking import Masker
 from iris.page.activity import payload_of
 from iris.page.redaction import masked_url
 from iris.page.tab import Tab
-from iris.page.traffic import Request
+from iris.page.traffic import WRONG_DATA, Request
 from iris.page.workspace import Workspace
 from iris.policy.rules import Rules
 from iris.policy.sockets import SocketGuard
@@ -29,7 +30,6 @@ from iris.urls import globbed, url_matches
 DRY_RUN = "this is a dry run"
 READ_ONLY = "the policy is read-only"
 NOT_APPROVED = "it needs a person's approval (`confirm_writes`), and did not get it"
-WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
 _TIMEOUT_MS = 5_000
 _BODY_LIMIT = 100_000
 _REPLY_MS = 3_000
@@ -46,6 +46,8 @@ class Interceptor:
         self._workspace, self._rules, self._approve = workspace, rules, approve
         self.dry_run: tuple[str, ...] | None = None
         """The writes that may pass, while a dry run blocks the rest."""
+        self.writing_reads: tuple[str, ...] = ()
+        """The paths at which a contract knows a GET to be a write, which a dry run therefore holds too."""
         self.before_send: Callable[[Request], None] | None = None
         """Told of each request that is about to be let go. It may raise an IrisError, which keeps the request back."""
         self._is_stale: Callable[[Request], object] | None = None
@@ -115,7 +117,8 @@ class Interceptor:
         if (request.writes or request.type == "Document") and not self._rules.allows_origin(request.url):
             return f"the policy's `allow_origins` does not allow {quoted(masked_url(request.url, Masker()), 200)}"
         if not request.writes:
-            return None
+            known = self.dry_run is not None and any(path_matches(path, request.url) for path in self.writing_reads)
+            return DRY_RUN if known and not url_matches(request.url, self.dry_run or (), generously=False) else None
         if policy.read_only and not url_matches(request.url, policy.allow_writes, generously=False):
             return READ_ONLY
         if self.dry_run is not None and not url_matches(request.url, self.dry_run, generously=False):

@@ -326,7 +326,7 @@ class StepRunner:
             return any(write.blocked == DRY_RUN and is_own_write(write, step.url) for write in after.blocked)
 
         if expected and not after.writes:
-            await self._workspace.wait_until(lambda: after.writes, step.deadline.timeout_ms)
+            await self._workspace.wait_until(lambda: after.writes or after.blocked, step.deadline.timeout_ms)
         elif last:
             await self._workspace.wait_until(held, 300)
         elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)

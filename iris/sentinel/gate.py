@@ -16,8 +16,7 @@ from iris.sentinel import rules
 from iris.sentinel.classification import is_praxic
 from iris.sentinel.entries import Entry, Phase
 from iris.sentinel.go_ahead import GoAhead, opening
-from iris.sentinel.ledger import Ledger as Seat
-from iris.sentinel.ledger import LedgerName
+from iris.sentinel.ledger import Ledger, LedgerName
 from iris.settings import Settings
 
 __all__ = ["Assessment", "GoAhead", "Sentinel", "Verdict"]
@@ -65,26 +64,26 @@ class Sentinel:
 
     def __init__(self, settings: Settings, *, publish: bool = False, wording: Mapping[str, str] | None = None) -> None:
         self._settings, self._wording = settings, wording
-        self._own = Seat(settings, "server" if publish else "script")
-        self._go_aheads: tuple[Seat, ...] = ()
-        self._borrowed: tuple[Seat, str] | None = None
+        self._own = Ledger(settings, "server" if publish else "script")
+        self._go_aheads: tuple[Ledger, ...] = ()
+        self._borrowed: tuple[Ledger, str] | None = None
 
     @classmethod
-    def _following(cls, settings: Settings, shared: Seat, intent: str) -> Sentinel:
+    def _following(cls, settings: Settings, shared: Ledger, intent: str) -> Sentinel:
         """A sentinel that reads a shared go-ahead until it submits an assessment of its own."""
         sentinel = cls.__new__(cls)
         sentinel._settings, sentinel._go_aheads, sentinel._borrowed = settings, (), (shared, intent)
-        sentinel._own, sentinel._wording = Seat(settings, "go_ahead", after=shared), None
+        sentinel._own, sentinel._wording = Ledger(settings, "go_ahead", after=shared), None
         return sentinel
 
     @property
-    def _seat(self) -> Seat:
+    def _ledger(self) -> Ledger:
         go_aheads, borrowed = self._go_aheads, self._borrowed
         return go_aheads[-1] if go_aheads else borrowed[0] if borrowed else self._own
 
     @property
     def ledger(self) -> LedgerName:
-        return self._seat.name
+        return self._ledger.name
 
     def preflight(self, intent: str, *, know: float, uncertainty: float) -> Assessment:
         """Open a transaction. The gate opens at once if know >= 0.70 and uncertainty <= 0.35."""
@@ -111,9 +110,9 @@ class Sentinel:
             self._borrowed = None
             if phase != "preflight" and rules.is_open(shared.state()):
                 self._own.submit(opening(intent))
-        seat = self._seat
-        recorded = seat.submit(entry)
-        state = seat.state()
+        ledger = self._ledger
+        recorded = ledger.submit(entry)
+        state = ledger.state()
         verdict = _judge(state, phase)
         decided = recorded and phase != "postflight"
         return Assessment(
@@ -122,7 +121,7 @@ class Sentinel:
             uncertainty=entry.uncertainty,
             decision=("proceed" if verdict.allowed else "investigate") if decided else None,
             transaction_id=verdict.transaction_id,
-            ledger=seat.name,
+            ledger=ledger.name,
             gate_open=verdict.allowed,
             next_step=("" if recorded else "Not recorded: no transaction is open. ")
             + rules.next_step(state, self._wording),
@@ -135,7 +134,7 @@ class Sentinel:
         if not is_praxic(call):
             return _NOETIC
         try:
-            return _judge(self._seat.state(), call, self._wording)
+            return _judge(self._ledger.state(), call, self._wording)
         except Exception as error:  # Whatever went wrong, the caller gets a verdict.
             allowed = self._settings.on_error == "allow"
             answer = f'`{call}` is allowed by on_error = "allow"' if allowed else f"The gate denies `{call}`"
@@ -144,10 +143,10 @@ class Sentinel:
     @contextlib.contextmanager
     def go_ahead(self, intent: str) -> Iterator[GoAhead]:
         """A person's own go-ahead, for this sentinel alone. Any other transaction is left as it is."""
-        seat = Seat(self._settings, "go_ahead", after=self._own)
-        go_ahead = GoAhead(seat)
+        ledger = Ledger(self._settings, "go_ahead", after=self._own)
+        go_ahead = GoAhead(ledger)
         go_ahead._open(_text("intent", intent), self._settings)
-        self._go_aheads += (seat,)
+        self._go_aheads += (ledger,)
         stopped_by = None
         try:
             yield go_ahead
@@ -155,18 +154,18 @@ class Sentinel:
             stopped_by = error
             raise
         finally:
-            self._go_aheads = tuple(other for other in self._go_aheads if other is not seat)
+            self._go_aheads = tuple(other for other in self._go_aheads if other is not ledger)
             go_ahead._close(stopped_by)
 
     def describe(self) -> str:
         """The ledger in one line. Raises IrisError if it cannot be read."""
-        return self._seat.describe()
+        return self._ledger.describe()
 
     def close(self) -> None:
         """End any transaction that this sentinel opened."""
         self._borrowed = None
-        for seat in (self._own, *self._go_aheads):
-            seat.close()
+        for ledger in (self._own, *self._go_aheads):
+            ledger.close()
 
 
 def _judge(state: rules.Transaction | None, call: str, wording: Mapping[str, str] | None = None) -> Verdict:

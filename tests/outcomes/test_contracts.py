@@ -10,7 +10,7 @@ import pytest
 
 import iris
 from iris import ReplayError, Target
-from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson, Expectation
 
 FORM = """<label>Name <input id=n></label><button id=go>Save</button><div id=note role=status></div><script>
 const post = (url, body) => fetch(url, {method: 'POST', body: JSON.stringify(body)}); %s</script>"""
@@ -94,6 +94,42 @@ def test_the_write_is_found_among_analytics_and_a_second_try_counts(web, site):
     site.routes |= {"/e": answer({}, 500), "/save": lambda _: (next(statuses), {}, "<!doctype html>ok")}
     assert web.replay(lesson, {"name": "Sav"}).confirmed  # Part of a word in the analytics is not the value.
     assert "answered 500" in str(failure(web, lesson, {"name": "Sav"}))
+
+
+REFUSALS = {
+    "an old heading": ("note.textContent = good ? 'Saved' : 'Quota exceeded'", "<h2>Saved searches</h2>"),
+    "one more word": ("note.textContent = good ? 'Contatto salvato' : 'Contatto non salvato'", ""),
+    "zero": ("note.textContent = good ? '1 record saved' : '0 records saved'", ""),
+    "a complaint": ("good || document.body.insertAdjacentHTML('beforeend', '<p class=error>Niente</p>')", ""),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+@pytest.mark.parametrize("released", [False, True], ids=["contract", "format 1"])
+def test_the_page_alone_can_show_a_refusal(web, site, case, released):
+    show, more = REFUSALS[case]
+    site.routes["/save"] = lambda request: (200, {"Good": "yes" * ("Taken" not in request.body)}, "")
+    script = f"go.onclick = async () => {{ const good = (await post('/save', n.value)).headers.get('Good'); {show} }}"
+    lesson = record(web, site, f"{script}</script>{more}<script>")
+    lesson.steps[1].timeout_ms = 300
+    if released:
+        kept = {"message": True, "writes": {0: {"method", "url", "status"}}}
+        lesson.steps[1].expect = Expectation(**lesson.steps[1].expect.model_dump(include=kept))
+    assert web.replay(lesson, {"name": "Ines"}).ok
+    assert failure(web, lesson, {"name": "Taken"}).reason == "verification_failed"
+
+
+def test_a_failed_write_is_not_hidden_by_the_refetch_that_shares_its_address(web, site):
+    lesson = record(web, site, "go.onclick = async () => { await post('/api', 'change'); await post('/api', 'list') }")
+    site.routes["/api"] = lambda request: (500, {}, "") if "change" in request.body else "ok"
+    assert "answered 500" in str(failure(web, lesson))
+
+
+def test_a_dry_run_holds_a_get_that_the_contract_knows_to_write(web, site):
+    site.routes["/add"] = answer({"ok": True})
+    lesson = record(web, site, "go.onclick = async () => (await fetch('/add?name=' + n.value)).json()")
+    assert web.replay(lesson, dry_run=True).ok
+    assert not any(path.startswith("/add") for _, path, _ in site.requests)
 
 
 def test_a_contract_keeps_no_body_personal_value_or_secret(web, site):

@@ -27,7 +27,8 @@ def test_only_observing_calls_pass_a_closed_gate(settings):
     observing = ["map", "stale", "find", "match", "compile", "verify", "read", "console", "network"]
     calls = [*BrowserActionType, *observing, "execute", "record", "evaluate", "teleport", "", None]
     passed = [call for call in calls if sentinel.verdict(call).allowed]
-    assert passed == ["wait", "screenshot", "extract", "assert", *observing]
+    flow = ["if", "for_each", "repeat", "call"]  # The steps inside each pass the gate themselves.
+    assert set(passed) == {"wait", "screenshot", "extract", "assert", "pdf", "hand_over", *flow, *observing}
     assert not (settings.project_dir / ".empirica").exists()
 
 

@@ -91,7 +91,7 @@ def _effects(result: RunResult, *, brief: bool) -> list[str]:
         )
         said += (f'opened a tab at {url[:120]} (to go there: a tab step with "latest")' for url in effects.tabs)
         said += (f"the policy blocked {url[:120]}" for url in effects.blocked)
-        if step.output and ACTIONS[step.action_type].handler.startswith("files."):
+        if step.output and ACTIONS[step.action_type].saves_file:
             said.append(f"saved {step.output}")
         else:
             said += (f"began to download {quoted(name)} (a download step saves it)" for name in effects.downloads)
