@@ -64,6 +64,7 @@ class Search:
         role = query.role
         self.twins = [element for element in query.bearing_name(query.elements) if element.role == role or not role]
         self._same_rows: frozenset[str] | None = None
+        self._nearest: list[Candidate] = []
         self.writes = bool(step.expect and step.expect.writes)
         # The row that a parameter's link sat in says nothing about the next value's row.
         incidental = query.pinned == {"name"} or (not query.pinned and role in roles.ITEMS)
@@ -254,7 +255,8 @@ class Search:
         front = {element.ref_id for element in in_front([m.element for m in allowed if self._enough(m, threshold)])}
         contenders = [match for match in allowed if match.element.ref_id in front]
         if not contenders:
-            return not_found(self.query, self._near(ranked))
+            self._nearest = self._nearest or self._near(ranked)
+            return not_found(self.query, self._nearest)
         top = contenders[0]
         rivals = [
             match
