@@ -70,10 +70,11 @@ async def _first_page(step: StepContext, reader: ListReader) -> View:
         return View()
     if view.busy or (view.empty and fetching(step, after.began_ms)):
         raise NotYet("still_loading", "it is still loading")
-    if view.empty and view.scripted:
+    if (view.empty or view.tentative) and view.scripted:
         if step.deadline.spent_ms < _EMPTY_MS and step.deadline.left_ms > 200:
             raise NotYet("still_loading", "it has no rows yet")
-        check_answers(step, after)
+        if view.empty:
+            check_answers(step, after)
     return await reader.whole(view)
 
 

@@ -16,6 +16,7 @@ from iris.page.survey import Survey
 
 # The target may be on its way without any scrolling.
 _FIRST_WAIT_MS = 250
+_LONGEST_SEARCH_MS = 30_000
 
 
 def _kin(target: BrowserLessonStep, elements: list[MappedElement]) -> list[MappedElement] | None:
@@ -35,7 +36,8 @@ class FeedSearch:
         self._step, self._target = step, target
         self._scroller: Scroller | None = None
         self._rows, self._height, self._loads, self._moved_ms = "", 0, 0, 0.0
-        self._from_top = False
+        self._from_top, self._time = False, step.deadline.renewed()
+        self._time.extend_to(_LONGEST_SEARCH_MS)
 
     async def go_on(self, miss: NotYet) -> None:
         """After a miss, scroll further if there is a feed that may hold the target."""
@@ -51,8 +53,9 @@ class FeedSearch:
         if self._scroller and rows != self._rows:
             self._loads += height > self._height
             step.deadline.restart()
-        if self._loads >= MAX_LOADS:
-            raise Refusal("not_found", f"{miss.detail}, after its list has grown {MAX_LOADS} times", miss.candidates)
+        if self._loads >= MAX_LOADS or self._time.left_ms <= 0:
+            searched = f"its list was scrolled for {self._time.spent_ms / 1000:.0f} s and has grown {self._loads} times"
+            raise Refusal("not_found", f"{miss.detail}; {searched}, without ending", miss.candidates)
         self._scroller, self._rows, self._height = scroller, rows, height
         before_ms = step.workspace.clock.now_ms()
         # A list that draws only what is in view may have the row further up.

@@ -150,8 +150,8 @@ class ListReader:
             expected = loads or (view.lacks_rows(count) and not self._step.filled.next)
             done = view.declared and not view.lacks_rows(count) and view.declared > 0
             patience_ms = 0 if moved or done else _LOADING_MS if expected else _DRAWING_MS
-            earlier, view = view, await self._drawn(gathered, view, began_ms, patience_ms)
-            if len(gathered) == count and view.values == earlier.values and not moved:
+            view = await self._drawn(gathered, view, began_ms, patience_ms)
+            if len(gathered) == count and not moved:
                 if loads or view.lacks_rows(count):
                     check_answers(self._step, self._step.workspace.activity.aftermath, began_ms)
                 return view

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from iris.actions.binding import await_change, decide, focus_for, retry
 from iris.actions.context import Bound, StepContext
 from iris.actions.lists import ListReader
@@ -81,7 +83,10 @@ class Pager:
             if not loading and spent_ms >= least_ms:
                 return
             self._step.run.check_cancelled()
-            await self._step.workspace.port.pause(20)
+            await self._step.workspace.port.pause(min(100, least_ms) or 20)
+            with contextlib.suppress(NotYet, DocumentGone):
+                if not loading and await self._find(last_look=False):
+                    return
 
     async def _press(self, *, last_look: bool = False) -> bool:
         """False if there is no control to press."""
@@ -168,11 +173,14 @@ class Pager:
                 view = await self._reader.open()
                 if view.empty or view.busy or view.values == drawn.values or fetching(step, self._pressed_ms):
                     candidate = None
+                    if self._ending_ms < _LONGEST_ENDING_MS and not await self._find(last_look=False):
+                        self._ending_ms = _LONGEST_ENDING_MS  # It goes off while it loads, so off may not be the end.
                 elif view.values != candidate:
                     candidate, since_ms = view.values, self._clock.now_ms()
                 # Fewer rows than before, or more that all say the same, may be a page that is still being drawn.
                 short = len(view.rows) < len(drawn.rows) or len(set(view.values[-2:])) == 1
                 steady_ms = (self._ending_ms if short else _STEADY_MS) * view.scripted
+                steady_ms = deadline.timeout_ms if view.tentative and view.scripted else steady_ms
                 if candidate and (self._clock.now_ms() - since_ms >= steady_ms or deadline.left_ms <= 0):
                     took_ms = since_ms - self._pressed_ms
                     self._ending_ms = min(max(self._ending_ms, took_ms), _LONGEST_ENDING_MS)

@@ -75,6 +75,12 @@ class View:
         return all(row.blank for row in self.rows)
 
     @property
+    def tentative(self) -> bool:
+        """In a list of one column, only its trailing dots tell a notice such as "Loading…" from a row."""
+        last = self.rows[-1].values if self.rows else ()
+        return len(last) == 1 and str(last[0]).endswith(("…", "..."))
+
+    @property
     def indexed(self) -> bool:
         return bool(self.rows) and all(row.index for row in self.rows)
 
@@ -138,6 +144,9 @@ class Gathered:
             return True
         moving = [row for row in view.rows if row.top is not None]
         self._fixed = [row for row in view.rows if row.top is None]
+        if not view.hollow and _begins_with(moving, self._in_order):
+            self._in_order = moving
+            return True
         at = self._last_known(moving) if self._in_order else -1
         if at is None or self._by_index:
             return False
@@ -158,6 +167,15 @@ class Gathered:
         # A row may have been drawn before its content came.
         before = [row.cells for row in self._in_order[-2:-1]]
         return placed[0] if len(placed) == 1 and [row.cells for row in rows[: placed[0]][-1:]] == before else None
+
+
+def _begins_with(rows: Sequence[Row], known: Sequence[Row]) -> bool:
+    """One column that tells them apart is enough, as another may hold a price or a time that keeps changing."""
+    for key in known[0].cells if known else ():
+        column = [row.cells.get(key) for row in known]
+        if len(set(column)) * 2 > len(column) and column == [row.cells.get(key) for row in rows[: len(known)]]:
+            return True
+    return False
 
 
 def extends(earlier: Sequence[Row], later: Sequence[Row]) -> bool:

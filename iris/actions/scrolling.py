@@ -14,7 +14,7 @@ from iris.page.traffic import Aftermath, Request
 from iris.text import quoted
 from iris.urls import same_site
 
-MAX_LOADS = 200
+MAX_LOADS = 100
 """How often a list with no declared end may grow under one step."""
 
 _POLL_MS = 50

@@ -31,6 +31,11 @@ export function boxOf(row) {
   return (boxless || row).getBoundingClientRect();
 }
 
+/** @param {Element} element */
+function isSized(element) {
+  return element instanceof HTMLElement && (element.style.height !== "" || element.hasAttribute("height"));
+}
+
 /** @param {Element} row */
 function cellsOf(row) {
   return outermost(row, (inner) => inner.matches(CELLS)).filter(isDrawn);
@@ -57,7 +62,10 @@ function linesOf(table) {
   });
   if (loose.length) lines.unshift({ element: table, cells: loose, box: boxOf(loose[0]), index: null });
   // What only measures the columns, or stands in for rows that are not drawn, is no row.
-  const spacer = (/** @type {Line} */ { element, cells }) => element.ariaHidden === "true" && !cells.some((cell) => textOf(cell));
+  const spacer = (/** @type {Line} */ { element, cells }) =>
+    (element.ariaHidden === "true" || (cells.every((cell) => !cell.firstElementChild) && [element, cells[0]].some(isSized) &&
+      !(element.previousElementSibling && element.nextElementSibling) && !element.ariaRowIndex)) &&
+    !cells.some((cell) => textOf(cell));
   const flat = (/** @type {Line} */ { cells, box }) => box.height < 3 && cells.every((cell) => cell.getBoundingClientRect().height < 3);
   return lines.filter((line) => line.cells.length && !spacer(line) && !flat(line));
 }

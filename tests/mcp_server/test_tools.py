@@ -322,3 +322,10 @@ def test_calls_in_the_docs_work(agent, site):
     for call in calls:
         agent(call["name"], **json.loads(json.dumps(call["arguments"]).replace("https://club.example", site.origin)))
     assert [body for _, _, body in site.writes] == ["name=Maria&pw=", "name=Tom&pw="]
+
+
+def test_extract_reads_fields_across_pages(agent, site):
+    site.page("<li><b>Towel</b>", "/second")
+    agent.visit(site.page("<li><b>Mug</b></li><a href=/second>Next</a>"))
+    listing = {"action_type": "extract", "element_role": "listitem", "fields": {"title": {}}, "next": "Next"}
+    assert re.search(r'"title": ?"Mug"}, ?{"title": ?"Towel"', agent.act(listing))

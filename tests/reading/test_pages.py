@@ -20,7 +20,9 @@ let page = 0; const rows = (p) => `<tr><td>${p * 2}<tr><td>${p * 2 + 1}`; b.inne
 PAGERS = {
     "by fetch": "const go = async (p) => { await fetch('/slow'); b.innerHTML = rows(p); n.disabled = p == 2; }",
     "by timer, off meanwhile": """const go = (p) => { n.disabled = true; b.innerHTML = '';
-        setTimeout(() => b.innerHTML = rows(p), 150); setTimeout(() => n.disabled = p == 2, 300); }""",
+        setTimeout(() => b.innerHTML = rows(p), 150); setTimeout(() => n.disabled = p == 2, p == 1 ? 800 : 0); }""",
+    "with a notice": """const go = (p) => { b.innerHTML = '<tr><td>Moment…';
+        setTimeout(() => { b.innerHTML = rows(p); n.disabled = p == 2; }, p == 1 ? 600 : 0); }""",
     "load more": "const go = (p) => setTimeout(() => { b.innerHTML += rows(p); n.hidden = p == 2; }, 100)",
     "off by its looks": "const go = (p) => { b.innerHTML = rows(p); n.className = p == 2 ? 'page disabled' : ''; }",
 }

@@ -51,6 +51,10 @@ SHAPES = {
         "<script>setTimeout(() => b.innerHTML = '<tr><td>1<td>2', 300)</script>",
         [{"A": "1", "B": "2"}],
     ),
+    "spacers": (
+        "<table><thead><tr><th>A<th>B<tbody><tr style=height:30px><td><td><tr><td>1<td>2<tr><td height=9><td>",
+        [{"A": "1", "B": "2"}],
+    ),
     "no rows": ("<table><tr><th>A<th>B<tr><td colspan=2>Nothing found", []),
     "no headings": ("<table><tr><td rowspan=2>1<td>2<tr><td>3", [["1", "2"], ["1", "3"]]),
 }
@@ -94,6 +98,13 @@ def test_table_that_grows_as_it_is_scrolled_is_read_to_its_end(web, site):
     onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && more()</script>"""
     web.navigate(site.page(grows))
     assert web.extract(what="table", target=Target(selector="#t")) == [[str(n)] for n in range(50)]
+
+
+def test_long_table_with_a_live_column_is_read(web, site):
+    live = """<table id=t></table><script>(onscroll = () => t.innerHTML = Array.from({length: 80},
+    (_, n) => `<tr><td>${n}<td>${performance.now()}`).join(''))()</script>"""
+    web.navigate(site.page(live))
+    assert [row[0] for row in web.extract(Target(selector="#t"), "table")] == [str(n) for n in range(80)]
 
 
 @pytest.mark.parametrize(

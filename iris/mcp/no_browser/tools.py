@@ -191,6 +191,9 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
             "Conditions, loops, calls, handlers and optional steps need the page as it changes, so Iris must drive it."
         )
         raise IrisError(f"{message} Start the server without --no-browser.", reason="bad_lesson")
+    if any(step.fields or step.next for step in lesson.steps):
+        message = "Only Iris's own browser reads `fields` and `next`. Start the server without --no-browser."
+        raise IrisError(message, reason="bad_lesson")
     authorizer, actions, steps, due = _authorizer(client), [], [], True
     hidden = (parameters.secret_names(lesson) | client.settings.secrets.keys()) - values.keys()
     for number, template in enumerate(lesson.ordered_steps(), 1):
