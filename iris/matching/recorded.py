@@ -110,6 +110,9 @@ class Search:
         for match in matches:
             match.veto = self._veto(match)
         alike = [m for m in matches if not m.veto and self._as_named(m)]
+        if not (alike or query.name):  # An editor that the map names after its wrapper is as nameless as before.
+            editors = (m for m in matches if m.element.name_inferred and m.element.tag not in ("input", "select"))
+            alike = [m for m in editors if not m.veto and m.element.role == query.role == "textbox"]
         if self.old.twins == 0 or self._bound_to_row or query.pinned or 0 < len(self.twins) == self.old.twins + 1:
             # An icon or a field with no name is singled out only by being the one of its kind.
             for match in alike if query.name or len(alike) == 1 else ():

@@ -316,6 +316,8 @@ def _weigh(
     if shown is None:
         sure = contract or bool(expect.url) or not expect.writes
         return Verdict("confirmed" if sure and not later else "unconfirmed")
+    if said is Sign.SILENT and why_said and shown is Sign.REWORDED:  # Both have changed, and neither objects.
+        return Verdict("unconfirmed", why_said, "brief")
     if shown is Sign.SILENT or (shown is Sign.REWORDED and expect.url and expect.message and not later):
         return Verdict("unconfirmed", why_shown, "answer" if later else "brief")
     return Verdict("failed", why_shown, wait if shown is Sign.ABSENT or later else "brief")

@@ -142,8 +142,8 @@ def compare(recorded: Shape, now: Shape, sent: dict[str, str] | None = None) -> 
             if types == ("none", "json") and len(now) > 1
             else (Sign.SILENT, "")
         )
-    if types[1] == "binary":  # Unreadable, so it shows neither success nor refusal.
-        return Sign.SILENT, ""
+    if types[1] == "binary" != types[0]:  # Unreadable, so it shows neither success nor refusal.
+        return Sign.SILENT, f"it is binary, not {types[0]} as recorded"
     if types[0] != types[1]:
         return Sign.DIFFERS, f"it is {types[1]}, not {types[0]} as recorded".replace("is none", "is empty")
     was, has = _by_name(recorded), _by_name(now)

@@ -372,3 +372,13 @@ def test_candidates_are_ranked_by_what_was_recorded():
 def test_a_path_heals_only_where_a_slug_became_its_title(was, now, heals):
     old = el("option", was)
     assert bool(pick(record(old, [old]), [el("option", now)]).element) is heals
+
+
+def test_a_nameless_editor_is_found_once_the_map_names_it_after_its_wrapper():
+    place = {"sections": ("Notes",), "size": (900, 20)}
+    old = el("textbox", tag="textarea", path=f"{FORM}/textarea[1]", **place)
+    new = el("textbox", "Cell content", tag="div", name_inferred=True, path=f"{FORM}/p[1]/div[1]", **place)
+    other = el("textbox", "Title", tag="div", name_inferred=True, path=f"{FORM}/p[2]/div[1]", **place)
+    step = record(old, [old], action="type")
+    assert pick(step, [new]).element is new
+    assert pick(step, [new, other]).element is None
