@@ -325,7 +325,7 @@ def test_calls_in_the_docs_work(agent, site):
 
 
 def test_extract_reads_fields_across_pages(agent, site):
-    site.page("<li><b>Towel</b>", "/second")
-    agent.visit(site.page("<li><b>Mug</b></li><a href=/second>Next</a>"))
+    site.page("<ul><li><b>Towel</b></ul>", "/second")
+    agent.visit(site.page("<ul><li><b>Mug</b></ul><a href=/second>Next</a>"))
     listing = {"action_type": "extract", "element_role": "listitem", "fields": {"title": {}}, "next": "Next"}
     assert re.search(r'"title": ?"Mug"}, ?{"title": ?"Towel"', agent.act(listing))
