@@ -16,6 +16,8 @@ class Candidate(Frozen):
     element: MappedElement
     score: float = 0.0
     why: str = ""
+    tied: int = 0
+    """How many elements fitted equally, of which only the first are candidates."""
 
 
 class Choice(Frozen):

@@ -128,7 +128,9 @@ def ambiguous(query: Query, tied: Sequence[MappedElement]) -> Choice:
         detail += f" in {quoted(query.context, 60)}" if query.context else ""
     else:
         detail = f"{subject} match {describe_wanted(query.step)}"
-    candidates = tuple(Candidate(element=e, score=1.0, why="it fits as well as the others") for e in tied[:_MAX_TIED])
+    candidates = tuple(
+        Candidate(element=e, score=1.0, why="it fits as well as the others", tied=len(tied)) for e in tied[:_MAX_TIED]
+    )
     return Choice(reason="ambiguous", detail=detail, candidates=candidates)
 
 

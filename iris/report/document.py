@@ -12,7 +12,7 @@ from pathlib import Path
 from iris.batch.results import StepResult, doubt
 from iris.mapper.elements import MappedElement
 from iris.markup import Content, Html, duration, el, facts, join, lines, page
-from iris.report import pictures
+from iris.report import pictures, rivals
 from iris.report.pictures import Mark
 from iris.report.stored_run import StoredRun
 from iris.report.timeline import action_of, evidence, how_matched, shown, timeline
@@ -99,8 +99,8 @@ def _page(run: StoredRun) -> Html | None:
         for mark in suspects:
             if seen := pictures.in_scene(scene, mark.element):
                 marks.append(mark._replace(element=seen))
-            elif mark.element.offscreen:
-                marks.append(mark)
+            else:
+                marks.append(mark._replace(element=mark.element.model_copy(update={"offscreen": True})))
         return pictures.photograph(scene, marks)
     if failed is None:
         return None
@@ -132,7 +132,7 @@ def _sentence(text: str) -> Html:
     return join(el("code", part) if at % 2 else part for at, part in enumerate(re.split(r"`([\w ()=.-]+)`", text)))
 
 
-def _suspect(run: StoredRun, mark: Mark, why: str) -> Html:
+def _suspect(run: StoredRun, mark: Mark, why: str, difference: str) -> Html:
     element = mark.element
     seen = pictures.in_scene(run.scene, element)
     states = [state for state in _STATES if getattr(seen or element, state)]
@@ -141,7 +141,8 @@ def _suspect(run: StoredRun, mark: Mark, why: str) -> Html:
     chips = (el("span.chip", state) for state in states)
     named = element.model_copy(update={"context": ""}).describe()
     context = element.context and el("p", f"in {quoted(element.context, 120)}")
-    words = el("div", named, " ", el("code.ref", element.ref_id), " ", chips, context, why and el("p", _sentence(why)))
+    notes = context, difference and el("p", difference), why and el("p", _sentence(why))
+    words = el("div", named, " ", el("code.ref", element.ref_id), " ", chips, notes)
     return el("li", pictures.pin(mark), words)
 
 
@@ -168,8 +169,11 @@ def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
     yield el("h3", "Wanted"), el("p.wanted", el("b", action_of(failed)), " ", failed.wanted)
     if suspects := _suspects(failed):
         yield el("h3", "Found" if failed.element or failed.reason == "ambiguous" else "Nearest candidates")
-        tied = failed.reason == "ambiguous"
-        yield el("ul.suspects", (_suspect(run, mark, "" if tied else why) for mark, why in suspects))
+        tied, among = failed.reason == "ambiguous", [mark.element for mark, _ in suspects]
+        told = ((mark, "" if tied else why, rivals.difference(mark.element, among)) for mark, why in suspects)
+        yield el("ul.suspects", (_suspect(run, *each) for each in told))
+        if (more := rivals.unlisted(failed, len(suspects))) > 0:
+            yield el("p.more", f"And {more:,} more.")
     yield _messages(run)
     _, line_break, closing = run.said("message").rpartition("\n")
     if line_break:

@@ -11,11 +11,13 @@ from typing import Literal, NamedTuple
 from iris.batch.results import Scene
 from iris.mapper.elements import Bounds, MappedElement
 from iris.markup import Content, Html, el, join
+from iris.report.pin_layout import SIZES, places
 from iris.text import clipped
 
 Kind = Literal["target", "rival", "healed", "done"]
 _LEGEND: dict[Kind, str] = {"target": "Target", "rival": "Candidate", "healed": "Healed", "done": "Step done"}
 _MARGIN = 24
+_MOST_PINS = 60
 
 
 class Mark(NamedTuple):
@@ -43,31 +45,43 @@ def _view_box(view: Bounds) -> str:
 
 
 def _pins(marks: Sequence[Mark], view: Bounds) -> Html:
-    """At the top right, where they hide no label. What lies outside the view is at the edge, with an arrow."""
-    places: dict[tuple[int, int], list[Html]] = {}
-    for mark in marks:
-        box = mark.element.bounds
-        right, top = (box.x + box.width - view.x) / view.width * 100, (box.y - view.y) / view.height * 100
-        arrow = ""
+    """Suspects choose their places first, and then the latest steps. A loop marks an element once."""
+    unique = {(mark.label, mark.element.ref_id): mark for mark in marks}.values()
+    suspects = [mark for mark in unique if mark.kind in ("target", "rival")]
+    ranked = [*suspects, *(mark for mark in reversed(unique) if mark not in suspects)][:_MOST_PINS]
+    layouts = {size.name: places([(m.label, m.element.bounds) for m in ranked], view, size) for size in SIZES}
+    pins = {}
+    for at, mark in enumerate(ranked):
+        spots = ((name, layout[at]) for name, layout in layouts.items())
+        style = ";".join(f"--{n}x:{s[0]:.2f}%;--{n}y:{s[1]:.2f}%" if s else f"--{n}d:none" for n, s in spots)
+        pins[mark] = el(f"span.pin.{mark.kind}", mark.label, style=style)
+    return el("div.pins", (pins[mark] for mark in unique if mark in pins), aria_hidden="true")
+
+
+def _out_of_view(marks: Sequence[Mark], view: Bounds) -> Html | None:
+    """Beside the picture, since on it they would lie on something else. An arrow points past its edge."""
+
+    def pointing(mark: Mark) -> Html:
+        box, arrow = mark.element.bounds, ""
         if not box.overlaps(view) and box.width and box.height:
-            arrow = "↓" if top >= 100 else "←" if right <= 0 else "↑" if box.y + box.height <= view.y else "→"
-        place = round(min(max(right, 3), 97) * 2), round(min(max(top, 4), 96) * 2)
-        places.setdefault(place, []).append(pin(mark._replace(label=mark.label + arrow)))
-    return join(
-        el(f"span.pins.{'far' if x > 160 else ''}", pins, style=f"left:{x / 2}%;top:{y / 2}%", aria_hidden="true")
-        for (x, y), pins in places.items()
-    )
+            above, below = box.y + box.height <= view.y, box.y >= view.y + view.height
+            arrow = "↓" if below else "↑" if above else "←" if box.x < view.x else "→"
+        return pin(mark._replace(label=mark.label + arrow))
+
+    return el("div.pins.away", "Out of view", map(pointing, marks)) if marks else None
 
 
-def _canvas(view: Bounds, marks: Sequence[Mark], *layers: Content) -> Html:
+def _in_view_and_not(marks: Sequence[Mark]) -> tuple[list[Mark], list[Mark]]:
+    return [mark for mark in marks if not mark.element.offscreen], [mark for mark in marks if mark.element.offscreen]
+
+
+def _canvas(view: Bounds, every: Sequence[Mark], *layers: Content) -> Html:
+    marks, away = _in_view_and_not(every)
     described = "; ".join(f"{mark.label}: {mark.element.describe()}" for mark in marks[:12])
     boxes = (_box(f"mark.{m.kind}", m.element.bounds, el("title", m.element.describe()), grow=3) for m in marks)
     label = f"The page. {described}" if marks else "The page"
-    return el(
-        "div.canvas",
-        el("svg", layers, boxes, viewBox=_view_box(view), role="img", aria_label=label),
-        _pins(marks, view),
-    )
+    drawn = el("svg", layers, boxes, viewBox=_view_box(view), role="img", aria_label=label)
+    return join(el("div.canvas", drawn, _pins(marks, view)), _out_of_view(away, view))
 
 
 def _legend(marks: Sequence[Mark]) -> Html:
@@ -105,15 +119,22 @@ def photograph(scene: Scene, marks: Sequence[Mark]) -> Html:
     return _window(scene.url, _canvas(view, marks, image, overlay), _legend(marks), switch, enlarge)
 
 
+def _as_seen(mark: Mark) -> Mark:
+    return mark._replace(element=mark.element.model_copy(update={"offscreen": False}))
+
+
 def sketch(url: str, marks: Sequence[Mark]) -> Html:
-    boxes = [mark.element.bounds for mark in marks]
+    # A step that was done had scrolled to its element, wherever that was when it was found.
+    marks = [m if m.kind in ("target", "rival") else _as_seen(m) for m in marks]
+    seen, _ = _in_view_and_not(marks)
+    boxes = [mark.element.bounds for mark in seen or marks[:1]]
     left, top = min(box.x for box in boxes) - _MARGIN, min(box.y for box in boxes) - _MARGIN
     width = max(box.x + box.width for box in boxes) + _MARGIN - left
     height = max(box.y + box.height for box in boxes) + _MARGIN - top
     # Neither magnified nor taller than it is wide.
     wide, high = max(width, 640, height), max(height, 96)
     view = Bounds(x=left - (wide - width) / 2, y=top - (high - height) / 2, width=wide, height=high)
-    names = (_name(element) for element in {mark.element.ref_id: mark.element for mark in marks}.values())
+    names = (_name(element) for element in {mark.element.ref_id: mark.element for mark in seen}.values())
     return _window(url, _canvas(view, marks, names), _legend(marks), el("span.switch", "Sketched from the receipts"))
 
 

@@ -90,7 +90,7 @@ function recordOf(item, pieces, hitTest) {
       if (!found.blocker || isClipped(element, box)) record.offscreen = true;
       else if (!isWithin(element, found.blocker) || styleOf(element).pointerEvents !== "none") record.covered = true;
     }
-  }
+  } else if (hitTest && record.role === "text" && isClipped(element, box)) record.offscreen = true;
   if (!item.control) {
     record.interactive = false;
     return record;

@@ -211,3 +211,41 @@ def test_the_command_finds_a_run_by_default_by_lesson_and_by_id(web, replay, cap
     (example,) = blocks("docs/report.md", "python")
     exec(example, {})
     assert second in (tmp_path / "reports" / "latest.html").read_text(encoding="utf-8")
+
+
+OVERLAPS = """() => {
+  const boxes = [...document.querySelectorAll(".canvas .pin")].map((pin) => pin.getBoundingClientRect());
+  const apart = (a, b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+  return boxes.filter((a, at) => !a.width || boxes.slice(at + 1).some((b) => !apart(a, b))).length;
+}"""
+
+
+def refused(web, site, html, step=REMOVE):
+    with pytest.raises(ReplayError) as failure:
+        web.replay(BrowserLesson(name="rivals", start_url=site.page(html), steps=[{**step, "timeout_ms": 300}]))
+    return opened(web, failure.value.result)
+
+
+@pytest.mark.parametrize("tag", ["button", "span"])
+def test_a_rival_scrolled_out_of_a_box_or_frame_is_not_drawn_on_what_lies_there(web, site, tag):
+    pair = f"<{tag}>Remove</{tag}><p style='margin-top:150px'><{tag}>Remove</{tag}>"
+    html = f"""<div style="height:60px;overflow:auto">{pair}</div><iframe height=60 srcdoc="{pair}"></iframe>
+        <p><button style="width:300px;height:300px">Pay</button>"""
+    page = refused(web, site, html, REMOVE if tag == "button" else {**REMOVE, "element_role": None})
+
+    assert page.locator(".suspects li").count() == 4
+    assert (page.locator(".mark.rival").count(), page.locator(".canvas .pin").count()) == (2, 2)
+    assert page.locator(".away .pin").count() == 2
+
+
+def test_crowded_rivals_each_show_their_pin_and_difference_and_the_rest_are_counted(web, site):
+    links = "".join(f"<a href=/item/{n // 2} style='display:block;font-size:9px'>Edit</a>" for n in range(25))
+    page = refused(web, site, links, {**REMOVE, "element_role": "link", "element_name": "Edit"})
+
+    listed = page.locator(".suspects li").all_inner_texts()
+    assert "Number 2 of 2" in listed[3] and "/item/2" in listed[4]
+    assert page.inner_text(".more") == f"And {25 - len(listed)} more."
+    assert page.locator(".canvas .pin").count() == len(listed)
+    for width in (1280, 1000, 600, 340):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate(OVERLAPS) == 0, width
