@@ -33,6 +33,7 @@ from iris.page.activity import NetworkEntry
 from iris.page.console import ConsoleEntry
 from iris.policy.enforcement import Approver
 from iris.runtime import scripts
+from iris.runtime.calibration import measured, recalled
 from iris.runtime.options import Heal, OnStep, Options, caller_settings, checked_lesson, replay_options
 from iris.runtime.session import LessonSource, Params, Session, TabInfo
 from iris.sentinel.gate import Assessment
@@ -51,9 +52,9 @@ class Gate:
         self._browser, self._sentinel, self._mask = browser, browser._session.sentinel, browser._session.masker.text
 
     async def preflight(self, intent: str, *, know: float, uncertainty: float) -> Assessment:
-        return await asyncio.to_thread(
-            lambda: self._sentinel.preflight(self._mask(intent), know=know, uncertainty=uncertainty)
-        )
+        made = await asyncio.to_thread(self._sentinel.preflight, self._mask(intent), know=know, uncertainty=uncertainty)
+        session = self._browser._session
+        return recalled(made, session.traces, intent, session.workspace.url, session.settings.base_url)
 
     async def check(self, *, know: float, uncertainty: float) -> Assessment:
         """Assess again after looking. The ledger keeps the page's context with it."""
@@ -63,7 +64,8 @@ class Gate:
         )
 
     async def postflight(self, *, know: float, uncertainty: float) -> Assessment:
-        return await asyncio.to_thread(lambda: self._sentinel.postflight(know=know, uncertainty=uncertainty))
+        made = await asyncio.to_thread(self._sentinel.postflight, know=know, uncertainty=uncertainty)
+        return measured(made, self._browser._session.traces)
 
 
 class Browser:

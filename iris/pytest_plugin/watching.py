@@ -46,7 +46,7 @@ class WatchedSession(Session):
         self._latest: RunResult | None = None
         self._replaying: Path | None = None
         self._files: dict[Run, Path] = {}
-        self._rewrites: dict[Path, BrowserLesson] = {}
+        self._rewrites: dict[Path, tuple[BrowserLesson, Run]] = {}
 
     def note(self, name: str, text: str) -> None:
         """A property of the test, for the summary and JUnit XML."""
@@ -75,7 +75,7 @@ class WatchedSession(Session):
             raise
         self._keep(run, result)
         if run in self._files and not result.dry_run and (lesson := run.healed_lesson()):
-            self._rewrites[self._files[run]] = lesson
+            self._rewrites[self._files[run]] = lesson, run
         return result
 
     def _keep(self, run: Run, result: RunResult) -> None:
@@ -113,5 +113,6 @@ class WatchedSession(Session):
     def conclude(self) -> None:
         """Rewrite the lessons that healed, if the test passed."""
         if self.outcomes == {"passed"}:
-            for file, lesson in self._rewrites.items():
+            for file, (lesson, run) in self._rewrites.items():
                 self.note("iris_updated", shown_path(write_lesson(lesson, file)))
+                run.journal.heals_saved()

@@ -9,13 +9,19 @@ from typing import Any
 from iris.batch.results import RunResult, StepResult
 from iris.errors import IrisError
 from iris.masking import Masker
+from iris.runtime.calibration import tallies
+from iris.runtime.options import Options
+from iris.sentinel.gate import Claim, Sentinel
 from iris.traces.records import Span, Trace, iso, new_span_id, new_trace_id
 from iris.traces.store import TraceStore
 
 
 class Journal:
-    def __init__(self, store: TraceStore, lesson: str, parameter_names: list[str], dry_run: bool) -> None:
-        self._store = store
+    def __init__(
+        self, store: TraceStore, sentinel: Sentinel, lesson: str, parameter_names: list[str], options: Options
+    ) -> None:
+        self._store, self._sentinel = store, sentinel
+        self._claim: Claim | None = None
         self.trace_id = new_trace_id()
         self.started_at = time.time()
         self._trace = Trace(
@@ -24,13 +30,17 @@ class Journal:
             framework="iris",
             input=json.dumps({"parameters": parameter_names}),
             timestamp=iso(self.started_at),
-            metadata={"status": "running", "lesson": lesson, "dry_run": dry_run},
+            metadata={"status": "running", "lesson": lesson, "dry_run": options.dry_run, "loose": not options.whole},
         )
         self._span_ids: dict[str, str] = {}
         self._written: dict[str, StepResult] = {}
 
     def begin(self) -> None:
+        self._claim = self._sentinel.claim()
         self._store.save_trace(self._trace)
+
+    def heals_saved(self) -> None:
+        self._store._note_heals_saved(self.trace_id)
 
     def _span(self, receipt: StepResult) -> Span:
         started_at = receipt.started_at or time.time()
@@ -68,13 +78,17 @@ class Journal:
                 s.model_dump(mode="json", exclude_defaults=True) for s in result.steps if s.status == "not_run"
             ],
         }
+        receipts = [step for step in (result.start, *result.steps) if step and step.status != "not_run"]
+        if claim := self._claim:
+            # A resumed run's earlier steps were counted in its earlier trace.
+            own = [step for step in receipts if step.started_at >= self.started_at]
+            metadata["claims"] = [{**claim._asdict(), **tally} for tally in tallies(own)]
         changes = {
             "output": json.dumps(Masker().data(result.outputs)),
             "latency_ms": result.duration_ms,
             "metadata": metadata,
         }
         trace = self._trace.model_copy(update=changes)
-        receipts = [step for step in (result.start, *result.steps) if step and step.status != "not_run"]
         refusal = None
         try:
             if patient:

@@ -66,7 +66,7 @@ class Run:
     def _begin_trace(self) -> None:
         """One for the run, and one for each resumption of it."""
         self.journal = Journal(
-            self._enforcer.traces, self.lesson.name, sorted(self._scope.values), self.options.dry_run
+            self._enforcer.traces, self._enforcer.sentinel, self.lesson.name, sorted(self._scope.values), self.options
         )
         self.error: IrisError | None = None
 

@@ -18,6 +18,7 @@ from iris.policy.interception import NOT_APPROVED
 from iris.policy.rules import denied
 from iris.port import Json, PortTimeout, ProtocolError
 from iris.text import quoted
+from iris.traces.refusals import keeping_refusals
 
 _GROUP = "iris-script"
 _UNSERIALISABLE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf, "-0": -0.0}
@@ -49,7 +50,10 @@ async def evaluate(enforcer: Enforcer, script: str, *, noetic_only: bool = False
                     "V8 cannot prove that this script only reads, so it was not run. Simplify it, or use an action.",
                     reason="praxic_script",
                 ) from None
-            reply = await _run_through_gate(enforcer, tab, script)
+            with keeping_refusals(
+                enforcer.traces, "evaluate", masked_url(tab.url, enforcer.masker), enforcer.masker.text
+            ):
+                reply = await _run_through_gate(enforcer, tab, script)
     finally:
         await tab.channel.post("Runtime.releaseObjectGroup", {"objectGroup": _GROUP})
     if problem := _exception(reply):

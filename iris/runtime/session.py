@@ -45,6 +45,7 @@ from iris.runtime.run_step import Observer
 from iris.runtime.runner import Run
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
+from iris.traces.refusals import keeping_refusals
 from iris.traces.store import TraceStore
 
 if TYPE_CHECKING:
@@ -169,7 +170,8 @@ class Session:
         return self.masker.data(page_context(page_map, match))
 
     async def screenshot(self, path: str | os.PathLike[str] | None, *, marks: bool, full_page: bool) -> bytes:
-        destination = None if path is None else self.enforcer.rules.output_path(os.fspath(path))
+        with keeping_refusals(self.traces, "screenshot", str(path), self.masker.text):
+            destination = None if path is None else self.enforcer.rules.output_path(os.fspath(path))
         survey = await self._survey(Focus() if marks else BARE)
         if marks:
             self.workspace.issue(survey, survey.page_map.elements)
@@ -357,6 +359,7 @@ class Session:
                     await self.keep_scene(result.trace_id)
             if update and not result.dry_run and (lesson := run.healed_lesson()):
                 write_lesson(lesson, update)
+                run.journal.heals_saved()
             return result
         if error is None:
             message = f"Every step ran, but the trace could not be stored: {refused}"

@@ -36,7 +36,8 @@ _LATEST = """
         (SELECT decision FROM assessments WHERE owner = p.owner AND phase = 'check' AND id > p.id
          ORDER BY id DESC LIMIT 1),
         EXISTS (SELECT 1 FROM assessments WHERE owner = p.owner AND phase = 'postflight' AND id > p.id),
-        go_ahead
+        go_ahead,
+        (SELECT know FROM assessments WHERE owner = p.owner AND phase = 'check' AND id > p.id ORDER BY id DESC LIMIT 1)
     FROM assessments p WHERE owner = ? AND phase = 'preflight' ORDER BY id DESC LIMIT 1
 """
 # Whole transactions, so that what is left of one never says something else.
@@ -66,10 +67,18 @@ class EmbeddedLedger:
     def _latest(self, connection: sqlite3.Connection) -> Transaction | None:
         if not self._has_schema(connection):
             return None
-        for name, know, uncertainty, decision, closed, go_ahead in connection.execute(
+        for name, know, uncertainty, decision, closed, go_ahead, checked_know in connection.execute(
             _LATEST, [self._owner]
         ).fetchall():
-            return Transaction(name, know, uncertainty, decision, closed=bool(closed), go_ahead=bool(go_ahead))
+            return Transaction(
+                name,
+                know,
+                uncertainty,
+                decision,
+                closed=bool(closed),
+                go_ahead=bool(go_ahead),
+                checked_know=checked_know,
+            )
         return None
 
     def _has_schema(self, connection: sqlite3.Connection | Database) -> bool:

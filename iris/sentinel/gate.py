@@ -9,9 +9,9 @@ import contextlib
 import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from iris.errors import UsageError
+from iris.errors import IrisError, UsageError
 from iris.sentinel import rules
 from iris.sentinel.classification import is_praxic
 from iris.sentinel.entries import Entry, Phase
@@ -19,7 +19,7 @@ from iris.sentinel.go_ahead import GoAhead, opening
 from iris.sentinel.ledger import Ledger, LedgerName
 from iris.settings import Settings
 
-__all__ = ["Assessment", "GoAhead", "Sentinel", "Verdict"]
+__all__ = ["Assessment", "Calibration", "GoAhead", "Sentinel", "Verdict"]
 
 _MAX_TEXT = 5_000
 
@@ -39,6 +39,22 @@ class Verdict:
 _NOETIC = Verdict(True, False, None, "noetic", "A noetic call only observes, and is always allowed.")
 
 
+class Claim(NamedTuple):
+    transaction_id: str
+    know: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The `know` that a transaction acted on, beside the share of its steps that worked."""
+
+    claimed: float
+    measured: float
+    steps: int
+    site: str | None = None
+    """Where that was, when a PREFLIGHT recalls it."""
+
+
 @dataclass(frozen=True)
 class Assessment:
     """An assessment, and where it left the gate."""
@@ -54,6 +70,8 @@ class Assessment:
     next_step: str
     recorded: bool = True
     """False for a CHECK or POSTFLIGHT that found no open transaction."""
+    calibration: Calibration | None = None
+    """Of this transaction after a POSTFLIGHT, and of the site's last one after a PREFLIGHT. None if no step ran."""
 
 
 class Sentinel:
@@ -139,6 +157,15 @@ class Sentinel:
             allowed = self._settings.on_error == "allow"
             answer = f'`{call}` is allowed by on_error = "allow"' if allowed else f"The gate denies `{call}`"
             return Verdict(allowed, True, None, "ledger_unreadable", f"{answer}, as its state is unknown. {error}")
+
+    def claim(self) -> Claim | None:
+        """The `know` that holds the gate open now. A person's go-ahead claims nothing."""
+        with contextlib.suppress(IrisError):
+            state = self._ledger.state()
+            if state and state.id and not state.go_ahead and _judge(state, "execute").allowed:
+                know = state.checked_know if state.decision else state.know
+                return None if know is None else Claim(state.id, know)
+        return None
 
     @contextlib.contextmanager
     def go_ahead(self, intent: str) -> Iterator[GoAhead]:

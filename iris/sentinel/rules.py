@@ -38,6 +38,8 @@ class Transaction(NamedTuple):
     abandoned: bool = False
     """Whoever opened it has ended, which counts as its POSTFLIGHT."""
     go_ahead: bool = False
+    checked_know: float | None = None
+    """What the latest CHECK claimed. No rule reads it."""
 
 
 class Ruling(NamedTuple):

@@ -115,3 +115,11 @@ class Verdict(Frozen):
     reason: str = ""
     trace_id: str | None = None
     transaction_id: str | None = None
+    target: str = ""
+    explanation: str = ""
+    """With `target`, for a refusal outside any run. In a run, the step's receipt has both."""
+
+
+def without_turns(path: str) -> str:
+    """A step's place in its lesson, which is the same in every turn of a loop."""
+    return re.sub(r"\[\d+\]", "", path)

@@ -41,13 +41,34 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE heals RENAME TO heals_by_number",
         """CREATE TABLE heals (
             tenant TEXT NOT NULL, trace_id TEXT NOT NULL, lesson TEXT NOT NULL, at REAL NOT NULL, step INTEGER NOT NULL,
-            was TEXT NOT NULL, became TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (tenant, trace_id, path))""",
-        "INSERT INTO heals SELECT *, CAST(step AS TEXT) FROM heals_by_number",
+            was TEXT NOT NULL, became TEXT NOT NULL, path TEXT NOT NULL, saved INTEGER NOT NULL,
+            PRIMARY KEY (tenant, trace_id, path))""",
+        "INSERT INTO heals SELECT *, CAST(step AS TEXT), 0 FROM heals_by_number",
         "DROP TABLE heals_by_number",
+        "ALTER TABLE verdicts ADD COLUMN target TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE verdicts ADD COLUMN explanation TEXT NOT NULL DEFAULT ''",
+        # Of a browser run. They lie behind the wide text, so they are read from the indexes.
+        "ALTER TABLE traces ADD COLUMN kind TEXT",
+        "ALTER TABLE traces ADD COLUMN reason TEXT",
+        # A lesson's run has a verification once it ends, and asks the gate for `execute` before any other call.
+        """UPDATE traces SET reason = json_extract(body, '$.metadata.reason'), kind = CASE
+            WHEN json_type(body, '$.metadata.verification') = 'null' THEN 'action'
+            WHEN json_type(body, '$.metadata.verification') IS NULL AND (SELECT max(call = 'execute') FROM verdicts
+                WHERE verdicts.tenant = traces.tenant AND verdicts.trace_id = traces.trace_id) = 0 THEN 'action'
+            WHEN json_extract(body, '$.metadata.dry_run') THEN 'dry run' ELSE 'lesson' END
+            WHERE framework = 'iris' AND json_valid(body)""",
+        "CREATE INDEX runs_by_lesson ON traces (tenant, agent_name, at, status, reason, kind) WHERE kind = 'lesson'",
+        "CREATE INDEX runs_by_reason ON traces (tenant, reason, at) WHERE reason IS NOT NULL",
+        """CREATE TABLE claims (
+            tenant TEXT NOT NULL, trace_id TEXT NOT NULL, site TEXT NOT NULL, transaction_id TEXT NOT NULL,
+            at REAL NOT NULL, know REAL NOT NULL, worked INTEGER NOT NULL, steps INTEGER NOT NULL,
+            PRIMARY KEY (tenant, trace_id, site)) WITHOUT ROWID""",
+        "CREATE INDEX claims_by_transaction ON claims (tenant, transaction_id, know, worked, steps)",
+        "CREATE INDEX claims_by_time ON claims (tenant, at, transaction_id, know, worked, steps)",
     ),
 )
 
 VERSION = len(MIGRATIONS)
 # "Iris" in ASCII: marks the file as ours, since `IRIS_DB_PATH` may point at another program's database.
 APPLICATION_ID = 0x49726973
-LINKED_TO_A_TRACE = ("spans", "verdicts", "heals", "attachments", "evaluations")
+LINKED_TO_A_TRACE = ("spans", "verdicts", "heals", "attachments", "evaluations", "claims")

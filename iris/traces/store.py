@@ -19,7 +19,7 @@ from iris.sqlite import Values
 from iris.traces import spool
 from iris.traces.database import TraceDatabase
 from iris.traces.owners import KILLED, Owners
-from iris.traces.records import Span, Trace, Verdict, epoch, iso
+from iris.traces.records import Span, Trace, Verdict, epoch, iso, without_turns
 from iris.traces.schema import LINKED_TO_A_TRACE
 
 if TYPE_CHECKING:
@@ -38,6 +38,12 @@ def _plain(value: Any) -> Any:
 
 
 _to_json = json.JSONEncoder(separators=(",", ":"), default=_plain, skipkeys=True).encode
+
+
+def _kind_and_reason(metadata: dict[str, Any]) -> tuple[str, str | None]:
+    kind = "action" if metadata.get("loose") else "dry run" if metadata.get("dry_run") else "lesson"
+    doubted = "unconfirmed" if kind == "lesson" and metadata.get("unconfirmed") else None
+    return kind, str(metadata["reason"]) if metadata.get("reason") else doubted
 
 
 class TraceStore:
@@ -99,12 +105,15 @@ class TraceStore:
         reason: str,
         trace_id: str | None = None,
         transaction_id: str | None = None,
+        *,
+        target: str = "",
+        explanation: str = "",
     ) -> None:
-        if self.mask_personal_data:
-            call, reason = self._masked({"call": call, "reason": reason}).values()
+        texts = {"call": call, "reason": reason or "", "target": target[:500], "explanation": explanation[:2000]}
+        call, *words = self._masked(texts).values()
         self._database.write(
-            "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (self.tenant, time.time(), call, allowed, rule, trace_id or None, transaction_id, reason or ""),
+            "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (self.tenant, time.time(), call, allowed, rule, trace_id or None, transaction_id, *words),
         )
 
     def finish(self, trace: Trace, spans: Iterable[Span] = ()) -> None:
@@ -195,12 +204,17 @@ class TraceStore:
     def _write(self, sql: str, values: Values) -> int:
         return self._database.write(sql, values)
 
+    def _note_heals_saved(self, trace_id: str) -> None:
+        """A run's heals are now in its lesson. That holds whether or not it can be noted."""
+        with suppress(IrisError):
+            self._write("UPDATE heals SET saved = 1 WHERE tenant = ? AND trace_id = ?", (self.tenant, trace_id))
+
     def _traces(self, condition: str, values: Sequence[Any]) -> list[Trace]:
         rows = self._read(f"SELECT body, created FROM traces WHERE tenant = ? AND {condition}", (self.tenant, *values))
         return [self._load(Trace, body, created_at=iso(created)) for body, created in rows]
 
     def _verdicts(self, condition: str, values: Sequence[Any]) -> list[Verdict]:
-        names = ("call", "allowed", "rule", "reason", "trace_id", "transaction_id")
+        names = ("call", "allowed", "rule", "reason", "trace_id", "transaction_id", "target", "explanation")
         sql = f"SELECT at, {', '.join(names)} FROM verdicts WHERE tenant = ? AND {condition}"
         return [
             Verdict(timestamp=iso(at), **dict(zip(names, rest, strict=True)))
@@ -242,18 +256,26 @@ class TraceStore:
                 sql = "SELECT 1 FROM spans WHERE tenant = ? AND trace_id = ? AND failed LIMIT 1"
                 status = "failed" if self._database.execute(sql, (tenant, trace_id)) else "ok"
             self._database.write(
-                """INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, trace_id) DO UPDATE SET
+                """INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                ON CONFLICT (tenant, trace_id) DO UPDATE SET kind = excluded.kind, reason = excluded.reason,
                 agent_name = excluded.agent_name, framework = excluded.framework, at = excluded.at,
                 latency_ms = excluded.latency_ms, cost_usd = excluded.cost_usd, status = excluded.status,
                 body = excluded.body""",
-                (*row, status, _to_json(trace)),
+                (*row, status, _to_json(trace), *(_kind_and_reason(metadata) if is_run else (None, None))),
             )
             heals = metadata.get("heals") if is_run else None
             for heal in heals if isinstance(heals, list | tuple) else ():
                 if isinstance(heal, dict) and isinstance(step := heal.get("step"), int) and abs(step) < 2**31:
-                    change = str(heal.get("before", "")), str(heal.get("after", "")), str(heal.get("path") or step)
-                    sql = "REPLACE INTO heals VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-                    self._database.write(sql, (tenant, trace_id, name, at, step, *change))
+                    change = str(heal.get("before", "")), str(heal.get("after", ""))
+                    path = without_turns(str(heal.get("path") or step))
+                    sql = "REPLACE INTO heals VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
+                    self._database.write(sql, (tenant, trace_id, name, at, step, *change, path))
+            with suppress(KeyError, TypeError, ValueError, OverflowError):  # Anyone may log a trace as a run.
+                for claim in metadata.get("claims", ()) if is_run else ():
+                    keys = tenant, trace_id, str(claim["site"]), str(claim["transaction_id"]), at
+                    tally = float(claim["know"]), int(claim["worked"]), int(claim["steps"])
+                    if 0 <= tally[0] <= 1 and 0 <= tally[1] <= tally[2] and 0 < tally[2] < 2**31:
+                        self._database.write("REPLACE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*keys, *tally))
 
     def _save_span(self, tenant: str, trace_id: str, span: dict[str, Any]) -> None:
         self._database.write(
@@ -285,7 +307,7 @@ class TraceStore:
 
     def _end_runs_of(self, owner: str, since: float) -> None:
         self._database.write(
-            """UPDATE traces SET status = 'failed', body = json_patch(body, ?)
+            """UPDATE traces SET status = 'failed', reason = 'killed', body = json_patch(body, ?)
             WHERE tenant = ? AND at >= ? AND status = 'running' AND instr(body, ?) AND json_valid(body)""",
             (_to_json({"metadata": KILLED}), self.tenant, since, f'"owner":"{owner}"'),
         )

@@ -63,7 +63,12 @@ def test_gate_denies_as_an_error_that_names_the_call_to_lift_it(new_agent, site)
     assert site.requests == []
     assert json.loads(agent("iris_assess", phase="check", know=0.9, uncertainty=0.1))["gate_open"]
     agent.act(*go)
-    agent("iris_assess", phase="postflight", know=0.9, uncertainty=0.1)
+    closed = json.loads(agent("iris_assess", phase="postflight", know=0.9, uncertainty=0.1))
+    assert closed["know"] == {"claimed": 0.9, "measured": 1, "steps": 1}
+    recall = json.loads(
+        new_agent()("iris_assess", phase="preflight", intent=go[0]["action_value"], know=0.5, uncertainty=0.5)
+    )
+    assert recall["last_know"] == {**closed["know"], "site": site.origin.removeprefix("http://")}
     assert "rule 2" in agent.refused("iris_act", steps=[press("Count")])
     assert site.writes == []
 

@@ -36,6 +36,7 @@ def test_command_works_the_gate_with_no_instance_named_and_a_go_ahead_leaves_it_
     agent, person = Sentinel(load_settings()), Sentinel(load_settings())
     empirica.submit(None, "preflight", 0.9, 0.1, sure_of_project=False)
     opened = agent.verdict("click")
+    assert agent.claim() == (opened.transaction_id, 0.9)
     assert opened.rule == 3
     home = {path: path.stat().st_mtime_ns for path in empirica.home.rglob("*")}
 
@@ -43,6 +44,7 @@ def test_command_works_the_gate_with_no_instance_named_and_a_go_ahead_leaves_it_
         verdict = person.verdict("click")
         assert verdict.reason == "go_ahead"
         checked = person.check(know=0.3, uncertainty=0.55, context={"url": "/users/add"})
+        assert person._ledger.state().checked_know == 0.3
         assert (checked.ledger, checked.decision, person.verdict("click").rule) == ("empirica", "investigate", 5)
         assert agent.verdict("click") == opened
         go_ahead.record(False)

@@ -178,7 +178,9 @@ def test_an_older_store_is_migrated_with_its_traces(store, monkeypatch, tmp_path
     with monkeypatch.context() as older:
         older.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:version])
         older.setattr(schema, "VERSION", version)
-        store.finish(trace, [step()])
+        row = (store.tenant, trace.trace_id, "checkout", "iris", 1, 1, None, None, "ok", trace.model_dump_json())
+        store._write("INSERT INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        store.save_span(trace.trace_id, step())
         store.close()
     assert store.get_trace(trace.trace_id) and store.get_spans(trace.trace_id)
     with TraceStore(tmp_path / "fresh.db") as fresh:

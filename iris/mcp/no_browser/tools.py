@@ -19,6 +19,7 @@ from iris.lessons.conditions import contains, holds, path_matches
 from iris.lessons.gaps import check_gaps
 from iris.lessons.steps import Assert, Command, Drag, Enter, Key, Navigate, Wait, spec_of
 from iris.lessons.validation import parse_step
+from iris.lessons.wording import describe_target
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
@@ -33,6 +34,7 @@ from iris.policy.authorization import Authorizer, default_button, presses_defaul
 from iris.policy.rules import Rules, denied
 from iris.runtime import addresses
 from iris.text import quoted
+from iris.traces.refusals import keeping_refusals
 
 
 def _phase_one(tool: str, script: str) -> Reply:
@@ -203,10 +205,12 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         try:
             on_map = step.has_target and (due or is_live_ref(step))
             element = _bound(step, template, client.view.last_map(), due) if on_map else None
-            if value := authorizer.resolve(_with_whole_url(client, lesson, command)).as_value():
-                step = step.model_copy(update={"action_value": value})
-            if praxic:
-                await _authorize(client, step, command, element, due)
+            target = element.describe() if element else describe_target(step)
+            with keeping_refusals(client.traces, step.action_type.value, target, client.masker.text):
+                if value := authorizer.resolve(_with_whole_url(client, lesson, command)).as_value():
+                    step = step.model_copy(update={"action_value": value})
+                if praxic:
+                    await _authorize(client, step, command, element, due)
         except Refusal as refusal:
             message = f"Perform none of the steps. Step {number}: {refusal.detail}."
             raise IrisError(message, reason=refusal.reason, remedies=refusal.remedies) from None

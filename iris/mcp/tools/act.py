@@ -295,6 +295,7 @@ def _keep_heals(client: Client, session: Session) -> None:
         changes = {field: value for field, value in now if value != getattr(ran, field)}
         kept.__dict__.update(changes)
     client.lessons.save(stored)
+    run.journal.heals_saved()
     client.notify(f"{quoted(name)} is updated with what this run learnt.")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import asdict
 from typing import Any
 
 from iris.context import page_context
@@ -34,6 +35,21 @@ async def _context(client: Client) -> dict[str, Any] | None:
     return client.masker.data(page_context(mapped, match if match and match.url == mapped.url else None))
 
 
+def _calibration(client: Client, made: Assessment, intent: str) -> dict[str, Any]:
+    from iris.runtime.calibration import measured, recalled
+
+    if made.phase == "preflight":
+        mapped = client.view.mapped
+        url = client.session.workspace.url if client.session else mapped.url if mapped else None
+        made = recalled(made, client.traces, intent, url, client.settings.base_url)
+    elif made.phase == "postflight":
+        made = measured(made, client.traces)
+    if made.calibration is None:
+        return {}
+    figures = {name: value for name, value in asdict(made.calibration).items() if value is not None}
+    return {"last_know" if made.phase == "preflight" else "know": figures}
+
+
 async def assess(client: Client, given: arguments.Assess, _: object) -> Reply:
     context = await _context(client) if given.phase == "check" else None
     made = await submit(client, given.phase, given.know, given.uncertainty, given.intent, context)
@@ -43,6 +59,7 @@ async def assess(client: Client, given: arguments.Assess, _: object) -> Reply:
             "gate_open": made.gate_open,
             "decision": made.decision,
             "ledger": made.ledger,
+            **_calibration(client, made, given.intent),
             "next": None if closed else made.next_step,
         }
     )

@@ -29,7 +29,7 @@ _PREFLIGHT = """
 """
 # Empirica stores no transaction id when it cannot tell the project, or closes a session by itself.
 _SINCE = """
-    SELECT id, reflex_data FROM reflexes
+    SELECT know, reflex_data FROM reflexes
     WHERE id > :row AND +phase = :phase
         AND (transaction_id = :transaction OR (session_id = :session AND (+transaction_id IS NULL OR :whole_session)))
     ORDER BY id DESC LIMIT 1
@@ -189,7 +189,13 @@ def _transaction(connection: sqlite3.Connection, column: str, key: str | None) -
     owner = _OWNER_MARK.search(text)
     decision = _decision(checks[0][1]) if checks else None
     transaction = Transaction(
-        name, _number(know), _number(uncertainty), decision, closed=closed, go_ahead=GO_AHEAD_MARK in text
+        name,
+        _number(know),
+        _number(uncertainty),
+        decision,
+        closed=closed,
+        go_ahead=GO_AHEAD_MARK in text,
+        checked_know=_number(checks[0][0]) if checks else None,
     )
     return Reading(transaction, row, session, owner[1] if owner else None)
 
