@@ -15,9 +15,12 @@ import time
 import urllib.request
 from pathlib import Path
 
+from iris.bulk.records import Exposure, Job, NewRow, Outcome
+from iris.bulk.store import open_store
 from iris.dashboard.server import Dashboard
 from iris.evaluation import evaluate
 from iris.evaluation.history import History
+from iris.settings import load_settings
 from iris.traces.records import Span, Trace, iso
 from iris.traces.store import TraceStore
 
@@ -33,6 +36,13 @@ PAGES = [
     "/traces?min_score=0.9",
     "/traces?max_score=0.75",
     "/traces?page=1500",
+    "/runs?agent=LESSON-3&reason=not+found",
+    "/traces?framework=LangChain",
+    "/lessons",
+    "/lessons/lesson-3",
+    "/jobs",
+    "/jobs/orders",
+    "/assessments",
     "/denials",
     "/heals",
     "/evaluations?result=failed",
@@ -55,6 +65,16 @@ def fill(store, count):
                     "status": "failed" if failed else "ok",
                     "url": "https://shop.example/cart",
                     "heals": heals if draw.random() < 0.1 else [],
+                    "reason": draw.choice(("not_found", "policy_denied")) if failed else None,
+                    "claims": [
+                        {
+                            "transaction_id": str(index // 30),
+                            "site": f"shop-{index % 5}.example",
+                            "know": 0.9,
+                            "worked": 5 - failed,
+                            "steps": 5,
+                        }
+                    ],
                 }
                 trace = Trace(agent_name=f"lesson-{draw.randrange(12)}", framework="iris", metadata=metadata, **common)
                 store.save_verdict("click", not failed, 4 if failed else 3, "No CHECK." * failed, trace.trace_id)
@@ -66,6 +86,16 @@ def fill(store, count):
                 row = (store.tenant, str(index), trace.trace_id, at, "all", verdict["score"], verdict["passed"], 0)
                 store._write("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, json.dumps(verdict)))
             store.finish(trace, [Span(name="step", start_time=trace.timestamp)])
+
+
+def fill_job(settings, count):
+    """One job with as many rows, of which one in a hundred failed."""
+    job = Job(name="orders.results.csv", id="orders", lesson="lesson-3")
+    with open_store(settings) as jobs, jobs.transaction():
+        jobs.begin(job, (NewRow(key=str(n), number=n + 2, cells={"order": str(n)}, params={}) for n in range(count)))
+        for n in range(count):
+            jobs.claim(job, str(n), "claim")
+            jobs.finish(job, str(n), "claim", "done" if n % 100 else "failed", Exposure.WRITES, Outcome(confirmed=True))
 
 
 def median_ms(call):
@@ -82,14 +112,17 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--traces", type=int, default=100_000)
     args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    settings = load_settings(project_dir=args.folder)
     with TraceStore(args.folder / "traces.db") as store:
         if not store.path.exists():
             fill(store, args.traces)
+            fill_job(settings, args.traces)
         peer = sqlite3.connect(store.path)
         scan = "SELECT count(*), total(length(body)) FROM traces"
         scan_ms = median_ms(lambda: peer.execute(scan).fetchall())
         print(f"{peer.execute(scan).fetchone()[0]:,} traces; one scan takes {scan_ms:.0f} ms")
-        with Dashboard(store, 0) as dashboard:
+        with Dashboard(store, 0, settings) as dashboard:
             threading.Thread(target=dashboard.serve_forever, daemon=True).start()
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             for page in [*PAGES, f"/traces/{store.latest_run().trace_id}"]:

@@ -99,6 +99,8 @@ def run_rows(
     kept = still_fitting(_stored_options(name, chosen, url), Path(data).expanduser()) if resume else {}
     said = given(options, named)
     prepared, chosen, workers = _prepare(lesson, data, name, options, said, kept, settings, engine)
+    naming = _arguments(prepared.job.lesson if isinstance(lesson, BrowserLesson) else lesson, data, out, job, chosen)
+    prepared = replace(prepared, job=prepared.job.model_copy(update={"arguments": naming}))
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
     shown, secrets = Progress(progress), dict[str, Mapping[str, str]]()
     with contextlib.ExitStack() as stack:
@@ -141,6 +143,16 @@ def run_rows(
     if supervisor.signal:
         raise Interrupted(result)
     return result
+
+
+def _arguments(lesson: PathLike, data: PathLike, out: Path, job: str | None, settings: Settings) -> tuple[str, ...]:
+    def from_project(path: PathLike) -> str:
+        whole, project = Path(path).expanduser().absolute(), settings.project_dir
+        return str(whole.relative_to(project) if whole.is_relative_to(project) else whole)
+
+    source = lesson if isinstance(lesson, str) and not lesson.lower().endswith(".json") else from_project(lesson)
+    results = () if out == destination(data, None) else ("--out", from_project(out))
+    return source, "--data", from_project(data), *results, *(("--job", job) if job else ())
 
 
 def _stored_options(name: str, settings: Settings, url: str | None) -> dict[str, Any]:
@@ -263,7 +275,9 @@ def _answer(store: JobStore, job: Job, number: int, answer: str) -> None:
         if row.question and store.answer(job, row, approve=answer == "approve"):
             return
         fault = "is not waiting for approval"
-    elif row.state in ("unknown", "failed", "denied") and store.settle(job, row, done=answer == "done"):
+    elif (row.state in ("unknown", "failed", "denied") or row.outcome.confirmed is False) and store.settle(
+        job, row, done=answer == "done"
+    ):
         return
     else:
         fault = f"is {row.state}, so there is nothing to settle"

@@ -46,6 +46,8 @@ class Job(Frozen):
     """Those that columns fill, and that its rows' keys are therefore made of. Iris 0.1 did not store them."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The arguments of `run_rows` that a resumption keeps."""
+    arguments: tuple[str, ...] = ()
+    """What names this job to `iris run`, in the project's folder."""
 
 
 class Instructions(Frozen):

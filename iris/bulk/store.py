@@ -242,7 +242,7 @@ class JobStore:
     # For a person. Each says whether the row was still as it had been read.
 
     def settle(self, job: Job, row: StoredRow, *, done: bool) -> bool:
-        note = {"reason": "settled", "message": "A person marked it done."}
+        note = {"reason": "settled", "message": "A person marked it done.", "confirmed": None}
         return self._change(
             job,
             row,

@@ -25,9 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with TraceStore.from_settings(load_settings(tenant=args.tenant)) as store:
+    settings = load_settings(tenant=args.tenant)
+    with TraceStore.from_settings(settings) as store:
         store.get_trace("")  # A store that cannot be read is reported now, not on every page.
-        with Dashboard(store, args.port) as dashboard, suppress(KeyboardInterrupt):
+        with Dashboard(store, args.port, settings) as dashboard, suppress(KeyboardInterrupt):
             print(f"Dashboard: {dashboard.url}\nReading {store.path}. Press Ctrl-C to stop.", flush=True)
             if _someone_is_watching() and not (args.no_open or os.environ.get("IRIS_NO_AUTO_LAUNCH")):
                 webbrowser.open(dashboard.url)

@@ -41,7 +41,7 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="of a text file that is not Unicode or Windows-1252")
     add("--job", metavar="NAME", help="the job's name (the full path of --out)")
     add = parser.add_argument_group("answers for rows, given like 7,9,12-15").add_argument
-    add("--mark-done", action="append", metavar="ROWS", help="these unknown or failed rows did write")
+    add("--mark-done", action="append", metavar="ROWS", help="these unknown, failed or unconfirmed rows did write")
     add("--retry", action="append", metavar="ROWS", help="these did not, and may run again")
     add("--approve", action="append", metavar="ROWS", help="let these waiting rows go ahead, or `all`")
     add("--deny", action="append", metavar="ROWS", help="refuse these waiting rows, or `all`")

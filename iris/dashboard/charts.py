@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from iris.dashboard.components import table
 from iris.markup import Html, el
@@ -57,3 +57,36 @@ def _round_up(value: float) -> float:
     """To an even first digit, so that the middle line is a round number too."""
     unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1
     return max(1, math.ceil(value / unit / 2)) * 2 * unit
+
+
+# The small ones stand beside their numbers, so they need no words of their own.
+
+
+def progress(parts: Mapping[str, int], total: int) -> Html:
+    """`parts` by tone. One row in thousands still shows."""
+    widths = {tone: max(100 * count / total, 1.5) for tone, count in parts.items() if count}
+    scale, left, bars = 100 / max(sum(widths.values()), 100), 0.0, []
+    for tone, width in widths.items():
+        bars.append(el(f"rect.{tone}", x=left, width=width * scale, height=4))
+        left += width * scale
+    return el("svg.progress", bars, viewBox="0 0 100 4", preserveAspectRatio="none", aria_hidden="true")
+
+
+def spark(shares: Sequence[float | None]) -> Html:
+    """For each period with runs, a bar whose red top is the share that failed."""
+    step, bars = 120 / len(shares), []
+    for index, share in enumerate(shares):
+        place = {"x": index * step, "width": step - 1}
+        if share is None:
+            bars.append(el("rect.none", y=22, height=2, **place))
+        else:
+            failed = 0 if share == 1 else max(24 * (1 - share), 2)
+            bars += [el("rect.good", y=failed, height=24 - failed, **place), el("rect.bad", height=failed, **place)]
+    return el("svg.spark", bars, viewBox="0 0 120 24", aria_hidden="true")
+
+
+def gap(claimed: float, measured: float) -> Html:
+    start, end = 6 + 148 * claimed, 6 + 148 * measured
+    lines = el("line", x1=6, x2=154, y1=7, y2=7), el("line.between", x1=start, x2=end, y1=7, y2=7)
+    dots = el("circle.claimed", cx=start, cy=7, r=5), el("circle", cx=end, cy=7, r=3.5)
+    return el("svg.gap", lines, dots, viewBox="0 0 160 14", aria_hidden="true")

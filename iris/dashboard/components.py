@@ -2,26 +2,52 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
-from urllib.parse import urlencode
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
 
-from iris.markup import Html, el, page
+from iris.markup import Html, el, join, page
 from iris.text import clipped
 
 _SECTIONS = {
     "/": "Overview",
+    "/jobs": "Jobs",
+    "/lessons": "Lessons",
     "/runs": "Runs",
     "/traces": "Traces",
     "/denials": "Denials",
     "/heals": "Heals",
+    "/assessments": "Assessments",
     "/evaluations": "Evaluations",
     "/rules": "Rules",
 }
+_TONES = {
+    **dict.fromkeys(("ok", "passed", "done"), "good"),
+    **dict.fromkeys(("failed", "denied", "error", "unreadable"), "bad"),
+    **dict.fromkeys(("unconfirmed", "stopped", "needs a look", "overconfident"), "warn"),
+}
+
+
+class Page(NamedTuple):
+    title: str
+    section: str
+    content: object
 
 
 def link(text: object, path: str, /, **query: object) -> Html:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")}, errors="replace")
     return el("a", text, href=f"{path}?{given}" if given else path)
+
+
+def lesson_link(name: str) -> Html:
+    return link(brief(name, 60), f"/lessons/{quote(name, safe='', errors='replace')}")
+
+
+def sentence(text: str) -> Html:
+    """Iris's own words, in which backticks set off code."""
+    parts = re.split(r"`([^`\n]{1,80})`", text[:1].upper() + text[1:])
+    return join(el("code", part) if at % 2 else part for at, part in enumerate(parts))
 
 
 def table(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> Html:
@@ -36,8 +62,7 @@ def table(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]], 
 
 
 def badge(text: str) -> Html:
-    tone = {"ok": "good", "passed": "good", "failed": "bad", "denied": "bad", "error": "bad"}.get(text, "plain")
-    return el(f"span.badge.{tone}", text)
+    return el(f"span.badge.{_TONES.get(text, 'plain')}", text)
 
 
 def when(timestamp: str) -> Html:

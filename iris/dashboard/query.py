@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from iris.dashboard.components import link
 from iris.errors import UsageError
+from iris.evaluation.history import DAY_S
 from iris.markup import Html, el
-from iris.traces.records import epoch
+from iris.traces.records import epoch, iso
 
 PAGE_SIZE = 50
+_PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days", "90": "90 days", "365": "A year"}
 
 
 class Query:
@@ -21,7 +25,7 @@ class Query:
         return self.values.get(name, "").strip()
 
     def choice(self, name: str, choices: Collection[str], default: str = "") -> str:
-        if (value := self.text(name) or default) not in choices:
+        if (value := self.text(name).lower() or default) not in choices:
             raise _bad(name, f"one of {', '.join(filter(None, choices))}")
         return value
 
@@ -47,6 +51,30 @@ class Query:
 
 def _bad(name: str, wanted: str) -> UsageError:
     return UsageError(f"`{name}` must be {wanted}.", reason="bad_argument")
+
+
+class Period(NamedTuple):
+    """The hours or days that a page looks back on, and the links that choose others."""
+
+    starts: list[int]
+    width_s: int
+    choices: Html
+
+    def over_time(self, values: Iterable[float | None]) -> list[tuple[str, float | None]]:
+        labels = (iso(at)[:10] if self.width_s == DAY_S else iso(at)[5:16].replace("T", " ") for at in self.starts)
+        return list(zip(labels, values, strict=True))
+
+
+def period(query: Query, path: str) -> Period:
+    days = query.choice("days", _PERIODS, "30")
+    choices = [
+        el("strong", name, aria_current="true") if key == days else link(name, path, days=key)
+        for key, name in _PERIODS.items()
+    ]
+    width_s, count = (3600, 24) if days == "1" else (DAY_S, int(days))
+    last = int(time.time() // width_s)
+    starts = [bucket * width_s for bucket in range(last - count + 1, last + 1)]
+    return Period(starts, width_s, el("nav.choices", choices, aria_label="Period"))
 
 
 def pager(query: Query, path: str, total: int) -> Html:

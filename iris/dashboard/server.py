@@ -5,29 +5,35 @@ from __future__ import annotations
 import re
 import socketserver
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from iris.dashboard import overview, traces
+from iris.dashboard import assessments, denials, heals, jobs, lessons, overview, traces
 from iris.dashboard.components import brief, document, link
+from iris.dashboard.project import Project
 from iris.dashboard.query import Query
 from iris.errors import IrisError, UsageError
-from iris.evaluation.history import History
 from iris.markup import el
+from iris.settings import Settings, load_settings
 from iris.traces.store import TraceStore
 
-_PAGES = {
+_PAGES: dict[str, tuple[str, Callable[[Project, Query], object]]] = {
     "/": ("Overview", overview.overview),
+    "/jobs": ("Jobs", jobs.jobs),
+    "/lessons": ("Lessons", lessons.lessons),
     "/runs": ("Browser runs", traces.runs),
     "/traces": ("Traces", traces.traces),
-    "/denials": ("Gate denials", overview.denials),
-    "/heals": ("Lessons that keep healing", overview.heals),
+    "/denials": ("Denials", denials.denials),
+    "/heals": ("Lessons that keep healing", heals.heals),
+    "/assessments": ("Claimed against measured", assessments.assessments),
     "/evaluations": ("Evaluations", traces.evaluations),
     "/rules": ("Rules", overview.rules),
 }
+_DETAILS = {"/jobs": jobs.job, "/lessons": lessons.lesson}
 _POLICY = "default-src 'none'; img-src data:; frame-ancestors 'none'; base-uri 'none'; "
 _PAGE_POLICY = _POLICY + "style-src 'self'; form-action 'self'"
 _REPORT_POLICY = _POLICY + "style-src 'unsafe-inline'"
@@ -45,8 +51,8 @@ class Dashboard(socketserver.ThreadingTCPServer):
     # On Windows this option would let two servers share a port.
     allow_reuse_address = sys.platform != "win32"
 
-    def __init__(self, store: TraceStore, port: int) -> None:
-        self.history = History(store)
+    def __init__(self, store: TraceStore, port: int, settings: Settings | None = None) -> None:
+        self.history = Project(store, settings or load_settings())
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -66,6 +72,9 @@ class Dashboard(socketserver.ThreadingTCPServer):
             if path in _PAGES:
                 title, page = _PAGES[path]
                 return _Reply(200, document(title, path, store.tenant, page(self.history, Query(query))))
+            section, _, name = path.rpartition("/")
+            if section in _DETAILS and (found := _DETAILS[section](self.history, Query(query), unquote(name))):
+                return _Reply(200, document(found.title, found.section, store.tenant, found.content))
             one = re.fullmatch(r"/traces/([^/]+)(/report)?", path)
             trace = store.get_trace(unquote(one[1])) if one else None
             if one and trace and not one[2]:

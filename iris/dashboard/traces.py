@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
+from iris.dashboard import denials
 from iris.dashboard.components import badge, brief, dollars, link, table, tiles, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
-from iris.evaluation.history import Filter, History
+from iris.evaluation.history import LOWEST_SCORE, Filter, History
 from iris.markup import Html, duration, el
 from iris.traces.records import Span, Trace, epoch, iso
 
@@ -18,6 +19,8 @@ _SORTS = {"timestamp": "Newest", "latency_ms": "Slowest", "cost_usd": "Costliest
 _RESULTS = {"": "Any", "passed": "passed", "failed": "failed"}
 _LONGEST_SHOWN = 20_000
 _MOST_ROWS = 500
+# Else Back brings up what was typed last, over a list that was not filtered by it.
+_FORM = {"role": "search", "autocomplete": "off"}
 
 
 def trace_link(history: History, trace_id: str | None) -> object:
@@ -25,42 +28,63 @@ def trace_link(history: History, trace_id: str | None) -> object:
     return link(brief(found[0][0], 60), f"/traces/{quote(trace_id or '')}") if found else "–"
 
 
-def _standing(history: History, trace: Trace) -> tuple[Html, object]:
-    """A trace's status and its lowest score. A veto can fail a high score, so a failure is shown beside it."""
+def _standing(history: History, trace: Trace) -> tuple[Html, str | None, str | None, object]:
+    """Its status, kind, reason and lowest score. A veto can fail a high score, so a failure is shown beside it."""
     this = "WHERE tenant = ?1 AND trace_id = ?2"
-    scored = f"SELECT min(score), min(passed) FROM evaluations {this} AND score >= 0"
-    found = history.rows(f"SELECT status, scored.* FROM traces, ({scored}) AS scored {this}", trace.trace_id)
-    status, score, passed = found[0] if found else ("deleted", None, None)
-    return badge(status), [badge("failed"), " ", _score(score)] if passed == 0 else _score(score)
+    scored = f"SELECT {LOWEST_SCORE}, min(passed) FROM evaluations {this} AND score >= 0"
+    found = history.rows(
+        f"SELECT status, kind, reason, scored.* FROM traces, ({scored}) AS scored {this}", trace.trace_id
+    )
+    status, kind, reason, score, passed = found[0] if found else ("deleted", None, None, None, None)
+    return badge(status), kind, reason, [badge("failed"), " ", _score(score)] if passed == 0 else _score(score)
+
+
+def _reason(reason: str | None) -> Html | None:
+    return badge(reason) if reason == "unconfirmed" else el("code", brief(reason, 40)) if reason else None
 
 
 def _score(score: float | None) -> str:
     return "–" if score is None else f"{score:.2f}"
 
 
-def trace_table(history: History, traces: Sequence[Trace], empty: str) -> Html:
+def trace_table(history: History, traces: Sequence[Trace], empty: str, *, runs: bool = False) -> Html:
     rows = []
     for trace in traces:
-        status, score = _standing(history, trace)
-        is_run = trace.framework == "iris"
+        status, kind, reason, score = _standing(history, trace)
+        said = trace.metadata.get("message") or trace.metadata.get("url") if kind else trace.input or trace.output
+        about = brief(str(said or "").partition("\n")[0] if kind else said, 130 if runs else 90)
         rows.append(
             (
                 when(iso(epoch(trace.timestamp))),
                 link(brief(trace.agent_name, 60), f"/traces/{quote(trace.trace_id)}"),
-                brief(trace.framework, 30),
+                kind if runs else brief(trace.framework, 30),
                 status,
-                brief(
-                    trace.metadata.get("message") or trace.metadata.get("url")
-                    if is_run
-                    else trace.input or trace.output
-                ),
+                *((_reason(reason), about) if runs else ([reason and (_reason(reason), " "), about],)),
                 duration(trace.latency_ms),
-                dollars(trace.cost_usd),
+                *(() if runs else (dollars(trace.cost_usd),)),
                 score,
             )
         )
-    headings = ["Time", "Name", "Framework", "Status", "About", "#Latency", "#Cost", "#Lowest score"]
-    return table("Traces", headings, rows, empty)
+    middle = (
+        ["Kind", "Status", "Reason", "About", "#Latency"]
+        if runs
+        else ["Framework", "Status", "About", "#Latency", "#Cost"]
+    )
+    return table("Runs" if runs else "Traces", ["Time", "Name", *middle, "#Lowest score"], rows, empty)
+
+
+def _values(history: History, column: str, condition: str = "1") -> list[str]:
+    sql = f"SELECT DISTINCT {column} FROM traces WHERE tenant = ?1 AND {column} IS NOT NULL AND {condition}"
+    return sorted(value for (value,) in history.rows(sql))
+
+
+def _meant(typed: str, values: Sequence[str]) -> list[str]:
+    """Whatever the case, in any script: the values that are this text, or else those that contain it."""
+
+    def plain(text: str) -> str:
+        return text.casefold().replace("_", " ")
+
+    return [v for v in values if plain(v) == plain(typed)] or [v for v in values if plain(typed) in plain(v)]
 
 
 def _select(label: str, name: str, options: Mapping[str, str], chosen: str) -> Html:
@@ -75,9 +99,12 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
     runs_only = path == "/runs"
     status = query.choice("status", _STATUSES)
     sort: Any = query.choice("sort", _SORTS, "timestamp")
+    texts = {"agent_name": query.text("agent"), "reason": query.text("reason")}
+    texts["framework"] = "" if runs_only else query.text("framework")
     wanted = Filter(
-        agent_name=query.text("agent"),
-        framework="iris" if runs_only else query.text("framework"),
+        framework="iris" if runs_only else None,
+        among={column: _meant(text, _values(history, column)) for column, text in texts.items() if text},
+        by_lowest_score=True,
         status=status,
         since=query.date("since"),
         until=query.date("until"),
@@ -85,13 +112,15 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
         max_score=query.number("max_score", 0, 1),
     )
     found, total = history.find(wanted, sort, True, PAGE_SIZE, query.offset)
-    names = history.rows("SELECT DISTINCT agent_name FROM traces WHERE tenant = ?1 ORDER BY 1 LIMIT 200")
+    names = _values(history, "agent_name", "kind = 'lesson'" if runs_only else "1")[:200]
     form = el(
         "form",
         field("Lesson" if runs_only else "Agent", "agent", "text", list="names"),
-        el("datalist", [el("option", value=name) for (name,) in names], id="names"),
+        el("datalist", [el("option", value=name) for name in names], id="names"),
         None if runs_only else field("Framework", "framework", "text"),
         _select("Status", "status", _STATUSES, status),
+        field("Reason", "reason", "text", list="reasons"),
+        el("datalist", [el("option", value=name) for name in _values(history, "reason")[:200]], id="reasons"),
         field("From", "since", "date"),
         field("To", "until", "date"),
         field("Score from", "min_score", "number", min=0, max=1, step="any"),
@@ -99,10 +128,10 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
         _select("Order", "sort", _SORTS, sort),
         el("button", "Filter"),
         link("Clear", path) if query.values else None,
-        role="search",
+        **_FORM,
     )
     empty = "Nothing matches these filters." if query.values else f"No {path[1:]} are stored yet."
-    return [form, trace_table(history, found, empty), pager(query, path, total)]
+    return [form, trace_table(history, found, empty, runs=runs_only), pager(query, path, total)]
 
 
 def runs(history: History, query: Query) -> list[Html]:
@@ -119,7 +148,7 @@ def evaluations(history: History, query: Query) -> list[Html]:
     counts = history.rows(f"SELECT count(*) FROM evaluations WHERE tenant = ?1 AND {condition}")
     found = history.evaluations(f"{condition} ORDER BY at DESC LIMIT ?2 OFFSET ?3", (PAGE_SIZE, query.offset))
     return [
-        el("form", _select("Result", "result", _RESULTS, result), el("button", "Filter"), role="search"),
+        el("form", _select("Result", "result", _RESULTS, result), el("button", "Filter"), **_FORM),
         _evaluation_table(history, found),
         pager(query, "/evaluations", counts[0][0] if counts else 0),
     ]
@@ -162,9 +191,9 @@ def _span_row(span: Span) -> Sequence[object]:
 
 
 def detail(history: History, trace: Trace) -> list[Html]:
-    status, score = _standing(history, trace)
+    status, _, reason, score = _standing(history, trace)
     facts = [
-        ("Status", status),
+        ("Status", [status, " ", _reason(reason)]),
         ("Framework", brief(trace.framework, 30) or "–"),
         ("Latency", duration(trace.latency_ms)),
         ("Cost", dollars(trace.cost_usd)),
@@ -180,15 +209,13 @@ def detail(history: History, trace: Trace) -> list[Html]:
     for name in ("input", "output"):
         parts += [el("h2", name.capitalize()), _block(fields[name])] if fields.get(name) else []
     spans = history.store.get_spans(trace.trace_id)
-    verdicts = history.store.get_verdicts(trace.trace_id)
     parts += [
         el("h2", "Spans" if len(spans) <= _MOST_ROWS else f"Spans (the first {_MOST_ROWS} of {len(spans):,})"),
         table("Spans", ["Name", "Kind", "Status", "#Took", "Details"], map(_span_row, spans[:_MOST_ROWS]), "No spans."),
         el("h2", "Evaluations"),
         _evaluation_table(history, history.evaluations_of(trace.trace_id)),
     ]
-    if denied := [(when(v.timestamp), brief(v.call), v.rule or "–", v.reason) for v in verdicts if not v.allowed]:
-        parts += [el("h2", "Gate denials"), table("Denials", ["Time", "Call", "#Rule", "Reason"], denied, "")]
+    parts += denials.of_trace(history, trace.trace_id)
     for name in ("tool_calls", "token_usage", "metadata"):
         parts += [el("h2", name.replace("_", " ").capitalize()), _block(fields[name])] if fields.get(name) else []
     return parts

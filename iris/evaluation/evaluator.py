@@ -153,6 +153,8 @@ class Evaluator:
         subject = Subject(output, input, expected, cost_usd, token_usage, tool_calls or ())
         result = score(subject, eval_type, self._config, self._history.rules(), custom_rules or ())
         body = {**result.to_wire(), "output_text": output, "expected_text": expected}
+        for stored, ran in zip(body["rule_results"], result.rule_results, strict=True):
+            stored["origin"] = ran.origin
         self._history.save_evaluation(body, trace_id, eval_type, None if result.insufficient_data else result.score)
         return result
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from iris.errors import UsageError
@@ -16,6 +16,7 @@ from iris.traces.store import TraceStore
 SortBy = Literal["timestamp", "latency_ms", "cost_usd"]
 _SORT_COLUMNS = {"timestamp": "at", "latency_ms": "latency_ms", "cost_usd": "cost_usd"}
 DAY_S = 86400
+LOWEST_SCORE = "round(min(score), 2)"
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,16 @@ class Filter:
     until: str | None = None
     min_score: float | None = None
     max_score: float | None = None
+    among: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The values that a column may have."""
+    by_lowest_score: bool = False
+    """Judge a trace by its lowest score, to two decimals, and not by any one of its evaluations."""
 
     def where(self, tenant: str) -> tuple[str, list[Any]]:
         scored = "trace_id IN (SELECT trace_id FROM evaluations WHERE tenant = ?1 AND score {} ?)"
+        if self.by_lowest_score:
+            each = "SELECT trace_id FROM evaluations WHERE tenant = ?1 AND score >= 0 GROUP BY trace_id"
+            scored = f"trace_id IN ({each} HAVING {LOWEST_SCORE} {{}} ?)"
         until = epoch(self.until) if self.until else None
         if until is not None and len(str(self.until).strip()) <= 10:
             until += DAY_S - 1e-6  # A bare date means the whole of that day.
@@ -42,6 +50,9 @@ class Filter:
             "at <= ?": until,
             scored.format(">="): self.min_score,
             scored.format("<="): self.max_score,
+            **{
+                f"{column} IN (SELECT value FROM json_each(?))": json.dumps(self.among[column]) for column in self.among
+            },
         }
         given = {condition: value for condition, value in conditions.items() if value is not None}
         return " AND ".join(given), list(given.values())

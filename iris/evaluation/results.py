@@ -69,6 +69,8 @@ class RuleResult(Result):
     message: str
     skipped: bool | None = None
     skip_reason: str | None = Field(default=None, alias="skipReason")
+    origin: str = Field(default="", exclude=True)
+    """A deployed rule's id, "built_in" or "inline": a name need not be one rule's alone."""
 
 
 class Evaluation(_Stored):

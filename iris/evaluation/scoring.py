@@ -38,6 +38,7 @@ class _Ran(NamedTuple):
     weight: float
     vetoes: bool
     outcome: Outcome
+    origin: str
 
 
 def evaluate(
@@ -75,25 +76,30 @@ def score(
     subject: Subject, eval_type: EvalType, config: EvalConfig, deployed: Sequence[Rule], inline: Sequence[Definition]
 ) -> Evaluation:
     ran = [
-        _Ran(rule.name, rule.weight, rule.category == "safety", rule.check(subject, config))
+        _Ran(rule.name, rule.weight, rule.category == "safety", rule.check(subject, config), "built_in")
         for rule in BUILT_IN
         if eval_type in (rule.category, "all")
     ]
     # Under "custom", inline rules take the place of the deployed ones, as iris-eval's clients expect.
     chosen = [
-        (rule.definition, rule.eval_type == "safety" or rule.severity in ("high", "critical"))
+        (rule.definition, rule.eval_type == "safety" or rule.severity in ("high", "critical"), rule.id)
         for rule in deployed
         if rule.enabled and eval_type in (rule.eval_type, "all") and not (inline and eval_type == "custom")
     ]
     wasted_s = 0.0
-    for definition, vetoes in [*chosen, *((definition, eval_type == "safety") for definition in inline)]:
+    for definition, vetoes, origin in [
+        *chosen,
+        *((definition, eval_type == "safety", "inline") for definition in inline),
+    ]:
         began = time.monotonic()
         try:
             if wasted_s > _ALL_CUSTOM_RULES_S:
                 raise custom.BrokenRule(f"slow rules before it used up the {_ALL_CUSTOM_RULES_S} s that all share.")
-            ran.append(_Ran(definition.name, definition.weight, vetoes, custom.run(definition, subject)))
+            ran.append(_Ran(definition.name, definition.weight, vetoes, custom.run(definition, subject), origin))
         except custom.BrokenRule as error:
-            ran.append(_Ran(definition.name, definition.weight, True, Outcome(False, 0, f"Could not be run: {error}")))
+            ran.append(
+                _Ran(definition.name, definition.weight, True, Outcome(False, 0, f"Could not be run: {error}"), origin)
+            )
         # The first half second of each is free: that may be a process starting on a busy machine.
         wasted_s += max(0, time.monotonic() - began - 0.5)
     return _total(ran, config.pass_mark)
@@ -119,8 +125,9 @@ def _total(ran: list[_Ran], pass_mark: float) -> Evaluation:
                 message=outcome.message,
                 skipped=outcome.skipped or None,
                 skip_reason=outcome.message if outcome.skipped else None,
+                origin=origin,
             )
-            for name, _, _, outcome in ran
+            for name, _, _, outcome, origin in ran
         ],
         suggestions=suggestions,
         rules_evaluated=len(counted),

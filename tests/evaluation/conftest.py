@@ -1,11 +1,14 @@
 import json
 import os
 import socket
+import threading
 
 import pytest
 
+from iris.dashboard.server import Dashboard
 from iris.evaluation import Evaluator, fetch
 from iris.settings import load_settings
+from iris.traces.store import TraceStore
 from tests.traces.loopback import serve
 
 
@@ -99,3 +102,16 @@ def internet(monkeypatch):
         monkeypatch.setattr(fetch, "_resolve", resolve)
         monkeypatch.setattr(fetch, "_connect", connect)
         yield server
+
+
+@pytest.fixture
+def page(web):
+    return web.page
+
+
+@pytest.fixture
+def dashboard():
+    with TraceStore.from_settings(load_settings()) as store, Dashboard(store, 0) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,7 +1,6 @@
 import http.client
 import subprocess
 import sys
-import threading
 import time
 from urllib.parse import urlsplit
 
@@ -9,27 +8,12 @@ import pytest
 
 from iris.batch.results import StepResult
 from iris.cli import main
-from iris.dashboard.server import Dashboard
-from iris.settings import load_settings
 from iris.traces.records import Span, Trace, iso
 from iris.traces.store import TraceStore
 from tests.support.axe import serious_findings
 
 MARKUP = '"><img src=x onerror="document.title=1"></pre>'
-PATHS = ["/", "/?days=1", "/runs", "/traces", "/denials", "/heals", "/evaluations", "/rules"]
-
-
-@pytest.fixture
-def page(web):
-    return web.page
-
-
-@pytest.fixture
-def dashboard():
-    with TraceStore.from_settings(load_settings()) as store, Dashboard(store, 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+PATHS = ["/", "/?days=1", "/runs", "/traces", "/denials", "/heals", "/evaluations", "/rules", "/lessons"]
 
 
 @pytest.fixture
@@ -118,7 +102,7 @@ def test_a_user_filters_pages_and_follows_a_denial_to_its_run(page, dashboard, f
 
 
 def test_an_empty_project_has_every_page_and_gains_no_files(dashboard, tmp_path):
-    assert [get(dashboard.url, path)[0] for path in PATHS] == [200] * len(PATHS)
+    assert {get(dashboard.url, path)[0] for path in (*PATHS, "/jobs", "/assessments")} == {200}
     assert not (tmp_path / ".empirica").exists()
 
 

@@ -1,0 +1,153 @@
+"""Bulk jobs: how far each has come, and what a person must do about the rows that are not simply done."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import sys
+from pathlib import PurePath
+from urllib.parse import quote
+
+from iris.bulk.records import Job, StoredRow
+from iris.bulk.results_file import wording
+from iris.bulk.standing import TROUBLES, Standing, open_standings
+from iris.dashboard.charts import progress
+from iris.dashboard.components import Page, badge, brief, lesson_link, link, sentence, table, tiles
+from iris.dashboard.project import Project
+from iris.dashboard.query import PAGE_SIZE, Query, pager
+from iris.markup import Html, el
+
+_ADVICE = {
+    "unknown": "These may have written. Look on the site, then give the command that fits.",
+    "failed": "Mend the cause first. A row that may have written runs again only on your word.",
+    "waiting": "The policy wants a person's approval for these.",
+    "unconfirmed": "Every step ran, but nothing showed that the site took the write. Look on the site.",
+}
+_FIRST_ROWS = 10
+
+
+def _title(job: Job) -> str:
+    return brief(PurePath(job.name).name or job.name, 60)
+
+
+def _done(standing: Standing) -> tuple[int, int]:
+    counts = standing.counts
+    return counts.get("done", 0) + counts.get("unconfirmed", 0), sum(counts.values()) - counts.get("left out", 0)
+
+
+def _state(standing: Standing) -> Html:
+    if standing.live:
+        return badge("running")
+    if standing.counts.get("pending"):
+        return badge("stopped")
+    return badge("needs a look" if any(map(standing.counts.get, TROUBLES)) else "done")
+
+
+def _bar(standing: Standing) -> Html:
+    count = standing.counts.get
+    doubtful = count("unknown", 0) + count("waiting", 0) + count("unconfirmed", 0)
+    return progress({"good": count("done", 0), "warn": doubtful, "bad": count("failed", 0)}, _done(standing)[1])
+
+
+def jobs(project: Project, query: Query) -> list[Html]:
+    with open_standings(project.settings, project.store.tenant) as store:
+        every = store.jobs() if store else []
+        standings = [store.standing(job) for job in every[query.offset :][:PAGE_SIZE]] if store else []
+    rows = []
+    for standing in standings:
+        job, path = standing.job, f"/jobs/{quote(standing.job.id)}"
+        troubles = [(name, standing.counts.get(name)) for name in TROUBLES]
+        rows.append(
+            (
+                [link(_title(job), path), el("div.quiet", brief(job.base_url, 60))],
+                lesson_link(job.lesson),
+                _state(standing),
+                [el("div", "{:,} of {:,} done".format(*_done(standing))), _bar(standing)],
+                *(link(f"{count:,}", path, status=name) if count else "–" for name, count in troubles),
+            )
+        )
+    headings = ["Job", "Lesson", "State", "Progress", *(f"#{name.capitalize()}" for name in TROUBLES)]
+    empty = sentence("No job has run here. Start one with `iris run LESSON --data FILE`.")
+    return [table("Jobs", headings, rows, empty), pager(query, "/jobs", len(every))]
+
+
+def _command(job: Job, *flags: object) -> Html:
+    # The first release kept no record of the data file.
+    given = job.arguments or (job.lesson, "--data", "DATA_FILE", "--job", job.name, "--out", job.name)
+    words = ["iris", "run", *given, *map(str, flags)]
+    return el("code.command", subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words))
+
+
+def _remedies(standing: Standing, row: StoredRow, status: str) -> list[object]:
+    go_on = () if standing.live else ("--resume",)
+    ways: dict[str, tuple[object, ...]]
+    if status == "waiting":
+        ways = {"To allow it": ("--approve", row.number, *go_on), "To refuse it": ("--deny", row.number)}
+    elif status == "failed" and not row.exposure:
+        ways = {f"It wrote nothing. To run it again{' once the job ends' * standing.live}": ("--resume",)}
+    else:
+        ways = {"If the site has it": ("--mark-done", row.number), "If not": ("--retry", row.number, *go_on)}
+    return [(el("div.quiet", case), _command(standing.job, *flags)) for case, flags in ways.items()]
+
+
+def _row(project: Project, standing: Standing, row: StoredRow, status: str) -> tuple[object, ...]:
+    outcome = row.outcome
+    said = wording(row.question) if row.question else outcome.message.partition("\n")[0]
+    killed = row.state == "running" and not row.question
+    if outcome.trace_id and project.has_trace(outcome.trace_id):
+        report = link("Report", f"/traces/{quote(outcome.trace_id)}/report")
+    elif killed or outcome.reason == "worker_lost":
+        report = link("Killed runs", "/runs", agent=standing.job.lesson, reason="killed")
+    else:
+        report = Html("–")
+    said = "The job ended in the middle of this row." if killed else said
+    return (
+        row.number,
+        [el("div", el("span.quiet", brief(name, 30)), " ", brief(cell, 60)) for name, cell in [*row.cells.items()][:4]],
+        [outcome.reason and el("div", el("code", outcome.reason)), sentence(brief(said or "Not confirmed.", 300))],
+        report,
+        _remedies(standing, row, status),
+    )
+
+
+def job(project: Project, query: Query, job_id: str) -> Page | None:
+    only, path = query.choice("status", ("", *TROUBLES)), f"/jobs/{quote(job_id)}"
+    with open_standings(project.settings, project.store.tenant) as store:
+        found = next((job for job in store.jobs() if job.id == job_id), None) if store else None
+        if not (store and found):
+            return None
+        standing = store.standing(found)
+        window = (PAGE_SIZE, query.offset) if only else (_FIRST_ROWS, 0)
+        shown = [status for status in TROUBLES if standing.counts.get(status) and only in ("", status)]
+        listed = {status: store.rows_with(standing, status, *window) for status in shown}
+    counts = standing.counts
+    parts = [
+        el("p", _state(standing), " ", lesson_link(found.lesson), " · ", el("code", found.name)),
+        tiles(
+            [
+                ("Done", ["{:,} of {:,}".format(*_done(standing)), _bar(standing)]),
+                *((name.capitalize(), f"{counts.get(name, 0):,}") for name in TROUBLES),
+                ("Not run yet", f"{counts.get('pending', 0) + counts.get('running', 0):,}"),
+            ]
+        ),
+    ]
+    if counts.get("pending") and not standing.live:
+        why = sentence(standing.stopped or "The job ended early.")
+        parts.append(el("p", why, " To go on with the rows that never wrote:", _command(found, "--resume")))
+    if only:
+        parts.append(el("p", link("All rows that need a look", path)))
+    for status, rows in listed.items():
+        headings = ["#Row", "Data", "What happened", "Run", "To settle it, from the project's folder"]
+        more = counts[status] - len(rows)
+        parts += [
+            el("h2", f"{status.capitalize()} ({counts[status]:,})"),
+            el("p.quiet", _ADVICE[status]),
+            table(f"{status} rows", headings, (_row(project, standing, row, status) for row in rows), "No more rows."),
+        ]
+        if only:
+            parts.append(pager(query, path, counts[status]))
+        elif more:
+            parts.append(el("p", link(f"{more:,} more", path, status=status)))
+    if not listed:
+        parts.append(el("p.empty", f"No row is {only}." if only else "No row needs a look."))
+    return Page(_title(found), "/jobs", parts)
