@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from pydantic import Field, PrivateAttr
 
@@ -11,8 +12,9 @@ from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Parameter
+from iris.lessons.skipping import is_skipped
 from iris.lessons.steps import spec_of
-from iris.lessons.tree import every_step
+from iris.lessons.tree import every_step, walk
 from iris.mapper.page_map import PageMap
 from iris.matching import choose, describe_wanted
 from iris.matching.choice import Choice
@@ -20,6 +22,8 @@ from iris.matching.choice import Choice
 
 class StepMatch(Choice):
     step: int
+    path: str = ""
+    """Where it is in the tree of steps, such as "3" or "3.else.1". One in a handler has `step` 0."""
     wanted: str
     deferred: bool
     """Its target need not be on the mapped page yet. It is bound when the run reaches it."""
@@ -28,7 +32,7 @@ class StepMatch(Choice):
 class LessonMatch(Frozen):
     lesson: BrowserLesson = Field(repr=False)
     """With any literal password replaced by a secret parameter."""
-    params: dict[str, str] = Field(default_factory=dict)
+    params: dict[str, Any] = Field(default_factory=dict)
     """Without the secrets, which are never serialised."""
     url: str
     content_hash: str
@@ -37,7 +41,7 @@ class LessonMatch(Frozen):
     coverage: float
     min_confidence: float
     executable: bool
-    _secrets: dict[str, str] = PrivateAttr(default_factory=dict)
+    _secrets: dict[str, Any] = PrivateAttr(default_factory=dict)
 
 
 class BatchPlan(LessonMatch):
@@ -112,7 +116,10 @@ def match_lesson(
     hidden = {*secret_names, *parameters.secret_names(lesson)}
     shown = {name: value for name, value in values.items() if name not in hidden}
     matches, passwords = [], []
-    for at, template in enumerate(steps):
+    inner = itertools.count(len(steps))  # They are numbered as in `without_literal_passwords`.
+    for path, template in walk(lesson):
+        top = path.partition(".")[0]
+        at = int(path) - 1 if path == top else next(inner)
         if not template.has_target:
             continue
         refs = (selected or {}).get(parameters.fill(template, values).element_selector or "")
@@ -120,7 +127,8 @@ def match_lesson(
             parameters.fill(template, values), page_map.elements, pinned=pinned_fields(template), selected=refs
         )
         wanted = describe_wanted(parameters.fill(template, shown))
-        matches.append(StepMatch(**dict(choice), step=at + 1, wanted=wanted, deferred=at not in due))
+        deferred, number = at not in due or is_skipped(template, lesson, values), int(top) if top.isdecimal() else 0
+        matches.append(StepMatch(**dict(choice), step=number, path=path, wanted=wanted, deferred=deferred))
         if spec_of(template).types and choice.element and choice.element.attributes.get("type") == "password":
             passwords.append(at)
             hidden.update(parameters.names_in(template.action_value))

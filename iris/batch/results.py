@@ -9,6 +9,7 @@ from pydantic import Field
 
 from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserActionType
+from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement, Viewport
 from iris.matching.choice import Candidate as Candidate
 from iris.matching.choice import Choice as Choice
@@ -137,6 +138,24 @@ class RunResult(Frozen):
     @property
     def writes(self) -> list[Write]:
         return [write for step in self.steps for write in step.effects.writes]
+
+
+def distinct_heals(steps: Sequence[StepResult]) -> list[Heal]:
+    """A step that healed in many turns of a loop counts once, under its path without the turn."""
+    heals = {without_turns(step.path): step.heal for step in steps if step.heal}
+    return [heal.model_copy(update={"path": path}) for path, heal in heals.items()]
+
+
+def skipped(steps: Sequence[StepResult]) -> str:
+    """To follow a count of the steps done."""
+    count = sum(step.status == "skipped" for step in steps)
+    return f" ({count} skipped)" if count else ""
+
+
+def reached(steps: Sequence[StepResult]) -> str:
+    """How far a run got: the last step done, and how many the lesson has at its top."""
+    last = next((step.path for step in reversed(steps) if step.status == "done"), "0")
+    return f"step {last} of {max((step.step for step in steps), default=0)}"
 
 
 def doubt(unconfirmed: Sequence[str]) -> str:

@@ -20,8 +20,6 @@ SHARED_SETTINGS = {
     "min_confidence",
     "checkpoint_every",
 }
-# To the policy, a binding with no origins is no restriction.
-_NOWHERE = ("https://nowhere.invalid",)
 
 
 def settings_for(own: Settings, instructions: Instructions) -> Settings:
@@ -29,8 +27,9 @@ def settings_for(own: Settings, instructions: Instructions) -> Settings:
     for name, origins in instructions.secret_origins.items():
         # Which variable a secret is read from is for the worker alone to say.
         binding = secrets.get(name, SecretBinding())
-        both = _common(binding.origins or None, origins or None, origin_in)
-        secrets[name] = binding.model_copy(update={"origins": () if both is None else both or _NOWHERE})
+        both = _common(binding.origins, origins, origin_in)
+        secrets[name] = binding.model_copy(update={"origins": both})
+    secrets |= {name: secrets[name].model_copy(update={"totp": True}) for name in instructions.seeds}
     shared = {name: value for name, value in instructions.settings.items() if name in SHARED_SETTINGS}
     return own.model_copy(update={**shared, "policy": strictest(own.policy, instructions.policy), "secrets": secrets})
 

@@ -19,17 +19,17 @@ from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
 from iris.errors import UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.browser_schema import BrowserLesson, Parameter
+from iris.lessons.calls import first_address, outputs_of, secrets_passed_on
 from iris.lessons.files import stable_json
 from iris.lessons.gaps import check_gaps
 from iris.lessons.recorded_values import check_own_passwords
-from iris.lessons.steps import opened_by
 from iris.lessons.storage import LessonStore
 from iris.lessons.tree import every_step
+from iris.lessons.values import as_text
 from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.runtime import addresses
-from iris.runtime.scope import outputs_of
 from iris.settings import Settings
 from iris.text import quoted
 
@@ -84,8 +84,10 @@ def prepare(
     base_url = addresses.checked_base(settings.base_url)
     for each in filter(None, (first, lesson)):
         check_gaps(each)
-        _check_start(each, base_url)
-    names, first_names = parameters.parameter_names(lesson), parameters.parameter_names(first) if first else []
+        _check_start(each, called, base_url)
+    lesson, first = _with_secrets_of_calls(lesson, called), first and _with_secrets_of_calls(first, called)
+    _check_calls([lesson, *filter(None, [first]), *called.values()], called, settings, run_here=run_here)
+    names, first_names = parameters.column_names(lesson), parameters.column_names(first) if first else []
     kept = {k: v for k, v in kept_params.items() if k in names or k in first_names}
     params = kept | {k: v for k, v in (params or {}).items() if v is not None}
     given = _as_text(lesson, {k: v for k, v in params.items() if k in names or k not in first_names}, settings)
@@ -114,6 +116,7 @@ def prepare(
         approval_wait_s=0 if run_here else _APPROVAL_WAIT_S,
         policy=settings.policy,
         secret_origins={secret: binding.origins for secret, binding in settings.secrets.items()},
+        seeds=tuple(secret for secret, binding in settings.secrets.items() if binding.totp),
         settings=settings.model_dump(include=SHARED_SETTINGS),
     )
     secret = parameters.secret_names(lesson) | settings.secrets.keys()
@@ -136,26 +139,45 @@ def prepare(
     return Prepared(job, instructions, rows, key)
 
 
-def _check_start(lesson: BrowserLesson, base_url: str | None) -> None:
+def _with_secrets_of_calls(lesson: BrowserLesson, called: Mapping[str, BrowserLesson]) -> BrowserLesson:
+    """So that a column which ends up in a called lesson's secret is never stored."""
+    secrets = {
+        name: lesson.parameters.get(name, Parameter()).model_copy(update={"secret": True})
+        for name in sorted(secrets_passed_on(lesson, called))
+    }
+    return lesson.model_copy(update={"parameters": lesson.parameters | secrets})
+
+
+def _check_calls(
+    lessons: Sequence[BrowserLesson], called: Mapping[str, BrowserLesson], settings: Settings, *, run_here: bool
+) -> None:
+    """What a called lesson lacks, every row would fail on."""
+    for step in (step for lesson in lessons for step in every_step(lesson) if step.lesson):
+        check_gaps(inner := called[step.lesson or ""])
+        secrets = parameters.secret_names(inner, settings.secrets).intersection(parameters.parameter_names(inner))
+        given = dict.fromkeys([*(step.params or ()), *(() if run_here else secrets)], "")
+        parameters.resolve_values(inner, given, settings, outputs_of(every_step(inner), called))
+
+
+def _check_start(lesson: BrowserLesson, called: Mapping[str, BrowserLesson], base_url: str | None) -> None:
     """Each row begins on a blank page."""
-    steps = lesson.ordered_steps()
-    if not steps and not lesson.start_url:
+    if not lesson.steps and not lesson.start_url:
         raise UsageError(f'Lesson "{lesson.name}" has no steps. Add some, or record it.', reason="bad_lesson")
-    opened = None if lesson.start_url else opened_by(steps[0].action_type, steps[0].action_value)
-    url = lesson.start_url or (opened.url if opened else base_url)
+    url = first_address(lesson, called) or base_url
     if not url:
         raise UsageError(
             f'Lesson "{lesson.name}" does not say where it starts. Give it a `start_url`, or pass --base-url.',
             reason="bad_url",
         )
     if not url.startswith("{{"):
-        addresses.resolve(url, base_url=base_url, home=addresses.home_of(lesson), current="")
+        home = next(filter(None, map(addresses.home_of, (lesson, *called.values()))), None)
+        addresses.resolve(url, base_url=base_url, home=home, current="")
 
 
 def _as_text(lesson: BrowserLesson, params: Mapping[str, Any], settings: Settings) -> dict[str, str]:
     blanks = dict.fromkeys(parameters.parameter_names(lesson), "")
     values = parameters.resolve_values(lesson, {**blanks, **params}, settings)
-    return {name: values[name] for name in params}
+    return {name: as_text(values[name]) for name in params}
 
 
 def _login_state(state: PathLike | dict[str, Any] | None) -> dict[str, Any] | None:

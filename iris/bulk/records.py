@@ -67,7 +67,9 @@ class Instructions(Frozen):
     """Rows a minute, by origin; `*` is each of the others."""
     approval_wait_s: float = 0
     policy: Policy = Field(default_factory=Policy)
-    secret_origins: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    secret_origins: dict[str, tuple[str, ...] | None] = Field(default_factory=dict)
+    seeds: tuple[str, ...] = ()
+    """The secrets that give one-time codes. A worker that did not know would type the seed itself."""
     settings: dict[str, Any] = Field(default_factory=dict)
 
 

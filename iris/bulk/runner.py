@@ -8,7 +8,7 @@ import socket
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from iris.batch.results import RunResult
+from iris.batch.results import RunResult, distinct_heals
 from iris.bulk.attempt import Ask, Attempt, Ticket
 from iris.bulk.contexts import Contexts, LoginState
 from iris.bulk.policies import settings_for
@@ -29,6 +29,7 @@ from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
 _KEPT_LOGINS = 16
+_CODE_KEPT_S = 3_600
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
 
@@ -42,6 +43,12 @@ class _Login:
     def has_lapsed(self, result: RunResult) -> bool:
         """Whether a row ended up on the page where the set-up lesson logged in."""
         return bool(self._path) and urlsplit(result.url).path == self._path
+
+    def was_renewed(self, result: RunResult) -> bool:
+        """Whether a row's handler had to log in there. The rows after it would each have to do the same."""
+        return any(
+            step.acted and "handler" in step.path and urlsplit(step.url).path == self._path for step in result.steps
+        )
 
     async def turned_away(self, session: Session, instructions: Instructions) -> bool:
         """Whether a write was redirected straight to that page, and the page asks for what the set-up lesson gives."""
@@ -98,6 +105,10 @@ class RowRunner:
     def _session(self, port: Port, settings: Settings, approve: Approver | None) -> Session:
         return Session(port, settings, approve=approve, sentinel=self._sentinel, traces=self._traces)
 
+    def _claim_code(self, period: str) -> bool:
+        """Workers on other machines log in with the same seed."""
+        return self._store.reserve(f"one-time code {period}", _CODE_KEPT_S) < 1
+
     async def _approve(self, approval: Approval) -> bool:
         """For the set-up lesson, which has no row to keep a question with."""
         return self._ask is not None and await self._ask(approval) is True
@@ -108,7 +119,9 @@ class RowRunner:
             session = self._session(await self._contexts.take(login.state, prepare_next=False), settings, self._approve)
             try:
                 await session.open()
-                options = Options(heal=instructions.heal, open_start=True, called=instructions.called)
+                options = Options(
+                    heal=instructions.heal, open_start=True, called=instructions.called, claim_code=self._claim_code
+                )
                 result = await session.replay(instructions.setup, instructions.setup_params, options)
                 login = _Login(await session.port.storage_state(), result)
             except IrisError as error:
@@ -140,6 +153,8 @@ class RowRunner:
             await session.close()
             raise
         outcome, watch = _outcome(result, session, instructions, claimed), attempt.watch
+        if login.was_renewed(result):
+            self._logins.pop(ticket.job.run, None)
         if not result.confirmed and not turned_away and (turned_away := await login.turned_away(session, instructions)):
             outcome = outcome.model_copy(
                 update={"reason": "verification_failed", "message": _SENT_TO_LOG_IN, "confirmed": None}
@@ -188,6 +203,7 @@ class RowRunner:
             cancelled=attempt.cancelled,
             open_start=True,
             called=instructions.called,
+            claim_code=self._claim_code,
         )
         try:
             if setup := instructions.setup:
@@ -219,7 +235,7 @@ def _reason(reason: str, session: Session) -> str:
 
 
 def _outcome(result: RunResult, session: Session, instructions: Instructions, claimed: Claimed) -> Outcome:
-    healed = "; ".join(f"step {heal.step} healed: now {heal.after}" for heal in result.heals)
+    healed = "; ".join(f"step {heal.path} healed: now {heal.after}" for heal in distinct_heals(result.steps))
     known = {claimed.params.get(name) for name in parameters.secret_names(instructions.lesson)}
     secrets = set(session.masker.secrets) - known
     return Outcome(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,8 +19,8 @@ from iris.lessons.gaps import check_gaps, open_gaps
 from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore
-from iris.lessons.tree import depth, walk
-from iris.lessons.wording import describe_outcome, describe_step, describe_when
+from iris.lessons.tree import depth, every_step
+from iris.lessons.wording import describe_outcome, describe_step, outline
 from iris.text import counted, printable, quoted
 
 _EPILOG = """\
@@ -107,9 +106,9 @@ def _show(args: argparse.Namespace, store: LessonStore) -> int:
             print(f"{label}: {printable(value)}")
     _print_parameters(lesson)
     print("Steps:" if lesson.steps else "No steps.")
-    for path, step in walk(lesson):
-        if found := re.fullmatch(r"handler(\d+)\.1", path):
-            print(f"Whenever {describe_when(lesson.handlers[int(found[1]) - 1].when)}:")
+    for path, step, heading in outline(lesson):
+        if heading:
+            print(heading)
         print(f"{'  ' * (depth(path) - 1)}{path:>3}. {describe_step(step)}")
         for note in filter(None, (printable(step.description), describe_outcome(step))):
             print(f"       {note}")
@@ -189,7 +188,7 @@ def _summary(lesson: BrowserLesson) -> dict[str, Any]:
     shown = masked(lesson)
     return {
         **shown.model_dump(include={"name", "description", "domain", "start_url", "tags"}),
-        "steps": len(lesson.steps),
+        "steps": len(every_step(lesson)),
         "parameters": parameter_names(lesson),
         "secrets": sorted(secret_names(lesson)),
     }
@@ -209,6 +208,8 @@ def _print_parameters(lesson: BrowserLesson) -> None:
             source = f"secret, from {secret_variable(name, lesson)}"
         elif declared and declared.same_as:
             source = f"as {declared.same_as}, unless given"
+        elif declared and declared.skip_if_empty and declared.default is None:
+            source = "skipped if empty"
         else:
             source = f"default {quoted(declared.default)}" if declared and declared.default is not None else "required"
         print(printable(f"  {name} ({source}) {declared.description if declared else ''}").rstrip())
@@ -216,7 +217,7 @@ def _print_parameters(lesson: BrowserLesson) -> None:
 
 def _print_table(lessons: list[BrowserLesson], when_empty: str) -> None:
     rows = [
-        (lesson.name, counted(len(lesson.steps), "step"), lesson.domain or "", lesson.description[:60])
+        (lesson.name, counted(len(every_step(lesson)), "step"), lesson.domain or "", lesson.description[:60])
         for lesson in map(masked, lessons)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -49,7 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def describe(step: StepResult) -> str:
     """One line of progress, and one more for each thing worth knowing."""
     value = f" = {json.dumps(step.value[:40], ensure_ascii=False)}" if step.value and step.element else ""
-    lines = [f"{step.step:>3}  {step.action_type.value:<10} {step.wanted}{value}  ({step.duration_ms:.0f} ms)"]
+    said = {True: ": yes", False: ": no"}[step.output] if step.action_type.value == "if" else value
+    took = "skipped" if step.status == "skipped" else f"{step.duration_ms:.0f} ms"
+    lines = [f"{step.path:>3}  {step.action_type.value:<10} {step.wanted}{said}  ({took})"]
     if step.heal:
         lines.append(f"healed: now {step.heal.after}")
     lines += (
@@ -63,28 +65,28 @@ def describe(step: StepResult) -> str:
 
 
 def _summary(result: RunResult, updated: bool) -> str:
-    from iris.batch.results import doubt
+    from iris.batch.results import distinct_heals, doubt, reached, skipped
     from iris.lessons.recorded_values import defaults_line
 
     done = sum(step.status == "done" for step in result.steps)
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result.outputs.items()]
     if result.dry_run:
-        held = [(step.step, write) for step in result.steps for write in step.effects.writes if write.blocked]
-        lines.append(
-            f"Dry run: reached step {done} of {len(result.steps)}." + ("" if held else " Nothing was held back.")
-        )
+        held = [(step.path, write) for step in result.steps for write in step.effects.writes if write.blocked]
+        lines.append(f"Dry run: reached {reached(result.steps)}." + ("" if held else " Nothing was held back."))
         for number, write in held:
             lines.append(
                 f"Step {number} would send {write.method} {write.url}" + (f"\n  {write.body}" if write.body else "")
             )
     else:
-        lines.append(f'"{result.lesson}": {done} steps done in {result.duration_ms / 1000:.1f} s.')
+        lines.append(
+            f'"{result.lesson}": {done} steps done{skipped(result.steps)} in {result.duration_ms / 1000:.1f} s.'
+        )
         lines.append("Confirmed." if result.confirmed else doubt(result.unconfirmed))
     if result.defaults:
         lines.append(defaults_line(result.defaults))
     if result.heals:
         saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
-        lines.append(f"{len(result.heals)} healed. {saved}")
+        lines.append(f"{len(distinct_heals(result.steps))} healed. {saved}")
     return printable("\n".join(lines))
 
 

@@ -76,6 +76,12 @@ def parameter_names(lesson: BrowserLesson) -> list[str]:
     return list(dict.fromkeys([*lesson.parameters, *_used(lesson)]))
 
 
+def column_names(lesson: BrowserLesson) -> list[str]:
+    """The parameters, and the dates such as `today` whose place a value of that name would take."""
+    dates = (name for name in _free_names(lesson) if is_date(name) and re.fullmatch(NAME, name))
+    return list(dict.fromkeys([*parameter_names(lesson), *dates]))
+
+
 def secret_names(lesson: BrowserLesson, operators: Iterable[str] = ()) -> set[str]:
     """The operator's, those declared secret, and undeclared ones called, or typed into, something like a password."""
     guessed = {name for name in _used(lesson) if names_a_secret(name)}

@@ -12,6 +12,7 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.calls import called_by
 from iris.lessons.catalog import Entry, catalog_of, host_of, place_of
 from iris.lessons.files import read_lesson, write_lesson
+from iris.lessons.tree import every_step
 from iris.lessons.url_patterns import matches
 from iris.lessons.validation import check_lesson
 from iris.remedies import Remedy
@@ -166,5 +167,5 @@ def _domains(host: str) -> set[str]:
 
 
 def _words_of(lesson: BrowserLesson) -> str:
-    steps = (text for step in lesson.steps for text in (step.element_name, step.description))
+    steps = (text for step in every_step(lesson) for text in (step.element_name, step.description))
     return "\n".join(filter(None, (lesson.name, lesson.description, lesson.domain, *lesson.tags, *steps))).casefold()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
@@ -34,3 +35,8 @@ def every_step(lesson: BrowserLesson) -> list[BrowserLessonStep]:
 
 def depth(path: str) -> int:
     return path.count(".") - path.count(".else.") + 1
+
+
+def without_turns(path: str) -> str:
+    """What the receipts of one step have in common, whatever the turn."""
+    return re.sub(r"\[\d+]", "", path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import json
 import re
@@ -29,6 +30,9 @@ def look_up(name: str, values: Mapping[str, Any]) -> Any:
         day = datetime.date.today() + datetime.timedelta(days=int(f"{date[1] or ''}{date[2] or 0}"))
         return day.strftime(date[3]) if date[3] else day.isoformat()
     value, rest = values[root], name[len(root) + 1 :]
+    if rest and isinstance(value, str):  # From a cell or the command line.
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
     while rest:
         if isinstance(value, list):
             value = {str(at): item for at, item in enumerate(value)}

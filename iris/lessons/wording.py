@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from iris.lessons.browser_schema import BrowserLessonStep, DropTarget, When
+from collections.abc import Iterator
+
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget, When
 from iris.lessons.steps import spec_of
+from iris.lessons.tree import walk
 from iris.lessons.values import as_text
 from iris.text import printable, quoted
 
@@ -60,3 +63,10 @@ def describe_outcome(step: BrowserLessonStep) -> str:
     if step.expect.message:
         parts.append(f"shows {quoted(step.expect.message)}")
     return printable(", ".join(parts))
+
+
+def outline(lesson: BrowserLesson) -> Iterator[tuple[str, BrowserLessonStep, str | None]]:
+    """Each step of the tree with its path, and for the first of a handler, when that runs."""
+    firsts = {f"handler{number}.1": handler for number, handler in enumerate(lesson.handlers, 1)}
+    for path, step in walk(lesson):
+        yield path, step, f"Whenever {describe_when(firsts[path].when)}:" if path in firsts else None

@@ -14,6 +14,7 @@ from iris.batch.target import parse_steps
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLessonStep, Condition
 from iris.lessons.steps import ACTIONS
+from iris.lessons.tree import MAX_DEPTH, depth, walk_steps
 from iris.mapper.elements import Bounds
 from iris.mcp.replies import MAX_TOKENS
 from iris.model_errors import Problem, problems
@@ -24,7 +25,7 @@ A = TypeVar("A", bound="Arguments")
 _MOST_STEPS = 500
 _UNLISTED = ("title", "minimum", "maximum", "maxLength", "additionalProperties")
 _TEXT = {"type": "string"}
-_STEP = {
+_STEP: dict[str, Any] = {
     "type": "object",
     "properties": {
         "action_type": {"type": "string", "enum": [action.value for action in ACTIONS]},
@@ -38,13 +39,26 @@ _STEP = {
         "fields": {"type": "string", "description": "extract every match: JSON {key: {element_*, action_value}}"},
         "next": {"type": "string", "description": "extract all pages: the ref or name of Next"},
         "condition": {"type": "string", "enum": list(get_args(Condition))},
+        "subject": _TEXT,
         "timeout_ms": {"type": "integer"},
     },
     "required": ["action_type"],
 }
 _NESTED = {"to", "next", "fields", "when", "steps", "else_steps", "params"}
 """They may come as JSON text, which is how the schema offers them."""
+_FLOW = {
+    "optional": {"type": "boolean"},
+    "when": {"type": "string", "description": "if, repeat: an assert as JSON"},
+    "steps": {"type": "string", "description": "JSON list"},
+    "else_steps": _TEXT,
+    "items": {"type": "string", "description": "for_each: {{list}}; gives {{item.key}}"},
+    "lesson": _TEXT,
+    "params": {"type": "string", "description": "call: JSON"},
+}
+_TREE = {**_STEP, "properties": {**_STEP["properties"], **_FLOW}}
 _STEP_SPELLINGS = {
+    "then": "steps",
+    "else": "else_steps",
     "action": "action_type",
     **{part: f"element_{part}" for part in ("ref", "role", "name", "context", "selector")},
     "ref_id": "element_ref",
@@ -63,7 +77,7 @@ def _is_filler(name: str, value: Any) -> bool:
     if isinstance(value, dict) and name in ("to", "when", "next"):
         return all(_is_filler(*pair) or pair[0] == "condition" for pair in value.items())
     if isinstance(value, str | list | dict):
-        return not value and name not in ("action_value", "items")
+        return not value and name != "action_value" and (name != "items" or value == "")
     return value is None or (not value and name in ("start", "last", "max_tokens", "timeout_ms", "max_times"))
 
 
@@ -249,12 +263,14 @@ class Steps(Arguments):
             raise ValueError('it must be a list of steps such as {"action_type":"click","element_ref":"e5"}')
         if len(listed) > _MOST_STEPS:
             raise ValueError(f"one call takes at most {_MOST_STEPS} steps")
-        steps = parse_steps([_spelled_out(step, number) for number, step in enumerate(listed, 1)])
+        steps = parse_steps([_spelled_out(step, str(number)) for number, step in enumerate(listed, 1)])
+        if len(list(walk_steps(steps))) > _MOST_STEPS:
+            raise ValueError(f"one call takes at most {_MOST_STEPS} steps")
         return sorted(steps, key=lambda step: step.order) if all("order" in step for step in listed) else steps
 
 
 class Act(Steps):
-    steps: Annotated[list[Any], WithJsonSchema({"type": "array", "items": _STEP})] = Field(default_factory=list)
+    steps: Annotated[list[Any], WithJsonSchema({"type": "array", "items": _TREE})] = Field(default_factory=list)
     script: str | None = Field(None, description="Instead of steps: JavaScript that changes the page")
     max_tokens: Budget | None = None
 
@@ -265,7 +281,7 @@ class Act(Steps):
         return self
 
 
-def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
+def _spelled_out(given: dict[str, Any], number: str) -> dict[str, Any]:
     step = {
         name: value
         for name, value in given.items()
@@ -300,9 +316,17 @@ def _spelled_out(given: dict[str, Any], number: int) -> dict[str, Any]:
     if "timeout_ms" in given and str(step.get("action_type")).lower() != "assert":
         step.pop("condition", None)
     if str(step.get("action_type")).lower() == "extract":
-        step.setdefault("output", f"step_{number}")
-    if unknown := sorted(step.keys() - BrowserLessonStep.model_fields.keys()):
-        fields = ", ".join(_STEP["properties"])
+        step.setdefault("output", f"step_{number.replace('.', '_')}")
+    if isinstance(step.get("when"), dict):
+        step["when"] = _spelled_out({"action_type": "assert", **step["when"]}, number)
+    for branch, label in (("steps", ""), ("else_steps", ".else")):
+        if isinstance(step.get(branch), list) and depth(number) <= MAX_DEPTH:
+            step[branch] = [
+                _spelled_out(inner, f"{number}{label}.{at}") if isinstance(inner, dict) else inner
+                for at, inner in enumerate(step[branch], 1)
+            ]
+    if unknown := sorted(step.keys() - {"as", *BrowserLessonStep.model_fields}):
+        fields = ", ".join(_TREE["properties"])
         raise ValueError(f"step {number} has no field {quoted(unknown[0], 40)}; a step has {fields}")
     return step
 

@@ -43,7 +43,7 @@ class Job:
         self.cancelled = False
         self.task = asyncio.ensure_future(work(self))
 
-    async def progress(self, done: int, total: int | None, message: str) -> None:
+    async def progress(self, done: float, total: int | None, message: str) -> None:
         if self.context and not self.cancelled:
             with contextlib.suppress(Exception):  # A client that has gone must not fail a step.
                 await self.context.report_progress(done, total, message)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.parameters import parameter_names, secret_names
+from iris.lessons.parameters import column_names, secret_names
 from iris.masking import names_a_secret
 from iris.settings import Settings
 from iris.text import did_you_mean, quoted, similar
@@ -24,11 +24,13 @@ def rows_beside(lesson_file: Path, lesson: BrowserLesson, settings: Settings) ->
         raise UsageError(f"{lesson_file} has rows in both {both}. Keep one of them.", reason="bad_data")
     from iris.bulk.input.table import read_rows
 
-    names, secrets = parameter_names(lesson), secret_names(lesson) | settings.secrets.keys()
+    names, secrets = column_names(lesson), secret_names(lesson) | settings.secrets.keys()
     rows = read_rows(files[0], names)
     _check_columns(files[0], list(dict.fromkeys(column for row in rows for column in row)), names)
     has_fallback = secrets | {
-        name for name, each in lesson.parameters.items() if each.default is not None or each.same_as
+        name
+        for name, each in lesson.parameters.items()
+        if (each.default is not None or each.same_as) and not each.skip_if_empty
     }
     cases = {}
     for number, row in enumerate(rows, 1):

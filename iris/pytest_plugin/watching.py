@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from iris.batch.results import RunResult
+from iris.batch.results import RunResult, distinct_heals
 from iris.errors import IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import write_lesson
+from iris.lessons.tree import without_turns
 from iris.port import Port
 from iris.report import write_report
 from iris.runtime.options import Heal, Options
@@ -82,10 +83,11 @@ class WatchedSession(Session):
         if run.options.whole:
             self._latest = result
             if result.ok and not (result.confirmed or result.dry_run):
-                self.note("iris_unconfirmed", f"step {', '.join(result.unconfirmed)} of {quoted(result.lesson)}")
-        heals = [step.heal for step in result.steps if step.heal and step.status == "done"]
+                paths = dict.fromkeys(map(without_turns, result.unconfirmed))
+                self.note("iris_unconfirmed", f"step {', '.join(paths)} of {quoted(result.lesson)}")
+        heals = distinct_heals([step for step in result.steps if step.status == "done"])
         for heal in heals:
-            where = f"step {heal.step} of {quoted(result.lesson)}" if run.options.whole else result.lesson
+            where = f"step {heal.path} of {quoted(result.lesson)}" if run.options.whole else result.lesson
             self.note("iris_heal", f"{where}: {heal.before} is now {heal.after}")
         if heals:
             self._write_report(result)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from iris.batch.results import StepResult, doubt
+from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement
 from iris.markup import Content, Html, duration, el, facts, join, lines, page
 from iris.report import pictures, rivals
@@ -58,7 +59,7 @@ def _section(title: str, content: Content) -> Html | None:
 
 
 def _header(run: StoredRun, word: str) -> Html:
-    steps = [step for step in run.steps if step.step]
+    steps = [step for step in run.steps if step.step and step.status != "skipped"]
     done = sum(step.status == "done" for step in steps)
     writes = [write for step in run.steps for write in step.effects.writes]
     held = sum(bool(write.blocked) for write in writes)
@@ -68,6 +69,7 @@ def _header(run: StoredRun, word: str) -> Html:
             "Steps done",
             str(done) if run.status == "running" or run.said("reason") == "killed" else f"{done} of {len(steps)}",
         ),
+        ("Skipped", sum(step.status == "skipped" for step in run.steps) or None),
         ("Healed", str(len(run.healed))),
         ("Writes sent", f"{len(writes) - held}" + (f", {held} held" if held else "")),
         ("Took", None if latency_ms is None else duration(latency_ms)),
@@ -79,12 +81,18 @@ def _header(run: StoredRun, word: str) -> Html:
 
 
 def _done_mark(step: StepResult, element: MappedElement) -> Mark:
-    return Mark(str(step.step), "healed" if step.heal else "done", element)
+    return Mark(without_turns(step.path), "healed" if step.heal else "done", element)
+
+
+def _done(run: StoredRun) -> list[tuple[StepResult, MappedElement]]:
+    """The steps to mark, each with its element. Of one in a loop, only its last turn."""
+    last = {without_turns(step.path): step for step in run.steps if step.status == "done" and step.element}
+    return [(step, step.element) for step in run.steps if step.element and last.get(without_turns(step.path)) is step]
 
 
 def _suspects(failed: StepResult) -> list[tuple[Mark, str]]:
     """The failed step's target and its rivals, each with why it was not acted on."""
-    target = [(Mark(str(failed.step), "target", failed.element), "")] if failed.element else []
+    target = [(Mark(failed.path, "target", failed.element), "")] if failed.element else []
     rivals = [c for c in failed.candidates if not failed.element or c.element.ref_id != failed.element.ref_id]
     letters = string.ascii_uppercase
     return target + [(Mark(letter, "rival", c.element), c.why) for letter, c in zip(letters, rivals, strict=False)]
@@ -93,7 +101,7 @@ def _suspects(failed: StepResult) -> list[tuple[Mark, str]]:
 def _page(run: StoredRun) -> Html | None:
     scene, failed = run.scene, run.failed
     suspects = [mark for mark, _ in _suspects(failed)] if failed else []
-    done = [(step, step.element) for step in run.steps if step.status == "done" and step.element]
+    done = _done(run)
     if scene:
         marks = [_done_mark(step, seen) for step, element in done if (seen := pictures.in_scene(scene, element))]
         for mark in suspects:
@@ -116,7 +124,7 @@ def _sketches(run: StoredRun) -> Html | None:
             return pictures.in_scene(run.scene, element) is not None
         return run.failed is not None and step.url == run.failed.url
 
-    left = [(s, s.element) for s in run.steps if s.status == "done" and s.element and not pictured(s, s.element)]
+    left = [pair for pair in _done(run) if not pictured(*pair)]
     visits = [
         pictures.sketch(url, [_done_mark(*pair) for pair in pairs])
         for url, pairs in itertools.groupby(left, key=lambda pair: pair[0].url)
@@ -155,9 +163,9 @@ def _messages(run: StoredRun) -> Html | None:
 
 
 def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
-    subject = f"Step {failed.step}" if failed.step else "Opening the start page"
+    subject = f"Step {failed.path}" if failed.step else "Opening the start page"
     ending = "may have landed" if failed.status == "unknown" else _HEADLINES.get(failed.reason or "", "failed")
-    yield el("h2", el("a", subject, href=f"#step-{failed.step}"), f" {ending}")
+    yield el("h2", el("a", subject, href=f"#step-{failed.path}"), f" {ending}")
     if run.status == "running":
         yield el(
             "p.lead", "The run was killed during this step, or is still at it. Check the site before repeating it."
@@ -194,6 +202,8 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
     else:
         stopped = any(step.status == "not_run" for step in run.steps)
         headline = "The dry run stopped at its first write" if stopped else "Every step ran"
+        if not stopped and any(step.status == "skipped" or not step.path.isdecimal() for step in run.steps):
+            headline = "The lesson ran to its end"
         doubted = [] if stopped else [str(path) for path in run.trace.metadata.get("unconfirmed") or ()]
         headline += ", but it is not confirmed" if doubted else ""
         yield el("h2", headline + (f", with {counted(len(run.healed), 'heal')}" if run.healed else ""))
@@ -237,7 +247,7 @@ def _heal(run: StoredRun, step: StepResult) -> Html:
         "article.heal.card",
         el(
             "h3",
-            el("a", f"Step {step.step}", href=f"#step-{step.step}"),
+            el("a", f"Step {step.path}", href=f"#step-{step.path}"),
             f" · {action_of(step)} ",
             el("span.quiet", how_matched(step)),
         ),

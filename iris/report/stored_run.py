@@ -10,6 +10,7 @@ from typing import Any
 
 from iris.batch.results import Scene, StepResult, Verification
 from iris.errors import UsageError
+from iris.lessons.tree import without_turns
 from iris.text import quoted
 from iris.traces.records import Span, Trace
 from iris.traces.store import TraceStore
@@ -41,7 +42,12 @@ class StoredRun:
 
     @property
     def healed(self) -> list[StepResult]:
-        return [step for step in self.steps if step.heal and step.status == "done"]
+        """Of a step in a loop, its first heal."""
+        firsts: dict[str, StepResult] = {}
+        for step in self.steps:
+            if step.heal and step.status == "done":
+                firsts.setdefault(without_turns(step.path), step)
+        return list(firsts.values())
 
 
 def read_run(store: TraceStore, trace_id: str) -> StoredRun:

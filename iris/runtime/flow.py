@@ -8,11 +8,12 @@ from typing import Any
 
 from iris.errors import Refusal
 from iris.lessons.browser_schema import MAX_TURNS
+from iris.lessons.calls import outputs_of
 from iris.lessons.steps import Call, Command, ForEach, If, Repeat, navigation_to
 from iris.lessons.tree import in_order, walk_steps
 from iris.lessons.values import as_list
 from iris.runtime.cursor import Cursor, Position
-from iris.runtime.scope import Scope, outputs_of
+from iris.runtime.scope import Scope
 
 MAX_OUTPUT_BYTES = 50_000_000
 

@@ -17,7 +17,8 @@ _LEAST_LEFT_S = 3
 
 
 class OneTimeCodes:
-    def __init__(self, name: str, seed: str, folder: Path) -> None:
+    def __init__(self, name: str, seed: str, folder: Path, claim: Callable[[str], bool] | None = None) -> None:
+        """`claim` takes a name once, among machines that do not share the folder."""
         try:
             codes = pyotp.parse_uri(seed) if seed.startswith("otpauth:") else pyotp.TOTP("".join(seed.split()))
             assert isinstance(codes, pyotp.TOTP)
@@ -27,7 +28,7 @@ class OneTimeCodes:
                 f"The secret `{name}` has `totp = true`, so it must hold a base32 seed or an otpauth://totp/ address."
             )
             raise UsageError(message, reason="bad_parameter") from None
-        self._codes, self._folder = codes, folder
+        self._codes, self._folder, self._claim_everywhere = codes, folder, claim
         self._account = hashlib.sha256(codes.byte_secret()).hexdigest()[:16]
 
     async def take(self, wait: Callable[[], Awaitable[None]]) -> str:
@@ -51,4 +52,4 @@ class OneTimeCodes:
         for old in set(self._folder.glob(f"{self._account}-*")) - {mark}:
             with contextlib.suppress(OSError):
                 old.unlink()
-        return True
+        return self._claim_everywhere is None or self._claim_everywhere(mark.name)

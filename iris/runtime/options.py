@@ -36,6 +36,8 @@ class Options:
     open_start: bool = False
     called: Mapping[str, BrowserLesson] | None = None
     """The lessons that it calls, where they are not to be found in the store."""
+    claim_code: Callable[[str], bool] | None = None
+    """True for the first of several machines that asks for a one-time code's period."""
 
 
 def replay_options(

@@ -24,6 +24,8 @@ _REMEDIES = {"covered": "clear_the_way", "drift": "allow_healing", "dialog": "ac
 
 
 def wanted_by(step: BrowserLessonStep, masker: Masker, value: str | None = None) -> str:
+    if step.items is not None:
+        return step.as_ or "item"
     if step.when or step.subject is not None:
         return masker.text(describe_step(step).partition(" ")[2])
     if step.lesson:

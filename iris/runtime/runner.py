@@ -13,6 +13,7 @@ from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.calls import first_address
 from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, spec_of
 from iris.lessons.tree import every_step, walk
 from iris.lessons.validation import parse_step
@@ -49,7 +50,9 @@ class Run:
         self._enforcer, self.lesson, self.options, self._observers = enforcer, lesson, options, observers
         self._workspace, self._masker = enforcer.workspace, enforcer.masker
         self.templates = lesson.ordered_steps()
-        self._scope = Scope(lesson, params, self._workspace.settings, self._masker, options.called or {})
+        self._scope = Scope(
+            lesson, params, self._workspace.settings, self._masker, options.called or {}, claim_code=options.claim_code
+        )
         self._base_url = addresses.checked_base(options.base_url or self._workspace.settings.base_url)
         self._home = next(filter(None, map(addresses.home_of, (lesson, *self._scope.called.values()))), None)
         self._cursor = Cursor(self.templates, self._scope)
@@ -72,7 +75,10 @@ class Run:
 
     def _start_page(self) -> Position | None:
         url = self.lesson.start_url
-        navigates = any(step.action_type is Action.NAVIGATE for step in self.templates[:1])
+        navigates = any(step.action_type is Action.NAVIGATE for step in self.templates[:1]) or (
+            any(spec_of(step).has_steps for step in self.templates[:1])
+            and first_address(self.lesson, self._scope.called)
+        )
         if not url and self._base_url and self._workspace.url == "about:blank" and not navigates:
             url = parameters.literal(self._base_url)
         return Position(_START, navigation_to(url), self._scope) if url and self.options.open_start else None

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.calls import outputs_of
 from iris.lessons.gaps import check_gaps
 from iris.lessons.recorded_values import check_followable, defaults_used
-from iris.lessons.steps import spec_of
+from iris.lessons.skipping import is_left_out, is_skipped
 from iris.lessons.tree import every_step
 from iris.lessons.values import as_text, has, root_of
 from iris.masking import Masker
@@ -26,15 +27,6 @@ _Source = tuple[str, bool]
 """The name that a secret came by, and whether it came from the environment. The policy judges it by those."""
 
 
-def outputs_of(steps: Iterable[BrowserLessonStep], called: Mapping[str, BrowserLesson]) -> list[str]:
-    """The names that these steps may set, themselves or by what they call."""
-    names = (
-        outputs_of(every_step(called[step.lesson]), called) if step.lesson and step.lesson in called else [step.output]
-        for step in steps
-    )
-    return list(dict.fromkeys(name for some in names for name in some if name))
-
-
 class Scope:
     def __init__(
         self,
@@ -44,7 +36,9 @@ class Scope:
         masker: Masker,
         called: Mapping[str, BrowserLesson],
         callers: tuple[BrowserLesson, ...] = (),
+        claim_code: Callable[[str], bool] | None = None,
     ) -> None:
+        self._claim_code = claim_code
         check_gaps(lesson)
         self.lesson, self.called, self.callers, self._settings, self._masker = lesson, called, callers, settings, masker
         provided = outputs_of((step for step in every_step(lesson) if step.lesson), called)
@@ -66,7 +60,7 @@ class Scope:
             if name in settings.secrets and settings.secrets[name].totp and not value.isdecimal():
                 from iris.runtime.one_time_codes import OneTimeCodes
 
-                self._codes[name] = OneTimeCodes(name, value, settings.state_dir / "codes")
+                self._codes[name] = OneTimeCodes(name, value, settings.state_dir / "codes", claim_code)
                 self.values[name] = ""  # The seed itself goes nowhere.
 
     def _sources_of(self, names: Iterable[str]) -> set[_Source]:
@@ -78,7 +72,8 @@ class Scope:
     def for_call(self, template: BrowserLessonStep, params: Mapping[str, Any]) -> Scope:
         """A secret that is passed on stays a secret, bound to the same sites, whatever it is called there."""
         lesson = self.called[template.lesson or ""]
-        inner = Scope(lesson, params, self._settings, self._masker, self.called, (*self.callers, self.lesson))
+        callers = (*self.callers, self.lesson)
+        inner = Scope(lesson, params, self._settings, self._masker, self.called, callers, self._claim_code)
         inner.parent = self
         self.defaults.update({f"{lesson.name}.{name}": value for name, value in inner.defaults.items()})
         inner.defaults = self.defaults
@@ -113,15 +108,8 @@ class Scope:
     def can_fill(self, template: BrowserLessonStep) -> bool:
         return not self.lacks(template)
 
-    def _is_left_out(self, name: str) -> bool:
-        declared = self.lesson.parameters.get(root_of(name, self.lesson.parameters))
-        return (
-            bool(declared and declared.skip_if_empty)
-            and not as_text(parameters.fill_json(f"{{{{{name}}}}}", self.values)).strip()
-        )
-
     def skips(self, template: BrowserLessonStep) -> bool:
-        return spec_of(template).enters_data and any(map(self._is_left_out, parameters.names_in(template.action_value)))
+        return is_skipped(template, self.lesson, self.values)
 
     def facts(self, template: BrowserLessonStep) -> Facts:
         """For judging what follows the step."""
@@ -129,7 +117,7 @@ class Scope:
         for name, value in self.values.items():
             keyed = value.items() if isinstance(value, dict) else ()
             texts |= {f"{name}.{key}": item for key, item in keyed if isinstance(item, str)}
-        texts = {name: text for name, text in texts.items() if text or not self._is_left_out(name)}
+        texts = {name: text for name, text in texts.items() if text or not is_left_out(name, self.lesson, self.values)}
         defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
         recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}
         return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and template.evidence is not None)

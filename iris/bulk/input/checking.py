@@ -15,6 +15,7 @@ from iris.bulk.records import NewRow
 from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.skipping import is_left_out, is_skipped
 from iris.lessons.steps import Key, Navigate, Upload, spec_of
 from iris.lessons.tree import every_step
 from iris.lessons.validation import parse_step
@@ -109,7 +110,10 @@ class CheckedRows:
                 )
             declared = self._lesson.parameters.get(name)
             if name in values and name not in self._secret and not (declared and declared.same_as):
-                self.notes.append(f"No column fills `{name}`, so every row gets the lesson's default.")
+                then = (
+                    "leaves its field alone" if is_left_out(name, self._lesson, values) else "gets the lesson's default"
+                )
+                self.notes.append(f"No column fills `{name}`, so every row {then}.")
         return {name: value for name, value in values.items() if name not in self.columns}
 
     def _labels(self, name: str) -> Iterator[str]:
@@ -131,7 +135,7 @@ class CheckedRows:
         values = {**self._fixed, **self._values(row)}
         for number, step, names in () if found else self._steps:
             try:
-                if parameters.placeholders(step) <= values.keys():
+                if parameters.placeholders(step) <= values.keys() and not is_skipped(step, self._lesson, values):
                     self._check_step(parameters.fill(step, values), number)
             except IrisError as error:
                 hidden = self._secret.intersection(names)
@@ -140,7 +144,11 @@ class CheckedRows:
     def _cell_fault(self, name: str, cell: str) -> str | None:
         declared = self._lesson.parameters.get(name)
         # A recorded default is the example that was typed then, which an empty cell must not bring back.
-        if not cell and name not in self._given and not (declared and declared.default == ""):
+        if (
+            not cell
+            and name not in self._given
+            and not (declared and (declared.default == "" or declared.skip_if_empty))
+        ):
             return f"it is empty. Fill it in, or pass --param {name}=VALUE for empty cells (VALUE may be nothing)"
         if cell == UNCALCULATED:
             return "its formula has no saved result. Open the workbook in a spreadsheet program and save it"

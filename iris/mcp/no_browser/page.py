@@ -28,6 +28,8 @@ _TYPE_ROLES = {
     "checkbox": "checkbox", "radio": "radio", "search": "searchbox", "number": "spinbutton", "range": "slider",
     "multiple": "listbox", "editor": "textbox",
 }  # fmt: skip
+COUNTABLE = {*_TAG_ROLES.values(), *_TYPE_ROLES.values()}
+"""The roles of which a map has every element."""
 
 
 class _Item(Frozen):

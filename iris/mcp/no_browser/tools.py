@@ -17,8 +17,11 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.conditions import contains, holds, path_matches
 from iris.lessons.gaps import check_gaps
-from iris.lessons.steps import Assert, Command, Drag, Enter, Key, Navigate, Wait, spec_of
+from iris.lessons.skipping import is_skipped
+from iris.lessons.steps import Assert, Command, Drag, Enter, Key, Navigate, Wait, answers_dialog, spec_of
+from iris.lessons.url_patterns import matches
 from iris.lessons.validation import parse_step
+from iris.lessons.values import as_list
 from iris.lessons.wording import describe_target
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
@@ -182,7 +185,7 @@ def _action(number: int, step: BrowserLessonStep, element: MappedElement | None)
     elif step.has_target:
         action |= {"deferred": True, "role": step.element_role, "name": step.element_name}
         action |= {"context": step.element_context, "selector": step.element_selector}
-    action |= step.model_dump(include={"point", "to", "condition"}, exclude_none=True)
+    action |= step.model_dump(include={"point", "to", "condition", "subject"}, exclude_none=True)
     return {key: value for key, value in action.items() if value is not None}
 
 
@@ -198,7 +201,10 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         raise IrisError(message, reason="bad_lesson")
     authorizer, actions, steps, due = _authorizer(client), [], [], True
     hidden = (parameters.secret_names(lesson) | client.settings.secrets.keys()) - values.keys()
+    skipping = False
     for number, template in enumerate(lesson.ordered_steps(), 1):
+        if skipping := is_skipped(template, lesson, values) or (skipping and answers_dialog(template)):
+            continue
         step = parameters.fill(template, values)
         command, praxic = parse_step(step, number), spec_of(step).praxic
         authorizer.gate(step.action_type.value)
@@ -230,9 +236,22 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
 
 def _unmet(step: BrowserLessonStep, check: Assert, page_map: PageMap) -> str | None:
     condition, wanted = check.condition, check.wanted
+
+    def judge(text: str, checked: bool | None = None, disabled: bool = False) -> bool:
+        return matches(wanted, text) if condition == "matches" else holds(condition, wanted, text, checked, disabled)
+
+    if check.subject is not None:
+        text = str(len(as_list(check.subject) or ())) if condition == "count" else check.subject
+        return None if judge(text) else f"its subject does not meet `{condition}` {quoted(wanted)}"
+    if condition == "count":
+        if step.element_selector or step.element_role not in page.COUNTABLE:
+            return f"{describe_wanted(step)} cannot be counted: this map holds only controls and headings, by role"
+        choices = (choose(step, [each], pinned=frozenset({"name", "context"})) for each in page_map.elements)
+        count = sum(choice.element is not None and not choice.healed for choice in choices)
+        return None if judge(str(count)) else f"{count} fit {describe_wanted(step)}, not {wanted}"
     if condition in ("url", "title") or not step.has_target:
         text = {"url": page_map.url, "title": page_map.title}.get(condition, page_map.visible_text)
-        return None if holds(condition, wanted, text) else f"the page does not meet `{condition}` {quoted(wanted)}"
+        return None if judge(text) else f"the page does not meet `{condition}` {quoted(wanted)}"
     choice = choose(step, page_map.elements)
     if (element := choice.element) is None or choice.healed:
         plain = not step.element_role and step.element_name and contains(page_map.visible_text, step.element_name)
@@ -240,7 +259,7 @@ def _unmet(step: BrowserLessonStep, check: Assert, page_map: PageMap) -> str | N
         met = not there if condition == "absent" else bool(plain) and condition == "visible"
     else:
         text = element.value or ("" if element.role in ("textbox", "searchbox", "spinbutton") else element.name)
-        met = condition != "absent" and holds(condition, wanted, text, element.checked, element.disabled)
+        met = condition != "absent" and judge(text, element.checked, element.disabled)
     return None if met else f"{describe_wanted(step)} does not meet `{condition}`"
 
 

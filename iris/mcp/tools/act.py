@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections import Counter
 from collections.abc import Awaitable
 from dataclasses import replace
 from typing import Any
 
 from iris.actions.binding import await_change
-from iris.batch.results import RunResult, StepResult, doubt
+from iris.batch.results import RunResult, StepResult, doubt, reached, skipped
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import resolve_values
 from iris.lessons.recorded_values import defaults_line
 from iris.lessons.steps import ACTIONS, ActionSpec
-from iris.lessons.tree import every_step
+from iris.lessons.tree import every_step, without_turns
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import CRASHES, Client
@@ -39,8 +40,16 @@ _NO_VIEW = (*CRASHES, "page_unresponsive", "cancelled")
 
 
 def _callbacks(job: Job, total: int) -> dict[str, Any]:
+    """`total` counts the steps at the top. Progress must rise, so those inside one bring it ever nearer to its end."""
+    inside: Counter[int] = Counter()
+
     async def on_step(step: StepResult) -> None:
-        await job.progress(step.step, total, f"{step.action_type.value} {step.wanted}".strip())
+        done: float = step.step
+        message = f"{step.action_type.value} {step.wanted}".strip() + " (skipped)" * (step.status == "skipped")
+        if ACTIONS[step.action_type].has_steps or not step.path.isdecimal():
+            inside[step.step] += 1
+            done, message = step.step - 1 / (inside[step.step] + 1), f"{step.path} {message}"
+        await job.progress(done, total, message)
 
     return {"on_step": on_step, "cancelled": lambda: job.cancelled}
 
@@ -67,7 +76,7 @@ async def _ran(
 
 def _tell_of_cancellation(client: Client, result: RunResult) -> None:
     done, failed = sum(step.status == "done" for step in result.steps), result.failed_step
-    unsure = f" Step {failed.step} may have landed." if failed and failed.acted else ""
+    unsure = f" Step {failed.path} may have landed." if failed and failed.acted else ""
     onward = "" if result.ok else " iris_execute(resume=true) goes on from there."
     client.notify(f"The cancelled call did {done} of {counted(len(result.steps), 'step')}.{unsure}{onward}")
 
@@ -75,9 +84,11 @@ def _tell_of_cancellation(client: Client, result: RunResult) -> None:
 def _effects(result: RunResult, *, brief: bool) -> list[str]:
     """What followed the steps besides a change of the page. A lesson's ordinary writes are only counted."""
     lines: list[str] = []
+    healed: set[str] = set()
     for step in result.steps:
         effects, said = step.effects, []
-        if step.heal:
+        if step.heal and without_turns(step.path) not in healed:
+            healed.add(without_turns(step.path))
             said.append(f"healed to {step.heal.after}")
         for write in effects.writes:
             address = write.url.removeprefix("/".join(step.url.split("/")[:3]))[:120]
@@ -95,7 +106,7 @@ def _effects(result: RunResult, *, brief: bool) -> list[str]:
             said.append(f"saved {step.output}")
         else:
             said += (f"began to download {quoted(name)} (a download step saves it)" for name in effects.downloads)
-        lines += (f"Step {step.step}: {text}" for text in said)
+        lines += (f"Step {step.path}: {text}" for text in said)
     kept = leading(lines, _EFFECT_TOKENS)
     return kept + ([f"(Left out: {len(lines) - len(kept)} more effects.)"] if len(kept) < len(lines) else [])
 
@@ -164,7 +175,7 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
         and error.reason != "policy_denied"
     ):
         how = ", landed=true or false" if failed.acted else ", choice=REF" if failed.candidates else ""
-        headline += f"\nTo go on from step {max(failed.step, 1)}: iris_execute(resume=true{how})."
+        headline += f"\nTo go on from step {failed.path if failed.step else 1}: iris_execute(resume=true{how})."
         headline += ' Add heal="update" to keep the choice.' * bool(
             result.verification and failed.candidates and not failed.acted
         )
@@ -219,10 +230,11 @@ def _may_answer_late(spec: ActionSpec) -> bool:
 
 
 async def _acted(client: Client, job: Job, session: Session, result: RunResult, max_tokens: int | None = None) -> Reply:
+    done = sum(step.status == "done" for step in result.steps)
     return await _report(
         client,
         session,
-        f"Done: {counted(len(result.steps), 'step')}.",
+        f"Done: {counted(done, 'step')}{skipped(result.steps)}.",
         [*_effects(result, brief=False), *_outputs(result.outputs, max_tokens)],
         view="none" if job.cancelled else "changes",
         expecting=_may_answer_late(ACTIONS[result.steps[-1].action_type]),
@@ -262,7 +274,12 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         options = replace(options, open_start=False, **_callbacks(job, len(plan.steps)))
         work = session.execute(plan.model_copy(update={"lesson": template}), params, options)
     elif stopped := client.last_run:
-        work = session.resume(stopped, given.choice, given.landed, **_callbacks(job, len(stopped.steps)))
+        work = session.resume(
+            stopped,
+            given.choice,
+            given.landed,
+            **_callbacks(job, max((step.step for step in stopped.steps), default=0)),
+        )
     else:
         raise nothing_ran()
     if not given.resume:
@@ -303,10 +320,10 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
     client.draft.clear()
     done = sum(step.status == "done" for step in result.steps)
     if result.dry_run:
-        headline = f"Dry run of {quoted(result.lesson)}: reached step {done} of {len(result.steps)}."
+        headline = f"Dry run of {quoted(result.lesson)}: reached {reached(result.steps)}."
     else:
         checked = result.verification.checked if result.verification else 0
-        facts = f"{counted(done, 'step')}, {counted(len(result.writes), 'write')}"
+        facts = f"{counted(done, 'step')}{skipped(result.steps)}, {counted(len(result.writes), 'write')}"
         passed = f", {counted(checked, 'check')} passed" if checked else ""
         headline = f"Done: {quoted(result.lesson)}, {facts}{passed}. "
         headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed)

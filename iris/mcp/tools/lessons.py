@@ -6,7 +6,8 @@ from iris.errors import GateDenied, UsageError
 from iris.lessons import editing, parameters
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.gaps import gap_error
-from iris.lessons.wording import describe_outcome, describe_step
+from iris.lessons.tree import depth, every_step
+from iris.lessons.wording import describe_outcome, describe_step, outline
 from iris.matching import context_of
 from iris.mcp import arguments
 from iris.mcp.clients import Client
@@ -25,6 +26,8 @@ def signature(lesson: BrowserLesson) -> str:
         declared = lesson.parameters.get(name)
         if name in secrets:
             return f"{name}: secret"
+        if declared and declared.skip_if_empty and declared.default is None:
+            return f"{name}: optional"
         if declared and declared.same_as:
             return f"{name}=<{declared.same_as}>"
         return name if declared is None or declared.default is None else f"{name}={quoted(declared.default, 40)}"
@@ -35,7 +38,9 @@ def signature(lesson: BrowserLesson) -> str:
 def _line(lesson: BrowserLesson) -> str:
     about = parameters.masked(lesson).description
     place = f" on {printable(lesson.domain)[:80]}" if lesson.domain else ""
-    return f"{signature(lesson)[:400]}, {len(lesson.steps)} steps{place}" + (f": {quoted(about, 160)}" if about else "")
+    return f"{signature(lesson)[:400]}, {len(every_step(lesson))} steps{place}" + (
+        f": {quoted(about, 160)}" if about else ""
+    )
 
 
 def _within_budget(head: list[str], lines: list[str], total: int, noun: str, advice: str = "") -> Reply:
@@ -50,8 +55,10 @@ def _shown(lesson: BrowserLesson) -> Reply:
     head += (f"{name}: {quoted(p.description, 160)}" for name, p in safe.parameters.items() if p.description)
     head += [str(unfinished)] if (unfinished := gap_error(safe)) else []
     steps = [
-        f"{number}. {describe_step(step)}" + (f" ({outcome})" if (outcome := describe_outcome(step)) else "")
-        for number, step in enumerate(safe.ordered_steps(), 1)
+        (f"{heading}\n" if heading else "")
+        + f"{' ' * (depth(path) - 1)}{path}. {describe_step(step)}"
+        + (f" ({outcome})" if (outcome := describe_outcome(step)) else "")
+        for path, step, heading in outline(safe)
     ]
     return _within_budget(head, steps, len(steps), "steps")
 

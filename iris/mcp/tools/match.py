@@ -51,7 +51,7 @@ def chosen_lesson(client: Client, name: str, params: dict[str, Any] | None) -> t
 
 
 def _row(step: StepMatch) -> dict[str, Any]:
-    row: dict[str, Any] = {"step": step.step, "wanted": step.wanted}
+    row: dict[str, Any] = {"step": step.step if step.path.isdecimal() else step.path, "wanted": step.wanted}
     if step.element:
         row |= {"ref": step.element.ref_id, "strategy": step.strategy, "confidence": round(step.confidence, 2)}
         row |= {"healed_to": step.element.describe()} if step.healed else {}
@@ -82,8 +82,9 @@ def show_match(client: Client, match: LessonMatch) -> Reply:
 def show_plan(client: Client, match: LessonMatch) -> Reply:
     plan = compile_match(client.plans.matched(match))
     plan_id = client.plans.keep(plan)
-    writes = [f"{w.method} {w.url[:100]}" for step in plan.steps if step.expect for w in step.expect.writes]
-    return data({"plan": plan_id, **_measures(plan), "steps": len(plan.steps), "writes": writes[:20] or None})
+    steps = every_step(plan.lesson)
+    writes = [f"{w.method} {w.url[:100]}" for step in steps if step.expect for w in step.expect.writes]
+    return data({"plan": plan_id, **_measures(plan), "steps": len(steps), "writes": writes[:20] or None})
 
 
 async def _matched(client: Client, name: str, params: dict[str, Any] | None) -> LessonMatch:
