@@ -165,7 +165,8 @@ def _import(args: argparse.Namespace, store: LessonStore) -> int:
 
 
 def _export(args: argparse.Namespace, store: LessonStore) -> int:
-    script = export_script(store.resolve(args.lesson))
+    lesson = store.resolve(args.lesson)
+    script = export_script(lesson, store.called_by(lesson, args.lesson))
     if args.output:
         _refuse_to_replace(Path(args.output), args, "--output")
         write_atomically(Path(args.output), script.encode())

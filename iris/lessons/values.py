@@ -1,4 +1,7 @@
-"""What a placeholder stands for: a value, a key of one, or a date."""
+"""What a placeholder stands for: a value, a key of one, or a date.
+
+An exported script carries these very functions, so they use only the standard library and each other.
+"""
 
 from __future__ import annotations
 

@@ -15,6 +15,7 @@ from iris.browser.chromium import find_chromium
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType
 from iris.lessons.export.playwright_script import export_script
+from iris.lessons.steps import ACTIONS
 from iris.settings import load_settings
 from tests.lessons.build import lesson, step
 
@@ -111,7 +112,8 @@ def run(tmp_path):
 
 
 def test_script_does_every_kind_of_step(run, tmp_path):
-    assert {each.action_type for each in EVERYTHING.steps} == set(BrowserActionType)
+    branching = {action for action, spec in ACTIONS.items() if spec.has_steps}  # tests/flow has those.
+    assert {each.action_type for each in EVERYTHING.steps} | branching == set(BrowserActionType)
     done = run(EVERYTHING, "--name", "a&b", IRIS_SECRET_PASSWORD="from-env")
     assert done.returncode == 0, done.stderr
     read = json.loads(done.stdout)

@@ -27,6 +27,10 @@ def check(condition, name=None, value=None, role=None):
     return step("assert", name, value, role, condition=condition)
 
 
+def about(subject, condition, value):
+    return step("assert", value=value, subject=subject, condition=condition)
+
+
 def arrives(path):
     return step("hover", "Pay", role="button", expect={"url": path})
 
@@ -59,6 +63,21 @@ CONDITIONS = [
     (check("disabled", "Undo", role="button"), True),
     (check("url", value="orders/7"), True),
     (check("title", value="Invoices"), False),
+    (check("matches", value=r"Order \d{3}\b"), True),
+    (check("matches", "Note", "^blue", "textbox"), False),
+    (check("greater", "Order 123", "99", "heading"), True),
+    (check("less", "Order 123", "99", "heading"), False),
+    (check("greater", "Note", "0", "textbox"), False),
+    (check("count", None, "2", "checkbox"), True),
+    (check("count", "Close account", "1", "button"), True),
+    (check("count", "Unseen", "1", "button"), False),
+    (check("count", "Unseen", "0", "button"), True),
+    (about("1.234,50 €", "greater", "1,000"), True),
+    (about("Pay", "contains", "Order"), False),
+    (about("unsaved", "absent", "saved"), True),
+    (about('["a", "b"]', "count", "2"), True),
+    (about("{{today+1}}", "matches", r"^\d{4}-\d\d-\d\d$"), True),
+    (about("{{today}}", "equals", "{{today-1}}"), False),
     (arrives("/orders/*"), True),
     (arrives("/shop/orders/*#/items/*"), True),
     (arrives("/orders/*#/cart"), False),
