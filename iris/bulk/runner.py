@@ -29,7 +29,6 @@ from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
 _KEPT_LOGINS = 16
-_CODE_KEPT_S = 3_600
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
 
@@ -105,10 +104,6 @@ class RowRunner:
     def _session(self, port: Port, settings: Settings, approve: Approver | None) -> Session:
         return Session(port, settings, approve=approve, sentinel=self._sentinel, traces=self._traces)
 
-    def _claim_code(self, period: str) -> bool:
-        """Workers on other machines log in with the same seed."""
-        return self._store.reserve(f"one-time code {period}", _CODE_KEPT_S) < 1
-
     async def _approve(self, approval: Approval) -> bool:
         """For the set-up lesson, which has no row to keep a question with."""
         return self._ask is not None and await self._ask(approval) is True
@@ -120,7 +115,10 @@ class RowRunner:
             try:
                 await session.open()
                 options = Options(
-                    heal=instructions.heal, open_start=True, called=instructions.called, claim_code=self._claim_code
+                    heal=instructions.heal,
+                    open_start=True,
+                    called=instructions.called,
+                    claim_code=self._store.claim_once,
                 )
                 result = await session.replay(instructions.setup, instructions.setup_params, options)
                 login = _Login(await session.port.storage_state(), result)
@@ -203,7 +201,7 @@ class RowRunner:
             cancelled=attempt.cancelled,
             open_start=True,
             called=instructions.called,
-            claim_code=self._claim_code,
+            claim_code=self._store.claim_once,
         )
         try:
             if setup := instructions.setup:

@@ -347,6 +347,12 @@ class JobStore:
         )
         return max(float(found[0][0]) - interval_s, 0.0)
 
+    def claim_once(self, name: str) -> bool:
+        """True only for the first of the tenant's workers to ask, as for the period of a one-time code."""
+        return bool(
+            self._sql("INSERT INTO iris_rates VALUES (?, ?, 0) ON CONFLICT DO NOTHING RETURNING 1", (self.tenant, name))
+        )
+
 
 def listed(numbers: Sequence[int], most: int = 10) -> str:
     """Like "row 7" or "rows 7, 9 and more"."""

@@ -35,6 +35,7 @@ def server(tmp_path_factory, lasting_site):
     (lessons / "join.json").write_text(json.dumps({"name": "join", "steps": steps}))
     lasting_site.routes["/joined"] = "<p role=status>Welcome aboard</p>"
     with http(folder, "--no-browser", IRIS_SECRET_PASSWORD="the-operators-pw") as running:
+        running.lessons = lessons
         yield running
         assert psutil.Process(running.pid).children() == []
 
@@ -51,6 +52,17 @@ def script_of(agent, tool):
 
 def both_phases(agent, tab, tool):
     return agent(tool, result=tab.evaluate(script_of(agent, tool)))
+
+
+def test_a_step_whose_value_is_empty_and_may_be_skipped_is_not_handed_out(agent, tab, server):
+    both_phases(agent, tab, "iris_map")
+    job = {
+        "name": "edit",
+        "parameters": {"name": {"skip_if_empty": True}},
+        "steps": [fill("Name", "{{name}}"), press("Join")],
+    }
+    (server.lessons / "edit.json").write_text(json.dumps(job))
+    assert [action["step"] for action in json.loads(agent("iris_execute", lesson="edit"))["actions"]] == [2]
 
 
 def test_scripts_are_short_and_pass_the_hook_as_noetic(new_agent):

@@ -45,7 +45,7 @@ def test_tool_list_is_short_and_honest_about_what_changes_things(new_agent):
     assert tools.keys() - changing == {f"iris_{name}" for name in looking}
     assert tools["iris_act"].annotations.destructive_hint
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
-    assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) < 3_000
+    assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) < 2_700
 
 
 def test_gate_denies_as_an_error_that_names_the_call_to_lift_it(new_agent, site):
@@ -253,6 +253,33 @@ def test_execute_with_an_assessment_is_one_call_and_leaves_the_gate_closed(new_a
     assert "4 steps, 1 write" in agent("iris_execute", **job, know=0.9, uncertainty=0.1, progress=progress)
     until(lambda: sorted(seen) == [(n, 4) for n in range(5)])
     assert "rule 2" in agent.refused("iris_execute", **job)
+
+
+def test_an_agent_writes_control_flow_and_hears_of_each_step_by_its_path(agent, site, server):
+    agent.visit(site.page(COUNTER))
+    seen = []
+
+    async def progress(done, total, message):
+        seen.append((done, total, message.split()[0]))
+
+    counting = {
+        "action": "if",
+        "when": {"subject": "{{n.go}}", "value": "yes"},
+        "then": [{"action": "click", "name": "Count"}],
+    }
+    loop = step("for_each", items="{{all}}", steps=[counting], **{"as": "n"})
+    steps, params = [loop, press("Accept", optional=True)], {"all": [{"go": "no"}, {"go": "yes"}]}
+    said = agent("iris_act", steps=steps, params=params, progress=progress)
+    assert said.startswith("Done: 4 steps (1 skipped).") and "Step 1[2].1.1: POST /count" in said
+    until(lambda: len(seen) == 5)
+    assert [path for *_, path in sorted(seen)] == ["1", "1[1].1", "1[2].1", "1[2].1.1", "click"]
+    assert len(site.writes) == 1 and len({done for done, *_ in seen}) == 5 and max(seen)[:2] == (2, 2)
+    tree = step("if", when={"element_name": "Count"}, else_steps=[press("Later")])
+    (server.lessons / "tree.json").write_text(json.dumps({"name": "tree", "steps": [tree]}))
+    assert (
+        agent("iris_lessons", name="tree") == 'tree(), 2 steps\n1. if "Count" visible\n 1.else.1. click button "Later"'
+    )
+    (server.lessons / "tree.json").unlink()
 
 
 @pytest.mark.parametrize("way", ["save", "stop"])

@@ -21,11 +21,11 @@ class DjangoSite:
 
 
 @contextlib.contextmanager
-def django_admin(folder, python=sys.executable, users=0, code_period=0):
+def django_admin(folder, python=sys.executable, users=0, **variables):
     """`python` may be another environment's, for another version of Django."""
     database = Path(folder) / "db.sqlite3"
     command = [str(python), str(APP), str(database), str(users)]
-    environment = {**os.environ, "ADMIN_PASSWORD": PASSWORD, "CODE_PERIOD": str(code_period)}
+    environment = {**os.environ, "ADMIN_PASSWORD": PASSWORD, **variables}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
         try:
             yield DjangoSite(server.stdout.readline().strip(), database)
