@@ -38,7 +38,8 @@ def look_up(name: str, values: Mapping[str, Any]) -> Any:
             value = json.loads(value)
     while rest:
         if isinstance(value, list):
-            value = {str(at): item for at, item in enumerate(value)}
+            at = rest.partition(".")[0]
+            value = {at: value[int(at)]} if at.isdecimal() and int(at) < len(value) else {}
         if not isinstance(value, Mapping):
             raise KeyError(name)
         key = root_of(rest, value)

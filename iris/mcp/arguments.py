@@ -34,10 +34,10 @@ _STEP: dict[str, Any] = {
         "element_selector": _TEXT,
         "point": {"type": "array", "items": {"type": "number"}, "description": "[x, y]"},
         "action_value": _TEXT,
-        "to": {"type": "string", "description": "drag: the ref or name to drop on"},
-        "output": {"type": "string", "description": "extract: the result's name"},
+        "to": {"type": "string", "description": "drag: a ref or name"},
+        "output": {"type": "string", "description": "extract: a name"},
         "fields": {"type": "string", "description": "extract every match: JSON {key: {element_*, action_value}}"},
-        "next": {"type": "string", "description": "extract all pages: the ref or name of Next"},
+        "next": {"type": "string", "description": "extract all pages: Next's ref or name"},
         "condition": {"type": "string", "enum": list(get_args(Condition))},
         "subject": _TEXT,
         "timeout_ms": {"type": "integer"},
@@ -49,7 +49,7 @@ _NESTED = {"to", "next", "fields", "when", "steps", "else_steps", "params"}
 _FLOW = {
     "optional": {"type": "boolean"},
     "when": {"type": "string", "description": "if, repeat: an assert as JSON"},
-    "steps": {"type": "string", "description": "JSON list"},
+    "steps": {"type": "string", "description": "JSON"},
     "else_steps": _TEXT,
     "items": {"type": "string", "description": "for_each: {{list}}; gives {{item.key}}"},
     "lesson": _TEXT,
@@ -136,11 +136,11 @@ class Map(Arguments):
     format: Literal["text", "svg", "diff"] = "text"
     region: Annotated[
         str | Bounds | None,
-        WithJsonSchema({"type": "string", "description": 'A ref, or a box as "x,y,width,height"'}),
+        WithJsonSchema({"type": "string", "description": "A ref, or x,y,width,height"}),
     ] = None
     max_tokens: Budget = MAX_TOKENS
-    start: int | None = Field(None, ge=1, description="Line to read on from")
-    links: bool = Field(False, description="Show addresses")
+    start: int | None = Field(None, ge=1, description="First line")
+    links: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -189,7 +189,7 @@ class Match(Arguments):
 class Compile(Arguments):
     spellings: ClassVar = Match.spellings
 
-    lesson: str | None = Field(None, description="Default: the last matched")
+    lesson: str | None = Field(None, description="Default: last matched")
     params: Params = None
 
 
@@ -200,7 +200,7 @@ class Plan(Arguments):
 
     lesson: str | None = None
     params: Params = None
-    plan: str | None = Field(None, description="From iris_compile")
+    plan: str | None = None
 
     @field_validator("plan", mode="before")
     @classmethod
@@ -220,14 +220,14 @@ class Plan(Arguments):
 
 
 class Execute(Plan):
-    base_url: str | None = Field(None, description="Run it on this site")
-    fresh: bool = Field(False, description="First drop all tabs and cookies, for a lesson that logs in")
+    base_url: str | None = None
+    fresh: bool = Field(False, description="First drop tabs and cookies")
     dry_run: bool = Field(False, description="Stop at the first write, unsent")
-    allow_writes: list[str] = Field(default_factory=list, description="URL globs that a dry run may send")
+    allow_writes: list[str] = Field(default_factory=list, description="dry_run: URL globs")
     heal: Literal["report", "update", "off"] = Field("report", description="update: keep heals and the choice")
-    resume: bool = Field(False, description="Go on where the last run or iris_act stopped")
-    choice: str | None = Field(None, description="resume: the ref to use for that step")
-    landed: bool | None = Field(None, description="resume: whether a step of unknown outcome took effect")
+    resume: bool = Field(False, description="Go on where steps stopped")
+    choice: str | None = Field(None, description="resume: the ref to use")
+    landed: bool | None = Field(None, description="resume: did the unknown step take effect")
     know: Share | None = None
     uncertainty: Share | None = None
 
@@ -271,7 +271,7 @@ class Steps(Arguments):
 
 class Act(Steps):
     steps: Annotated[list[Any], WithJsonSchema({"type": "array", "items": _TREE})] = Field(default_factory=list)
-    script: str | None = Field(None, description="Instead of steps: JavaScript that changes the page")
+    script: str | None = Field(None, description="Instead of steps: JavaScript")
     max_tokens: Budget | None = None
 
     @model_validator(mode="after")
@@ -337,7 +337,7 @@ class Record(Arguments):
     action: Literal["save", "start", "stop", "discard", "edit"] = "save"
     name: str | None = None
     description: str = ""
-    last: int | None = Field(None, ge=1, description="save: only the last N steps")
+    last: int | None = Field(None, ge=1, description="save: how many steps")
     overwrite: bool = False
     step: str | None = Field(None, description="edit: its number or path")
     change: Annotated[
@@ -361,11 +361,11 @@ class Read(Arguments):
 
     what: Literal["text", "console", "network", "tabs", "screenshot", "javascript"] = "text"
     script: str | None = None
-    query: str = Field("", description="Only lines with all these words")
-    marks: bool = Field(False, description="screenshot: label controls with refs")
+    query: str = Field("", description="Only lines with these")
+    marks: bool = Field(False, description="screenshot: show refs")
     full_page: bool = False
     max_tokens: Budget = MAX_TOKENS
-    start: int = Field(0, ge=0, description="Character or pixel to go on from")
+    start: int = Field(0, ge=0, description="Where to go on from")
 
     @model_validator(mode="before")
     @classmethod

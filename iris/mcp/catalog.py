@@ -8,7 +8,6 @@ from typing import Any
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
-from iris.lessons.steps import ACTIONS
 from iris.mcp import arguments as takes
 from iris.settings import Settings
 
@@ -36,20 +35,24 @@ class Tool:
     def listed(self, over_http: bool) -> ListedTool:
         schema: dict[str, Any] = self.arguments.json_schema()
         if over_http:
-            schema["properties"]["session"] = {"type": "string", "description": "If a reply gave one"}
+            schema["properties"]["session"] = {"type": "string"}  # The reply that gives one says what it is for.
         return ListedTool(
             name=self.name, description=self.description, input_schema=schema, annotations=self.annotations
         )
 
 
-_HELP = {action.value: spec.help for action, spec in ACTIONS.items() if "value" in spec.needs or not spec.presses}
-_VALUES = "; ".join(f"{name}: {text}" for name, text in _HELP.items() if text).replace('""', "''").replace('"', "")
+# Only what an action's name does not say. A wrong value is answered with the action's whole help.
+_VALUES = (
+    "form_input: a label, true, false, ISO date or number; scroll: pixels; wait: seconds; key: Control+a; upload: "
+    "paths; dialog: accept, dismiss, accept:TEXT; tab: new:URL, close, latest, a position or title; resize: 1280x800; "
+    "hand_over: the person's task; extract: text, value, table, url, title, @attribute; draw: 40,0 40,25"
+)
 _STEPS = (
     "Target by element_ref, element_role and element_name (also on later pages), or point. A dialog step follows its "
     f"opener. A secret is {{{{its_name}}}}. action_value of {_VALUES}."
 )
 _FIND = "The page's lines with all these words, with refs. Cheaper than iris_map."
-_MATCH = "How well a lesson fits this page: coverage, each step's element and confidence."
+_MATCH = "How well a lesson fits this page."
 _COMPILE = "Keep a plan for iris_execute, if the lesson fits."
 _TWO_PHASES = "Without `result`, gives JavaScript to run in your browser first."
 _MAP = f"Map your browser's page. {_TWO_PHASES}"
@@ -64,14 +67,14 @@ _SHARED = (
     ),
     Tool(
         "iris_lessons", "tools.lessons.lessons", takes.Lessons, _LOOKS_HERE,
-        "Saved jobs and their parameters: all, those for a query or url, or one by name.",
+        "Saved jobs and their parameters.",
         takes_turn=False,
     ),
 )  # fmt: skip
 _WITH_BROWSER = (
     Tool(
         "iris_act", "tools.act.act", takes.Act, _ACTS,
-        f"Do steps in order, such as a whole form, up to a refusal. Shows what changed, with new refs. {_STEPS}",
+        f"Do steps in order, up to a refusal. Shows what changed, with new refs. {_STEPS}",
     ),
     Tool(
         "iris_execute", "tools.act.execute", takes.Execute, _ACTS,
@@ -80,8 +83,8 @@ _WITH_BROWSER = (
     ),
     Tool(
         "iris_record", "tools.lessons.record", takes.Record, _OVERWRITES,
-        "Make a lesson. save: from the steps done since the last save or lesson run. start, then stop: from what you "
-        "or a person do in between. discard: forget either. edit: a saved step. Typed text becomes parameters.",
+        "Make a lesson. save: from the steps since the last save or run. start, then stop: from what you or a person "
+        "do between. edit: a saved step. Typed text becomes parameters.",
     ),
     Tool(
         "iris_map", "tools.map.map_page", takes.Preview, _LOOKS,
@@ -91,7 +94,7 @@ _WITH_BROWSER = (
     Tool("iris_find", "tools.map.find", takes.Find, _LOOKS, _FIND),
     Tool(
         "iris_read", "tools.read.read", takes.Read, _LOOKS,
-        "The page's plain text, console, requests, tabs, a screenshot, or a read-only script's value.",
+        "Read the page or the browser. A script must be read-only.",
     ),
     Tool("iris_stale", "tools.map.stale", takes.Arguments, _LOOKS, "Whether the page changed since you last looked."),
     Tool("iris_match", "tools.match.match", takes.Match, _LOOKS, _MATCH),
