@@ -17,7 +17,7 @@ from iris.pytest_plugin.rows import rows_beside
 from iris.report import render_trace
 from iris.runtime.one_time_codes import OneTimeCodes
 from iris.settings import load_settings
-from tests.bulk.desk import PATIENCE_S, family, kill, results, started, statuses
+from tests.bulk.desk import PATIENCE_S, family, kill, started, statuses
 from tests.flow.test_control_flow import FORM, SAVE, SEED, failure, lesson, saved, step
 
 SKIP = {"email": {"skip_if_empty": True, "default": "recorded"}}
@@ -43,7 +43,7 @@ def test_a_plan_shows_the_steps_inside_and_keeps_its_list(web, site):
     loop = step("for_each", items="{{people}}", steps=[step("type", "Name", "{{item.name}}"), SAVE])
     job = lesson(None, step("type", "Fax", "{{email}}"), loop, parameters=SKIP)
     web.navigate(site.page(FORM))
-    plan = web.compile(web.match(job, {"people": [{"name": "Ann"}, {"name": "Bo"}], "email": ""}))
+    plan = web.compile(web.match(job, params={"people": [{"name": "Ann"}, {"name": "Bo"}], "email": ""}))
     assert [(m.path, bool(m.element), m.deferred) for m in plan.matches] == [
         ("1", False, True),
         ("2.1", True, True),
@@ -73,32 +73,30 @@ def test_a_collected_lesson_takes_an_empty_cell_and_a_column_named_today():
 def test_rows_call_lessons_skip_empty_cells_and_a_killed_loop_writes_nothing_twice(site):
     entering = step("type", "Name", "{{item}}"), step("type", "Email", "{{email}}"), SAVE, SAVED
     store = LessonStore()
-    store.save(lesson(site.page(FORM), *entering, name="save", parameters=SKIP))
+    store.save(
+        lesson(site.page(FORM), *entering, name="save", parameters={"email": {"skip_if_empty": True, "secret": True}})
+    )
     given = {"item": "{{item}} {{today}} {{today+0|%Y}}", "email": "{{email}}"}
     loop = step("for_each", items="{{names}}", steps=[step("call", lesson="save", params=given)])
-    store.save(lesson(None, loop, parameters=SKIP))
-    Path("rows.csv").write_text('Names,Email,Today\n"A\nB\nC",a@b,Mon\n"[""D"", ""E""]",,Tue\n')
+    store.save(lesson(None, loop, parameters={"email": {"skip_if_empty": True}}))
+    Path("rows.csv").write_text('Names,Email,Today\n"A\nB\nC",ann@home,Mon\n"[""D"", ""E""]",,Tue\n')
     words = ["run", "job", "--data", "rows.csv", "--out", "out.csv", "--timeout-ms", "60000"]
     with started(words) as driver:
         site.routes["/save"] = lambda request: (request.body[0] == "B" and kill(family(driver.pid))) or "ok"
         driver.wait(PATIENCE_S)
     run_rows("job", "rows.csv", out="out.csv", resume=True)
     year = datetime.date.today().year
-    assert saved(site) == [f"A Mon {year} a@b", f"B Mon {year} a@b", f"D Tue {year} old", f"E Tue {year} old"]
+    assert saved(site) == [f"A Mon {year} ann@home", f"B Mon {year} ann@home", f"D Tue {year} old", f"E Tue {year} old"]
     assert statuses() == ["unknown", "done"]
-
-
-def test_a_called_lesson_s_secret_is_asked_for_first_and_its_column_is_never_stored(site):
-    store, secret = LessonStore(), {"pin": {"secret": True}}
-    store.save(lesson(site.page(FORM), step("type", "Name", "{{pin}}"), SAVE, name="enter", parameters=secret))
-    Path("rows.csv").write_text("who,number\nAnn,plum-tree-47\n")
-    note = step("type", "Email", "{{who}}")
-    with pytest.raises(UsageError, match="IRIS_SECRET_PIN"):
-        run_rows(lesson(None, step("call", lesson="enter"), note), "rows.csv")
-    job = lesson(None, step("call", lesson="enter", params={"pin": "{{number}}"}), note)
-    assert run_rows(job, "rows.csv", out="out.csv", timeout_ms=60_000).ok and saved(site) == ["plum-tree-47 old"]
     kept = (file for file in Path().rglob("*") if file.is_file() and file.name != "rows.csv")
-    assert results()[0]["who"] == "Ann" and not [file for file in kept if b"plum-tree-47" in file.read_bytes()]
+    assert not [file for file in kept if b"ann@home" in file.read_bytes()], "the called lesson takes it as a secret"
+
+
+def test_a_secret_that_a_called_lesson_lacks_is_asked_for_before_any_row():
+    LessonStore().save(lesson("https://shop.example/", step("type", "Password", "{{pin}}"), name="enter"))
+    Path("rows.csv").write_text("who\nAnn\n")
+    with pytest.raises(UsageError, match="IRIS_SECRET_PIN"):
+        run_rows(lesson(None, step("call", lesson="enter"), step("type", "Name", "{{who}}")), "rows.csv")
 
 
 def test_a_worker_is_told_which_secrets_are_seeds_and_loosens_no_binding():

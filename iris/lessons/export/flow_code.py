@@ -65,7 +65,10 @@ class Writer:
         lines = [] if self._plain else ["values = Values(values)"]
         lines += ["watch = Watch(page)"] * self._watches
         if self._lesson.steps and not first_address(self._lesson, self._called):
-            lines.append('page.goto(base_url or sys.exit("This job has no start page: give one with --base-url."))')
+            # A branch may open a page of its own.
+            otherwise = 'sys.exit("This job has no start page: give one with --base-url.")'
+            branches = spec_of(self._lesson.ordered_steps()[0]).has_steps
+            lines.append(f"page.goto(base_url or {'page.url' if branches else otherwise})")
         return lines + [""] * bool(lines) + self._body(self._lesson)
 
     def functions(self) -> list[str]:

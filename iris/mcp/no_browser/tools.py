@@ -209,7 +209,7 @@ async def _hand_out(client: Client, lesson: BrowserLesson, values: dict[str, str
         command, praxic = parse_step(step, number), spec_of(step).praxic
         authorizer.gate(step.action_type.value)
         try:
-            on_map = step.has_target and (due or is_live_ref(step))
+            on_map = step.has_target and step.condition != "count" and (due or is_live_ref(step))
             element = _bound(step, template, client.view.last_map(), due) if on_map else None
             target = element.describe() if element else describe_target(step)
             with keeping_refusals(client.traces, step.action_type.value, target, client.masker.text):
