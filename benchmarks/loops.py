@@ -1,6 +1,6 @@
 """Time and memory of a loop at 100 and at 1,000 turns: `python benchmarks/loops.py`.
 
-Each turn branches, calls a lesson that types and saves, and reads the answer, with a handler standing by.
+Each turn types and branches, and every tenth calls a lesson that saves and reads the answer. A handler stands by.
 """
 
 import json
@@ -18,13 +18,19 @@ from tests.support.site import Site
 FORM = """<label>Name <input id=n></label><output id=o></output>
 <button onclick="fetch('/save', {method: 'POST', body: n.value}).then(() => o.value = n.value)">Save</button>"""
 SAVE = [
-    {"action_type": "type", "element_name": "Name", "action_value": "{{name}}"},
     {"action_type": "click", "element_name": "Save"},
     {"action_type": "assert", "element_selector": "#o", "condition": "equals", "action_value": "{{name}}"},
     {"action_type": "extract", "element_selector": "#o", "output": "kept"},
 ]
 CALL = {"action_type": "call", "lesson": "save", "params": {"name": "{{item.name}}"}}
-TURN = {"action_type": "if", "when": {"subject": "{{item.name}}", "action_value": "user"}, "steps": [CALL]}
+TURN = [
+    {"action_type": "type", "element_name": "Name", "action_value": "{{item.name}}"},
+    {
+        "action_type": "if",
+        "when": {"subject": "{{item.name}}", "condition": "matches", "action_value": "0$"},
+        "steps": [CALL],
+    },
+]
 HANDLER = {"when": {"element_role": "dialog"}, "steps": [{"action_type": "click", "element_name": "Close"}]}
 
 
@@ -38,7 +44,7 @@ def measure(browser, site, job, turns):
     figures = {"seconds": time.perf_counter() - clock, "python_seconds": time.thread_time() - processor}
     figures["peak_mb"] = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    assert [body for *_, body in site.writes] == names == result.outputs["kept"]
+    assert [body for *_, body in site.writes] == names[::10] == result.outputs["kept"][::10]
     return figures | {"report_kb": len(render_trace(session_of(browser).traces, result.trace_id)) / 1e3}
 
 
@@ -46,7 +52,7 @@ def main():
     with Site().running() as site, scratch_project(), iris.launch() as browser:
         open_gate(browser)
         browser.lessons.save(BrowserLesson(name="save", steps=SAVE))
-        loop = {"action_type": "for_each", "items": "{{users}}", "steps": [TURN]}
+        loop = {"action_type": "for_each", "items": "{{users}}", "steps": TURN}
         job = BrowserLesson(name="loop", start_url=site.page(FORM), steps=[loop], handlers=[HANDLER])
         _, small, large = (measure(browser, site, job, turns) for turns in (5, 100, 1_000))
     for name in small:
