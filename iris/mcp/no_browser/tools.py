@@ -246,7 +246,8 @@ def _unmet(step: BrowserLessonStep, check: Assert, page_map: PageMap) -> str | N
     if condition == "count":
         if step.element_selector or step.element_role not in page.COUNTABLE:
             return f"{describe_wanted(step)} cannot be counted: this map holds only controls and headings, by role"
-        choices = (choose(step, [each], pinned=frozenset({"name", "context"})) for each in page_map.elements)
+        exact = frozenset(part for part in ("name", "context") if getattr(step, f"element_{part}"))
+        choices = (choose(step, [each], pinned=exact) for each in page_map.elements)
         count = sum(choice.element is not None and not choice.healed for choice in choices)
         return None if judge(str(count)) else f"{count} fit {describe_wanted(step)}, not {wanted}"
     if condition in ("url", "title") or not step.has_target:
