@@ -75,7 +75,9 @@ def _command(job: Job, *flags: object) -> Html:
     # The first release kept no record of the data file.
     given = job.arguments or (job.lesson, "--data", "DATA_FILE", "--job", job.name, "--out", job.name)
     words = ["iris", "run", *given, *map(str, flags)]
-    return el("code.command", subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words))
+    written = [subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word) for word in words]
+    # Word by word, or a line would break after the dashes of a flag.
+    return el("code.command", ((" " * bool(at), el("span", word)) for at, word in enumerate(written)))
 
 
 def _remedies(standing: Standing, row: StoredRow, status: str) -> list[object]:

@@ -110,7 +110,7 @@ def lessons(project: Project, query: Query) -> list[Html]:
         {*ran, *project.lessons.list_lessons(), *project.lessons.problems()}, key=lambda n: (n.casefold(), n)
     )
     rows = [_row(project, name, ran.get(name), span) for name in names[query.offset :][:PAGE_SIZE]]
-    headings = ["Lesson", "#Steps", "#Runs", "#Succeeded", "#Unconfirmed", "Over time", "Last run", "Last failure"]
+    headings = ["Lesson", "#Steps", "#Runs", "#Passed", "#Unconfirmed", "Over time", "Last run", "Last failure"]
     empty = sentence("There is no lesson yet. Teach one with `iris record`.")
     return [span.choices, table("Lessons", headings, rows, empty), pager(query, "/lessons", len(names))]
 
@@ -125,7 +125,7 @@ def lesson(project: Project, query: Query, name: str) -> Page | None:
     about = file.description if isinstance(file, BrowserLesson) else str(file or "")
     steps = [(path, brief(words, 300), brief(outcome, 200)) for path, words, outcome in _steps(project, name, file)]
     failures = list(filter(None, map(project.store.get_trace, _latest(project, name, "status = 'failed'", 5))))
-    figures = {"Runs": f"{total.runs:,}", "Succeeded": _success(total), "Failed": f"{total.failed:,}"}
+    figures = {"Runs": f"{total.runs:,}", "Passed": _success(total), "Failed": f"{total.failed:,}"}
     shares = (1 - bucket.failed / bucket.runs if bucket.runs else None for bucket in buckets)
     parts = [
         about and el("p", sentence(brief(about, 600))),
@@ -133,7 +133,7 @@ def lesson(project: Project, query: Query, name: str) -> Page | None:
         tiles([*figures.items(), ("Unconfirmed", f"{total.unconfirmed:,}")]),
         el(
             "div.charts",
-            chart("Succeeded", span.over_time(shares), "{:.0%}".format, is_share=True),
+            chart("Passed", span.over_time(shares), "{:.0%}".format, is_share=True),
             chart("Runs", span.over_time(bucket.runs or None for bucket in buckets), "{:,.0f}".format),
         ),
         el("h2", "Last failure"),

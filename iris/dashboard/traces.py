@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from iris.dashboard import denials
-from iris.dashboard.components import badge, brief, dollars, link, table, tiles, when
+from iris.dashboard.components import badge, brief, dollars, link, sentence, table, tiles, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
 from iris.evaluation.history import LOWEST_SCORE, Filter, History
 from iris.markup import Html, duration, el
@@ -53,6 +53,7 @@ def trace_table(history: History, traces: Sequence[Trace], empty: str, *, runs: 
         status, kind, reason, score = _standing(history, trace)
         said = trace.metadata.get("message") or trace.metadata.get("url") if kind else trace.input or trace.output
         about = brief(str(said or "").partition("\n")[0] if kind else said, 130 if runs else 90)
+        about = sentence(about) if kind and trace.metadata.get("message") else about
         rows.append(
             (
                 when(iso(epoch(trace.timestamp))),
