@@ -1,66 +1,76 @@
-"""Time and memory of a loop at 100 and at 1,000 turns: `python benchmarks/loops.py`.
+"""Time and memory of a loop at 100 and at 1,000 turns: `python benchmarks/loops.py [--no-browser]`.
 
-Each turn types and branches, and every tenth calls a lesson that saves and reads the answer. A handler stands by.
+Each turn branches and calls a lesson that presses a button and reads it, with a handler standing by. With
+`--no-browser` the page is the tests' stand-in, which leaves Iris's own share: the runner, the gate and the trace.
 """
 
+import argparse
+import contextlib
 import json
 import time
 import tracemalloc
 
-from harness import open_gate, scratch_project
+from harness import scratch_project
 
 import iris
 from iris.lessons.browser_schema import BrowserLesson
+from iris.port import run_sync
 from iris.report import render_trace
+from iris.runtime.options import Options
+from iris.runtime.session import Session
+from iris.settings import load_settings
 from iris.sync_api import session_of
+from tests.support.fake_port import FakePort
 from tests.support.site import Site
 
-FORM = """<label>Name <input id=n></label><output id=o></output>
-<button onclick="fetch('/save', {method: 'POST', body: n.value}).then(() => o.value = n.value)">Save</button>"""
-SAVE = [
-    {"action_type": "click", "element_name": "Save"},
-    {"action_type": "assert", "element_selector": "#o", "condition": "equals", "action_value": "{{name}}"},
-    {"action_type": "extract", "element_selector": "#o", "output": "kept"},
-]
-CALL = {"action_type": "call", "lesson": "save", "params": {"name": "{{item.name}}"}}
-TURN = [
-    {"action_type": "type", "element_name": "Name", "action_value": "{{item.name}}"},
-    {
-        "action_type": "if",
-        "when": {"subject": "{{item.name}}", "condition": "matches", "action_value": "0$"},
-        "steps": [CALL],
-    },
-]
-HANDLER = {"when": {"element_role": "dialog"}, "steps": [{"action_type": "click", "element_name": "Close"}]}
+PAGE = """<button onclick="fetch('/save', {method: 'POST'})">Save</button>"""
+PRESS = {"action_type": "click", "element_name": "Save"}
+SAVE = BrowserLesson(name="save", steps=[PRESS, {"action_type": "extract", "element_name": "Save", "output": "read"}])
+CALL = {"action_type": "call", "lesson": "save"}
+TURN = {"action_type": "if", "when": {"subject": "{{item.name}}", "action_value": "user"}, "steps": [CALL]}
+LOOP = BrowserLesson(
+    name="loop",
+    steps=[{"action_type": "for_each", "items": "{{users}}", "steps": [TURN]}],
+    handlers=[{"when": {"element_role": "dialog"}, "steps": [PRESS]}],
+)
 
 
-def measure(browser, site, job, turns):
-    """Python's own processor time is given too, since the clock's is mostly the browser's."""
-    names = [f"user {number}" for number in range(turns)]
-    site.requests.clear()
+@contextlib.contextmanager
+def in_chromium():
+    with Site().running() as site, iris.launch() as browser:
+        browser.page.goto(site.page(PAGE))
+        yield session_of(browser), lambda params: browser.replay(LOOP, params)
+
+
+@contextlib.contextmanager
+def on_a_stand_in():
+    session = Session(FakePort(), load_settings())
+    run_sync(session.open())
+    yield session, lambda params: run_sync(session.replay(LOOP, params, Options()))
+
+
+def measure(session, replay, turns):
     tracemalloc.start()
     clock, processor = time.perf_counter(), time.thread_time()
-    result = browser.replay(job, {"users": [{"name": name} for name in names]})
-    figures = {"seconds": time.perf_counter() - clock, "python_seconds": time.thread_time() - processor}
+    result = replay({"users": [{"name": f"user {number}"} for number in range(turns)]})
+    figures = {"seconds": time.perf_counter() - clock, "processor_seconds": time.thread_time() - processor}
     figures["peak_mb"] = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    assert [body for *_, body in site.writes] == names[::10] == result.outputs["kept"][::10]
-    return figures | {"report_kb": len(render_trace(session_of(browser).traces, result.trace_id)) / 1e3}
+    assert result.outputs["read"] == ["Save"] * turns
+    figures["report_kb"] = len(render_trace(session.traces, result.trace_id)) / 1e3
+    print(json.dumps({"turns": turns, **{name: round(value, 1) for name, value in figures.items()}}), flush=True)
+    return figures
 
 
 def main():
-    with Site().running() as site, scratch_project(), iris.launch() as browser:
-        open_gate(browser)
-        browser.lessons.save(BrowserLesson(name="save", steps=SAVE))
-        loop = {"action_type": "for_each", "items": "{{users}}", "steps": TURN}
-        job = BrowserLesson(name="loop", start_url=site.page(FORM), steps=[loop], handlers=[HANDLER])
-        _, small, large = (measure(browser, site, job, turns) for turns in (5, 100, 1_000))
-    for name in small:
-        print(
-            json.dumps(
-                {name: [round(small[name], 1), round(large[name], 1)], "growth": round(large[name] / small[name], 1)}
-            )
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-browser", action="store_true")
+    opened = on_a_stand_in if parser.parse_args().no_browser else in_chromium
+    with scratch_project(), opened() as (session, replay):
+        session.sentinel.preflight("Benchmark", know=0.9, uncertainty=0.1)
+        session.lessons.save(SAVE)
+        _, small, large = (measure(session, replay, turns) for turns in (5, 100, 1_000))
+    print(json.dumps({"growth": {name: round(large[name] / small[name], 1) for name in small}}))
 
 
 if __name__ == "__main__":

@@ -148,9 +148,10 @@ def refusal(
         done = next((at for at, step in enumerate(steps) if step.status not in ("done", "skipped")), len(steps))
         if later := [step for step in steps[done + 1 :] if step.status == "done"]:
             itself += f", and the run went on to step {later[-1].path} before that showed"
+        ran = sum(step.status == "done" for step in steps[:done])
         flat = all(step.path.isdecimal() for step in steps[: done + 1])
         lines.append(
-            f"{_what_ran(done) if flat else counted(done, 'step') + ' ran'}; step {failed.path} {itself}."
+            f"{_what_ran(done) if flat else counted(ran, 'step') + ' ran'}; step {failed.path} {itself}."
             if failed.step
             else "No step ran."
         )
