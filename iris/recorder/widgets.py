@@ -41,6 +41,9 @@ class WidgetUses:
             log.widget = None
         elif message["phase"] == "value":
             use.found = message["found"]
+            last = log.last
+            if last and last.action is Action.TYPE and last.node and last.node == use.node and log.widget is use:
+                last.widget = use  # One stretch of typing may run on from the use before.
             use.until = next((event.serial for event in reversed(log.events) if event.widget is use), -1)
 
 

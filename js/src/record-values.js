@@ -128,6 +128,8 @@ export function choiceReader(field) {
       if (months.size) return text !== textAtFirst || days.length ? found("date", isoIn(text, days, months)) : null;
       if (radio) return found("choice", radio);
       const now = chips();
+      // Where some chips are folded into a count, only the list knows them all.
+      if (now.length && runs().some((run) => /^\+\s*\d/.test(run))) return picked ? found("choice", ticked.join("\n")) : null;
       if (now.length && now.join() !== chipsAtFirst.join() && !inputs().some((each) => each !== now.join(", "))) {
         const own = (/** @type {string} */ chip) => labels.has(chip) || chipsAtFirst.includes(chip) || written.has(chip.toLowerCase());
         if ((declared || entered) && now.every(own)) return found(now.every((chip) => labels.has(chip) || chipsAtFirst.includes(chip)) && declared ? "choice" : "tags", now.join("\n"));
@@ -138,6 +140,7 @@ export function choiceReader(field) {
         ...(twin instanceof HTMLSelectElement ? [...twin.selectedOptions].map((option) => squeeze(option.label)) : [])];
       const held = [...new Set(texts.flatMap((each) =>
         (labels.has(each) ? each : each.split(STEPS).every((step) => labels.has(step)) ? each.split(STEPS).join(" / ") : each.split(/,\s*/).filter((part) => labels.has(part)))))];
+      several ||= runs().filter((run) => labels.has(run.replace(/,$/, ""))).length > 1 || runs().some((run) => !labels.has(run) && run.split(/,\s*/).filter((part) => labels.has(part)).length > 1);
       if (several) return picked || text !== textAtFirst ? found("choice", [...new Set([...held, ...(held.length && !/\+\s*\d/.test(text) ? [] : ticked)])].join("\n")) : null;
       const changed = held.filter((label) => trail.includes(label) || !runsAtFirst.includes(label));
       if (!(picked || text !== textAtFirst) || !changed.length || (typed && !picked && inputs().includes(typed))) return null;

@@ -42,7 +42,8 @@ class _Choice:
         seen = self._options.seen
         lists = [list(map(str.strip, text.split(","))) for text in texts if "," in text and plain(text) not in seen]
         self._several |= view["multiple"] or any(all(plain(part) in seen for part in parts) for parts in lists)
-        return [*texts, *(part for parts in lists if self._several for part in parts)]
+        self._several |= len({plain(text).rstrip(",") for text in view["shown"]} & seen.keys()) > 1
+        return [*texts, *(part for parts in lists if self._several for part in parts if part)]
 
     def _note(self, view: View) -> None:
         if view["shows"] and view["multiple"]:
