@@ -96,6 +96,11 @@ def _placeholder(event: Event, values: Values, name: str, text: str) -> str:
     return values.enter(replace(event, action=Action.TYPE, value=text, parameter=snake_case(name) or "key")) or ""
 
 
+def _key(event: Event, values: Values, name: str, text: str) -> str:
+    """A row or an item that was searched for follows the search. Any other gets a parameter of its own."""
+    return values.template(text) if values.source(text) else _placeholder(event, values, name, text)
+
+
 def step_for(event: Event, values: Values) -> BrowserLessonStep | None:
     """The step for a cell, a tag box or an item that was moved. Any other is written as a native control's is."""
     found = event.meant or {"kind": ""}
@@ -105,10 +110,10 @@ def step_for(event: Event, values: Values) -> BrowserLessonStep | None:
             found["keys"], key=lambda pair: not any(map(str.isalpha, pair[1]))
         )
         step.element_role, step.element_name = "gridcell", literal(found["column"])
-        step.element_context = f"{literal(column)}: {_placeholder(event, values, column, key)}"
+        step.element_context = f"{literal(column)}: {_key(event, values, column, key)}"
         step.action_value = _placeholder(event, values, found["column"], found["value"])
     elif found["kind"] == "order":
-        goal, item = values.template(found["goal"]), _placeholder(event, values, "item", found["value"])
+        goal, item = values.template(found["goal"]), _key(event, values, "item", found["value"])
         if event.target and event.target.element.interactive and found["value"] not in event.target.element.name:
             step.element_role, step.element_context = event.target.element.role, item  # It has a handle.
             step.element_name = literal(event.target.element.name) or None
