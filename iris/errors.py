@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from iris.remedies import Remedy, worded
@@ -16,6 +16,10 @@ class IrisError(Exception):
     ) -> None:
         super().__init__(worded(message, remedies))
         self.detail, self.reason, self.candidates, self.remedies = message, reason, tuple(candidates), tuple(remedies)
+
+    def reword(self, own: Mapping[str, str], lesson: str = "") -> None:
+        """Give the remedies in a front end's own words. `lesson` is what its user would type to name the lesson."""
+        self.args = (worded(self.detail, self.remedies, own, lesson),)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Keyword-only arguments would not survive the default pickling.

@@ -20,6 +20,7 @@ from iris.outcomes.tracking import SIGNED_OUT
 from iris.policy.enforcement import Approver
 from iris.policy.rules import Approval
 from iris.port import Port
+from iris.remedies import BULK
 from iris.runtime.options import Options
 from iris.runtime.session import Session
 from iris.sentinel.shared_go_ahead import SharedGoAhead
@@ -212,6 +213,7 @@ class RowRunner:
             await attempt.watch.start(session)
             return await session.replay(instructions.lesson, {**instructions.params, **claimed.params}, options), False
         except ReplayError as error:
+            error.reword(BULK, instructions.lesson.name)
             result: RunResult = error.result
             # A run whose steps all succeeded is done, even if its trace could not be stored.
             return result.model_copy(

@@ -18,6 +18,7 @@ from collections.abc import Sequence
 from iris import __version__
 from iris.cli.common import orderly_interrupts, printable
 from iris.errors import IrisError, UsageError
+from iris.remedies import COMMAND_LINE
 
 _COMMANDS = {
     "demo": "See Iris work on a small bundled site",
@@ -26,6 +27,7 @@ _COMMANDS = {
     "map": "Show what is on a page",
     "record": "Record a lesson by doing the job in a browser",
     "run": "Replay a lesson, once or for every row of a file",
+    "fix": "Run a lesson to the step that fails, and repair it there",
     "lessons": "List, show, edit, check, import and export lessons",
     "report": "Write the HTML report of a run",
     "dashboard": "Browse runs, denials, heals and scores",
@@ -42,6 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(words)
     except IrisError as error:
+        error.reword(COMMAND_LINE)
         if "--json" in words:
             print(json.dumps({"ok": False, "reason": error.reason, "message": str(error)}))
         print(printable(f"iris: {error}"), file=sys.stderr)
@@ -81,6 +84,6 @@ def _run(words: list[str]) -> int:
         parser.print_help()
         return 2
     # The others have an event loop or a Ctrl-C of their own.
-    plain = args.command in ("demo", "doctor", "map", "run") and not getattr(args, "data", None)
+    plain = args.command in ("demo", "doctor", "map", "run", "fix") and not getattr(args, "data", None)
     with orderly_interrupts() if plain else contextlib.nullcontext():
         return int(importlib.import_module(f"iris.cli.{args.command}").run(args))

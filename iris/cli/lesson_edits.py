@@ -128,7 +128,7 @@ def edit(args: argparse.Namespace, store: LessonStore) -> int:
         print(json.dumps({"ok": True, "saved": saved, "path": str(file), "changes": lines, "callers": names}, indent=2))
         return 0
     lines += (f"~ {quoted(caller.name)} passes it by the new name" for caller in callers)
-    lines += (f"Give {name} in {secret_variable(name)}." for name in sorted(secret_names(new) - secret_names(old)))
+    lines += (f"Give {name} in {secret_variable(name, new)}." for name in sorted(secret_names(new) - secret_names(old)))
     lines.append(f"Saved {file}." if saved else "Nothing was saved." if new != old else "That changes nothing.")
     print(*map(printable, lines), sep="\n")
     return 0

@@ -24,7 +24,7 @@ _EXAMPLES = """examples:
   iris record add_user http://127.0.0.1:8000/admin/
   iris record monthly_report https://shop.example/reports --state login.json
 
-Do the job in the window. Then press Enter or Ctrl-C here, or close the window: each saves the lesson.
+Do the job in the window. Then press Save in the panel, Enter or Ctrl-C here, or close a window: each saves it.
 What you type becomes parameters, and passwords are never saved."""
 
 
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="what to call the lesson")
     parser.add_argument("url", metavar="URL", help="the page where the job starts")
     parser.add_argument("--force", action="store_true", help="replace a lesson of this name")
+    parser.add_argument("--no-panel", action="store_true", help="record without the panel's window")
     parser.add_argument("--state", metavar="FILE", help="start with a saved login")
     parser.add_argument("--save-state", metavar="FILE", help="at the end, save the login for --state")
     parser.add_argument("--profile", metavar="DIR", help="keep cookies and storage in this folder")
@@ -101,6 +102,7 @@ def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
 
 def run(args: argparse.Namespace) -> int:
     from iris.lessons.storage import LessonStore
+    from iris.panel.recording import RecordingPanel
     from iris.settings import load_settings
     from iris.sync_api import launch, run_on, session_of
 
@@ -117,11 +119,14 @@ def run(args: argparse.Namespace) -> int:
         browser.page.context.on("dialog", lambda _: None)
         recording = run_on(browser, session_of(browser).start_recording(args.name))
         browser.navigate(address(args.url))
+        panel = None if args.no_panel else RecordingPanel(browser, recording)
         with terminal.listening():
             print("Recording. Do the job in the window, then press Enter here.", file=sys.stderr, flush=True)
             while not terminal.finished and session_of(browser).workspace.pages:
                 run_on(browser, recording.attend(_POLL_MS))
-            lesson = run_on(browser, recording.stop())
+                if panel and not panel.attend():
+                    break
+            lesson = panel.finish() if panel else run_on(browser, recording.stop())
             if not lesson.steps:
                 raise IrisError("Nothing was done in the window, so no lesson was saved.", reason="nothing_recorded")
             print(_summary(lesson, browser.lessons.save(lesson)), flush=True)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from iris.cli.common import add_browser_arguments, launch_options, parse_params, printable
 from iris.cli.run_rows import add_row_arguments, run_for_rows, wants_rows
-from iris.errors import ReplayError
+from iris.errors import ReplayError, UsageError
+from iris.remedies import COMMAND_LINE
 
 if TYPE_CHECKING:
     from iris.batch.results import RunResult, StepResult
@@ -39,6 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-write", action="append", default=[], metavar="GLOB", help="a write that a dry run may send"
     )
+    parser.add_argument("--step", action="store_true", help="ask before each step that acts, and after a failure")
+    parser.add_argument("--pause", action="store_true", help="on a failure, keep the page and ask how to go on")
     parser.add_argument("--save-state", metavar="FILE", help="after a good run, save the login for --state")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--output", metavar="NAME", help="which of a single run's outputs --out writes")
@@ -91,40 +94,41 @@ def _summary(result: RunResult, updated: bool) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
+    if (args.step or args.pause) and args.data:
+        raise UsageError("--step and --pause are for a single run. Try one row with --param.", reason="bad_argument")
     if wants_rows(args):
         return run_for_rows(args)
 
     from iris.port import run_sync
     from iris.runtime.options import checked_lesson, replay_options
-    from iris.sync_api import launch, session_of
+    from iris.sync_api import launch, run_on, session_of
 
     params, options = parse_params(args.param), launch_options(args)
-    replay_options(args.base_url, args.heal, args.dry_run, args.allow_write)
+    progress = None if args.json else lambda step: print(describe(step), flush=True)
+    asked = replay_options(args.base_url, args.heal, args.dry_run, args.allow_write, progress)
     lesson = checked_lesson(args.lesson, params, options)
     name = lesson.name
     if args.out:
         from iris.cli.outputs_file import check_outputs
 
         check_outputs(lesson, Path(args.out), args.output)
-    progress = None if args.json else lambda step: print(describe(step), flush=True)
     try:
         with launch(**options) as browser, session_of(browser).sentinel.go_ahead(f"Replay {name}") as go_ahead:
             if ask := options["approve"]:
                 session = session_of(browser)
                 session.enforcer.approve = lambda question: ask(question, lambda: run_sync(session.port.pause(50)))
-            result = browser.replay(
-                args.lesson,
-                params,
-                base_url=args.base_url,
-                heal=args.heal,
-                dry_run=args.dry_run,
-                allow_writes=args.allow_write,
-                on_step=progress,
-            )
+            if args.step or args.pause:
+                from iris.cli.stepping import attended
+
+                result = attended(browser, args.lesson, params, asked, step=args.step, update=args.heal == "update")
+            else:
+                replay = session_of(browser).replay(args.lesson, params, asked, update=args.heal == "update")
+                result = run_on(browser, replay)
             go_ahead.record(result.ok)
             if args.save_state:
                 browser.save_state(args.save_state)
     except ReplayError as error:
+        error.reword(COMMAND_LINE, args.lesson)
         if args.json:
             print(
                 error.result.model_copy(

@@ -130,6 +130,8 @@ def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson
         copy.parameters.setdefault(old, Parameter(secret=True))
     _rewrite(copy, old, lambda rest, *_: f"{{{{{new}{rest}}}}}")
     copy.parameters = {new if name == old else name: each for name, each in copy.parameters.items()}
+    for parameter in copy.parameters.values():
+        parameter.same_as = new if parameter.same_as == old else parameter.same_as
 
     def renamed(name: str) -> str:
         return new + name[len(old) :] if root_of(name, (old,)) == old else name
@@ -148,10 +150,14 @@ def make_secret(lesson: BrowserLesson, name: str) -> BrowserLesson:
     _check_parameter(lesson, name)
     copy = _copy(lesson)
     parameter = copy.parameters.setdefault(name, Parameter())
-    value, parameter.default, parameter.secret = parameter.default, None, True
-    for step in every_step(copy):
+    value, parameter.default, parameter.same_as, parameter.secret = parameter.default, None, None, True
+    for other in [other for other, each in copy.parameters.items() if each.same_as == name]:
+        copy = make_secret(copy, other)
+    for step in every_step(copy) if value else ():
         if value and step.evidence:
             step.evidence = step.evidence.model_validate(_without(step.evidence.model_dump(), value))
+        for key in step.follows:
+            key.recorded = None if name in parameters.names_in(key.value) else key.recorded
     return copy
 
 
@@ -160,7 +166,7 @@ def make_fixed(lesson: BrowserLesson, name: str, value: str | None = None) -> Br
     _check_parameter(lesson, name)
     if name in parameters.secret_names(lesson):
         raise UsageError(f"{quoted(name)} is a secret, and a lesson holds no secret's value.", reason="bad_argument")
-    text = lesson.parameters.get(name, Parameter()).default if value is None else value
+    text = _default(lesson, name) if value is None else value
     if text is None:
         raise UsageError(f"{quoted(name)} has no default. Give the value to put in its place.", reason="bad_argument")
 
@@ -178,6 +184,11 @@ def make_fixed(lesson: BrowserLesson, name: str, value: str | None = None) -> Br
     _rewrite(copy, name, written)
     copy.parameters.pop(name, None)
     return _finished(lesson, copy)
+
+
+def _default(lesson: BrowserLesson, name: str) -> str | None:
+    parameter = lesson.parameters.get(name, Parameter())
+    return lesson.parameters.get(parameter.same_as or "", parameter).default
 
 
 def _without(data: Any, value: str) -> Any:
@@ -336,4 +347,7 @@ def _finished(old: BrowserLesson, new: BrowserLesson) -> BrowserLesson:
         for name in unused:
             _rewrite(expect, name, lambda *_: "*")
     new.parameters = {name: parameter for name, parameter in new.parameters.items() if name not in unused}
+    for name, parameter in new.parameters.items():
+        if parameter.same_as in unused:
+            parameter.default, parameter.same_as = _default(old, name), None
     return new

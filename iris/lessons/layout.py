@@ -7,7 +7,7 @@ from typing import Any
 
 _LESSON_FIRST = ("format_version", "name", "description", "start_url", "parameters", "gaps", "handlers", "steps")
 _STEP_FIRST = ("action_type", "element_role", "element_name", "element_context", "action_value")
-_EVIDENCE = ("order", "on_start_page", "element_ref", "element_bounds", "evidence")
+_EVIDENCE = ("order", "on_start_page", "element_ref", "element_bounds", "follows", "evidence")
 _TREES = ("steps", "else_steps", "handlers")
 _ONE_A_LINE = ("parameters", "gaps")
 

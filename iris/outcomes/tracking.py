@@ -265,6 +265,13 @@ class Tracker:
         self._troubles = [pair for pair in self._troubles if pair[0] != path]
         self.unconfirmed += [] if path in self.unconfirmed else [path]
 
+    def stand_in(self, path: str, confirmed: bool | None) -> None:
+        """A person has acted for that step. `confirmed` is None if they wrote nothing."""
+        if confirmed:
+            self._unsent = {}
+        elif confirmed is not None:
+            self.forgive(path)
+
     def trouble(self, *, pressed_only: bool = False) -> StepFault | None:
         for path, trouble in self._troubles:
             if not (pressed_only and trouble.by_typing):

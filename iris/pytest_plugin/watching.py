@@ -15,6 +15,7 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import write_lesson
 from iris.lessons.tree import without_turns
 from iris.port import Port
+from iris.remedies import PYTEST
 from iris.report import write_report
 from iris.runtime.options import Heal, Options
 from iris.runtime.runner import Run
@@ -61,6 +62,10 @@ class WatchedSession(Session):
             self._replaying = self.lessons.locate(source).absolute()
         try:
             return await super().replay(source, params, options, update=update)
+        except IrisError as error:
+            if isinstance(source, str | os.PathLike) and error.remedies:
+                error.reword(PYTEST, shown_path(self.lessons.locate(source).absolute()))
+            raise
         finally:
             self._replaying = None
 

@@ -101,6 +101,10 @@ class History:
     def __len__(self) -> int:
         return len(self._log.events)
 
+    @property
+    def events(self) -> list[Event]:
+        return list(self._log.events)
+
     def clear(self) -> None:
         self._log = EventLog(MAX_STEPS)
         self._notes = StepNotes(self._workspace, self._log)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from typing import Any
 
 from iris.actions.context import StepContext
@@ -49,7 +50,8 @@ class Recording:
         return self._lesson or lesson_from(
             self.name,
             tidied(list(self._log.events)),
-            self._masker,
+            # Half a password, as it is being typed, must not become a secret of its own.
+            copy.deepcopy(self._masker) if self in self._observers else self._masker,
             start_url=self._start_url,
             first_page=self._first_page,
             earlier=self._unprompted.messages,
@@ -59,6 +61,11 @@ class Recording:
     def gaps(self) -> list[Gap]:
         """What was done that the lesson does not repeat. It does not run until each is mended or accepted."""
         return self.lesson.gaps
+
+    @property
+    def log(self) -> EventLog:
+        """For Iris's own panel, and not public."""
+        return self._log
 
     def _by_iris(self) -> bool:
         return self._step is not None and not self._step.ended

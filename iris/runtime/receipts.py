@@ -17,10 +17,19 @@ from iris.matching import describe_wanted
 from iris.matching.choice import Candidate
 from iris.page.redaction import masked, masked_body, masked_url
 from iris.page.traffic import Aftermath
+from iris.reasons import GROUPS
 from iris.remedies import Remedy
 from iris.text import counted, quoted
 
 _REMEDIES = {"covered": "clear_the_way", "drift": "allow_healing", "dialog": "accept_dialog"}
+# The other reasons say their own way out, as the gate's and the policy's do.
+_BY_GROUP = {
+    kind: {reason for group in GROUPS.values() if set(like) & set(group.split()) for reason in group.split()}
+    for kind, like in {
+        "repair": ("not_found", "changed", "disabled", "no_effect"),
+        "check_data": ("no_option", "verification_failed"),
+    }.items()
+}
 
 
 def wanted_by(step: BrowserLessonStep, masker: Masker, value: str | None = None) -> str:
@@ -118,9 +127,13 @@ def _what_ran(done: int) -> str:
 def _remedy(failed: StepResult, template: BrowserLessonStep, single: bool) -> str | None:
     if failed.reason == "ambiguous":
         return "narrow_context" if template.element_context else "add_target_context" if single else "add_context"
-    return (
-        "choose_candidate" if failed.reason == "not_found" and failed.candidates else _REMEDIES.get(failed.reason or "")
-    )
+    if failed.reason == "not_found" and failed.candidates:
+        return "choose_candidate"
+    if failed.reason in _REMEDIES or single or not failed.step:
+        return _REMEDIES.get(failed.reason or "")
+    if failed.status == "unknown":
+        return "check_outcome"
+    return next((kind for kind, some in _BY_GROUP.items() if failed.reason in some), None)
 
 
 def refusal(
@@ -156,4 +169,6 @@ def refusal(
             else "No step ran."
         )
     kind = _remedy(failed, template, lesson is None)
-    return "\n".join(lines), [*error.remedies, *([Remedy(kind)] if kind else [])]
+    own = error.remedies and kind in _BY_GROUP
+    place = re.sub(r"\[\d+\]", "", failed.path)
+    return "\n".join(lines), [*error.remedies, *([Remedy(kind, place)] if kind and not own else [])]

@@ -21,6 +21,7 @@ from iris.outcomes.learning import Learner
 from iris.outcomes.tracking import StepFault, Tracker
 from iris.page.keys import events_for
 from iris.page.redaction import masked_url
+from iris.page.traffic import Aftermath
 from iris.policy.enforcement import Enforcer
 from iris.remedies import Remedy, worded
 from iris.runtime import addresses, receipts
@@ -141,6 +142,24 @@ class Run:
         self._covered |= self._start is None
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
+
+    def pass_over(self, count: int, confirmed: bool | None) -> None:
+        """Make ready to go on without the failed step and those after it, `count` in all, as a person has taken over.
+
+        `confirmed` says whether a write of theirs has evidence of success. It is None if they made none.
+        """
+        assert self.failed
+        self._tracker.stand_in(self._finished.pop(self.failed.receipt.path).receipt.path, confirmed)
+        for at in list(self._cursor.remaining())[:count]:
+            receipt = receipts.not_run(at.path, at.template, self._masker).model_copy(update={"status": "skipped"})
+            self._finished[at.path] = Finished(at.template, receipt, Aftermath())
+            self._advance()
+        self._covered = True
+        self._begin_trace()
+
+    @property
+    def next_path(self) -> str | None:
+        return position.path if (position := self._start or self._cursor.current) else None
 
     def _advance(self) -> None:
         if self._start:

@@ -433,6 +433,11 @@ function wire(verb) {
   /** @type {any} */ (window).navigation?.[verb]("navigate", onNavigate);
 }
 
+/** The last steps were taken back, so what comes next continues none of them. */
+export function forget() {
+  typing = press = null;
+}
+
 export function start() {
   followWidgets({ say, look });
   wire("addEventListener");

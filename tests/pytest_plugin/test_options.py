@@ -41,6 +41,7 @@ def test_heal_off_fails_on_any_drift_and_headed_and_tracing_still_work(project):
     project.run("--iris-heal=off", "--headed", "--tracing=on").assert_outcomes(passed=1, failed=2)
     for name in ("test_lesson", "test_action"):
         assert 'button "Export…"' in project.problem(name) and "Allow healing" in project.problem(name)
+    assert "--iris-heal=update" in project.problem("test_lesson")
     assert "--headless" not in project.launches.read_text()
     traces = list(project.path.glob("test-results/*/trace.zip"))
     assert len(traces) == 3 and all(map(zipfile.is_zipfile, traces))
