@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
     from iris.cli.stepping import ask, help_through, say
     from iris.panel.fixing import FixPanel
     from iris.panel.repair import Repair
+    from iris.port import run_sync
     from iris.runtime.options import checked_lesson, replay_options
     from iris.sync_api import launch, session_of
 
@@ -42,7 +43,10 @@ def run(args: argparse.Namespace) -> int:
     # With no thresholds for the start page, the run gets as far as the step that fails.
     options |= {"min_coverage": 0, "min_confidence": 0} | ({"headless": False} if windowed else {})
     with launch(**options) as browser, session_of(browser).sentinel.go_ahead(f"Fix {name}") as go_ahead:
-        session_of(browser).reports = False
+        session = session_of(browser)
+        session.reports = False
+        if approve := options["approve"]:
+            session.enforcer.approve = lambda question: approve(question, lambda: run_sync(session.port.pause(50)))
         repair, saved = Repair(browser, args.lesson, params), False
         if windowed:
             panel = FixPanel(browser, repair)

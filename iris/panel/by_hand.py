@@ -46,7 +46,8 @@ def same_outcome(new: Steps, old: Steps) -> bool:
         contracts = (step.expect for step in steps if step.expect and step.expect.writes)
         return [each.model_dump(exclude={"refresh": True, "writes": {"__all__": {"carries"}}}) for each in contracts]
 
-    return all(write.answer is not None for write in writes_of(new)) and outcomes(new) == outcomes(old)
+    learnt = [write.answer is not None for write in writes_of(new)]
+    return any(learnt) and all(learnt) and outcomes(new) == outcomes(old)
 
 
 class ByHand:

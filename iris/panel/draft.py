@@ -57,8 +57,9 @@ class Draft:
                 if setting.kind != "parameter":
                     lesson = (editing.make_secret if setting.kind == "secret" else editing.make_fixed)(lesson, name)
         for name, setting in settings.items():
-            if setting.name != name and name in lesson.parameters:
-                if setting.name in lesson.parameters:  # The recorder has given that name to a later field.
+            with contextlib.suppress(UsageError):
+                if setting.name != name and {name, setting.name} <= lesson.parameters.keys():
+                    # The recorder has given that name to a later field.
                     lesson = editing.rename_parameter(lesson, setting.name, f"{setting.name}_{len(lesson.parameters)}")
                 lesson = editing.rename_parameter(lesson, name, setting.name)
         return lesson

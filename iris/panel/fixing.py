@@ -160,7 +160,7 @@ class FixPanel(Panel):
 
     def _outcome(self, changes: list[str]) -> Html:
         result = self._repair.result
-        title = "The lesson is repaired" if self.saved else "Not confirmed" if changes else "Nothing to repair"
+        title = "The lesson is repaired" if self.saved else "Not confirmed" if changes else "The lesson is unchanged"
         if self.saved:
             words = f"{'The run is confirmed. ' * result.confirmed}Saved to {self._repair.file.name}."
         else:

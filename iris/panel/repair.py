@@ -182,8 +182,10 @@ class Repair:
         part, self.by_hand = self.by_hand.part(old), None
         if not count and self.failed.reason == "covered" and len(part.steps) == 1 and not writes_of(part.steps):
             part.steps[0].optional = part.steps[0].has_target  # What was in the way may not be there another day.
-        edit = functools.partial(_spliced, part=part, at=self.failed.path, paths=paths, keep=self.may_have_written)
-        self._pass_over(count, same_outcome(part.steps, old) if writes_of(part.steps) else None, edit)
+        keep = self.may_have_written and self.failed.reason == "verification_failed"
+        edit = functools.partial(_spliced, part=part, at=self.failed.path, paths=paths, keep=keep)
+        wrote = self.may_have_written or writes_of([*part.steps, *old])
+        self._pass_over(count, same_outcome(part.steps, old) if wrote else None, edit)
 
     def _pass_over(self, count: int, confirmed: bool | None, edit: _Edit) -> None:
         edit(self.original)  # It refuses what would break a later step.

@@ -80,7 +80,7 @@ class Panel:
                 self._notice, self._trouble = "", False
                 self._handlers[message.do](message)
             if self._picker.cancelled:
-                self._stop_picking()
+                self._handlers["cancel"](Message("cancel", "", "", {}))
             elif picked := self._do(self._picker.clicked()):
                 self._notice = ""
                 self._take(picked)
@@ -92,7 +92,11 @@ class Panel:
 
     def show(self) -> None:
         notice = el("p.bad" if self._trouble else "p", self._session.masker.text(self._notice)) if self._notice else ""
-        parts = {name: str(join(part)) for name, part in {"notice": notice, **self._view()}.items()}
+        try:
+            view = {"notice": notice, **self._view()}
+        except IrisError as error:  # What the person has done must outlive a view that cannot be made.
+            view = {"notice": el("p.bad", error.detail)}
+        parts = {name: str(join(part)) for name, part in view.items()}
         if changed := {name: html for name, html in parts.items() if self._shown.get(name) != html}:
             self.window.show(changed)
         self._shown = parts

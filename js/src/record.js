@@ -435,7 +435,7 @@ function wire(verb) {
 
 /** The last steps were taken back, so what comes next continues none of them. */
 export function forget() {
-  typing = press = null;
+  typing = press = box = null;
 }
 
 export function start() {

@@ -8,8 +8,10 @@ from iris import Target
 STYLE = """<html lang=en><title>Team desk</title><style>
 body { margin: 0; font: 15px/1.5 system-ui, sans-serif; color: #1f2937; background: #f8fafc }
 nav { padding: 14px 40px; background: #0f3d3e; color: #fff; font-weight: 600 } main { padding: 8px 40px }
-label { display: block; margin: 12px 0; font-weight: 600 } input { display: block; width: 320px; padding: 8px; font: inherit }
-button { margin-right: 12px; padding: 8px 16px; font: inherit } table { width: 640px; margin: 16px 0; border-collapse: collapse }
+label { display: block; margin: 12px 0; font-weight: 600 }
+input { display: block; width: 320px; padding: 8px; font: inherit }
+button { margin-right: 12px; padding: 8px 16px; font: inherit }
+table { width: 640px; margin: 16px 0; border-collapse: collapse }
 td, th { padding: 8px; border-bottom: 1px solid #cbd5e1; text-align: left } .plans { display: flex; gap: 16px }
 .plan { width: 200px; padding: 4px 16px; border: 1px solid #cbd5e1; border-radius: 8px; background: #fff }
 </style><nav>Team desk</nav><main>"""
