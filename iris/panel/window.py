@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -17,6 +18,7 @@ from iris.panel.picker import Picked, Picker
 from iris.sync_api import Browser, run_on, session_of
 
 T = TypeVar("T")
+_QUOTED_NAME = re.compile(r'"(\{\{[\w.]+\}\})"')
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -45,7 +47,7 @@ def numbered(labels: Sequence[str], do: str) -> Html:
 
 def step_words(step: BrowserLessonStep) -> Html:
     action, _, rest = describe_step(step.model_copy(update={"optional": False})).partition(" ")
-    words = ([plain, name and el("code", name)] for plain, name in pieces(rest))
+    words = ([plain, name and el("code", name)] for plain, name in pieces(_QUOTED_NAME.sub(r"\1", rest)))
     outcome = describe_outcome(
         step.model_copy(update={"expect": step.expect if step.expect and step.expect.writes else None})
     )

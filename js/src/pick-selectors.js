@@ -85,6 +85,7 @@ export function within(part, item, items) {
 function labelOf(part, item) {
   const cell = part.closest("td,th");
   const heading = cell instanceof HTMLTableCellElement && item.contains(cell) && cell.closest("table")?.tHead?.rows[0]?.cells[cell.cellIndex];
+  if (part.matches("[type=checkbox],[type=radio]") && !(heading && textOf(heading))) return "ticked";
   if (heading) return textOf(heading, 40);
   if (part.closest("h1,h2,h3,h4,h5,h6") && item.contains(part.closest("h1,h2,h3,h4,h5,h6"))) return "title";
   if (part.matches("img")) return "image";

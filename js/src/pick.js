@@ -111,7 +111,8 @@ function draw(marks) {
 /** @type {(pen: CanvasRenderingContext2D, box: DOMRect, label: string) => void} */
 function outline(pen, { x, y, width, height }, label) {
   pen.beginPath();
-  pen.roundRect(x - 3, y - 3, width + 6, height + 6, 5);
+  const gap = label || height < 28 ? 3 : -2; // The items of a list may touch.
+  pen.roundRect(x - gap, y - gap, width + 2 * gap, height + 2 * gap, 5);
   for (const [strokeStyle, lineWidth] of [["#fff", 5], [COLOUR, 2.5]]) Object.assign(pen, { strokeStyle, lineWidth }).stroke();
   if (!label) return;
   const [left, top] = [Math.max(x - 5, 11), y < 0 ? y : Math.max(y - 5, 11)];
