@@ -1,4 +1,7 @@
-"""Replay against hand-written Playwright: `python benchmarks/replay.py [form] [django] [--rounds 9]`.
+"""Replay against hand-written Playwright: `python benchmarks/replay.py [JOB...] [--react DIR] [--rounds 9]`.
+
+The jobs are `react` and `listeners`, which replay a recording, and `form` and `django`, whose lessons are hand-written.
+`react` needs a folder in which `npm install react@18 react-dom@18` has run.
 
 Each side has a browser of its own, so that Playwright pays nothing for Iris's listeners. Playwright runs twice: as it
 launches Chromium by default, and with Iris's flags. Every run is verified.
@@ -8,6 +11,7 @@ import argparse
 import itertools
 import json
 from functools import partial
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from harness import interleave, open_gate, scratch_project
@@ -65,6 +69,77 @@ def form(browser, pages, rounds):
         return interleave(
             contenders, rounds, lambda side: (browser.navigate if side == "iris" else pages[side].goto)(url), verify
         )
+
+
+SAVE = """const save = async (values) => {
+  const answer = await fetch("/sent", { method: "POST", body: JSON.stringify(values) });
+  return (await answer.json()).ok ? "Saved" : "Not saved";
+};"""
+REACT_FORM = """const h = React.createElement;
+function Form() {
+  const [values, setValues] = React.useState({}), [status, setStatus] = React.useState("");
+  const set = (name, value) => setValues({ ...values, [name]: value });
+  const submit = async (event) => { event.preventDefault(); setStatus(await save(values)); };
+  const rows = [...Array(count).keys()].map((n) => h("p", { key: n },
+    h("label", null, `Field ${n} `,
+      h("input", { value: values["t" + n] ?? "", onChange: (event) => set("t" + n, event.target.value) })),
+    h("label", null,
+      h("input", { type: "checkbox", checked: !!values["c" + n], onChange: (e) => set("c" + n, e.target.checked) }),
+      ` Option ${n}`)));
+  return h("form", { onSubmit: submit }, rows, h("button", null, "Submit"), h("p", { role: "status" }, status));
+}
+ReactDOM.createRoot(document.querySelector("main")).render(h(Form));"""
+PLAIN_FORM = """const values = {}, main = document.querySelector("main");
+const row = (n) => `<p><label>Field ${n} <input name=t${n}></label>
+  <label><input type=checkbox name=c${n}> Option ${n}</label>`;
+main.innerHTML = `<form>${[...Array(count).keys()].map(row).join("")}<p><button>Submit</button><p role=status></form>`;
+for (const field of main.querySelectorAll("input"))
+  field.addEventListener("input", () => (values[field.name] = field.type == "checkbox" ? field.checked : field.value));
+main.firstChild.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  main.querySelector("[role=status]").textContent = await save(values);
+});"""
+
+
+def recorded_form(browser, pages, rounds, script):
+    """Fields and boxes in turn, saved by `fetch`. The lesson is recorded, and replayed with other values."""
+
+    def by_hand(page, text="value number"):
+        for n in range(FIELDS):
+            page.get_by_role("textbox", name=f"Field {n}", exact=True).fill(f"{text} {n}")
+            page.get_by_role("checkbox", name=f"Option {n}", exact=True).check()
+        page.get_by_role("button", name="Submit").click()
+        page.get_by_text("Saved", exact=True).wait_for()
+
+    def replay():
+        assert browser.replay(lesson, params).confirmed
+
+    def verify(_):
+        expected = {f"t{n}": f"value number {n}" for n in range(FIELDS)} | {f"c{n}": True for n in range(FIELDS)}
+        assert [json.loads(body) for _, _, body in site.writes] == [expected]
+        site.requests.clear()
+
+    def prepare(side):
+        (browser.navigate if side == "iris" else pages[side].goto)(url)
+        (browser.page if side == "iris" else pages[side]).get_by_role("button").wait_for()
+
+    with Site().running() as site:
+        site.routes["/sent"] = (200, {"Content-Type": "application/json"}, '{"ok": true}')
+        site.routes["/form.js"] = (200, {"Content-Type": "text/javascript"}, f"const count = {FIELDS};{SAVE}{script}")
+        url = site.page("<main></main><script src=/form.js></script>")
+        prepare("iris")
+        with browser.record(f"form_{len(script)}") as recording:
+            by_hand(browser.page, "first text")
+        site.requests.clear()
+        lesson = recording.lesson.model_copy(update={"start_url": None})  # No side is timed loading the page.
+        params = {f"field_{n}": f"value number {n}" for n in range(FIELDS)}
+        contenders = {"iris": replay} | {side: partial(by_hand, page) for side, page in pages.items()}
+        return interleave(contenders, rounds, prepare, verify)
+
+
+def react_script(folder):
+    files = (Path(folder, "node_modules", name, "umd", f"{name}.production.min.js") for name in ("react", "react-dom"))
+    return "\n".join([*(file.read_text(encoding="utf-8") for file in files), REACT_FORM])
 
 
 PERMISSIONS = [
@@ -153,15 +228,22 @@ def django(browser, pages, rounds, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=["form", "django"])
+    parser.add_argument("jobs", nargs="*", default=["listeners", "form", "django"])
+    parser.add_argument("--react", metavar="DIR", default=".")
     parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
     with scratch_project() as folder, iris.launch() as browser:
         open_gate(browser)
         launch = partial(browser.page.context.browser.browser_type.launch, executable_path=find_chromium())
         pages = {"playwright": launch().new_page(), "same_flags": launch(args=LAUNCH_ARGS).new_page()}
+        jobs = {
+            "react": lambda: recorded_form(browser, pages, args.rounds, react_script(args.react)),
+            "listeners": lambda: recorded_form(browser, pages, args.rounds, PLAIN_FORM),
+            "form": lambda: form(browser, pages, args.rounds),
+            "django": lambda: django(browser, pages, args.rounds, folder),
+        }
         for job in args.jobs:
-            times = form(browser, pages, args.rounds) if job == "form" else django(browser, pages, args.rounds, folder)
+            times = jobs[job]()
             figures = {f"{side}_ms": round(ms) for side, ms in times.items()}
             ratios = {f"times_as_fast_as_{side}": round(times[side] / times["iris"], 2) for side in pages}
             print(json.dumps({"job": job, **figures, **ratios}))

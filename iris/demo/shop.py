@@ -27,7 +27,7 @@ class Shop(socketserver.ThreadingTCPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
-        self.redesigned = False
+        self.redesigned = self.sold_out = False
         self.writes = 0
         self.orders = [{"number": "101", "customer": "Station Kiosk", "coffee": "Decaf", "bags": "2"}]
 
@@ -36,6 +36,8 @@ class Shop(socketserver.ThreadingTCPServer):
         if path == "/cancellations":
             self.orders = [order for order in self.orders if order["number"] != fields.get("number")]
             return f"Order {fields.get('number')} was cancelled."
+        if self.sold_out:
+            return "Thank you. More beans arrive on Monday."
         number = str(101 + self.writes)
         self.orders.append({"number": number, **{key: fields.get(key, "") for key in ("customer", "coffee", "bags")}})
         return f"Order {number} was placed."

@@ -1,4 +1,4 @@
-"""The demo's six scenes. Each does the real thing, and is then held against what the shop's server received."""
+"""The demo's scenes. Each does the real thing, and is then held against what the shop's server received."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def tour(browser: Browser, shop: Shop) -> Iterator[Scene]:
     with browser.transaction("Open the shop", know=0.9, uncertainty=0.1):
         browser.navigate(shop.url)
         browser.wait(Target("button", "Cancel"))
-    for scene in (_map, _denial, _assessment, _replay, _heal, _refusal):
+    for scene in (_map, _denial, _assessment, _replay, _heal, _not_done, _refusal):
         yield scene(browser, shop)
     browser.sentinel.postflight(know=0.9, uncertainty=0.1)
 
@@ -139,6 +139,35 @@ def _heal(browser: Browser, shop: Shop) -> Scene:
         lines,
         f"{len(result.heals)} steps healed. The shop has order {shop.orders[-1]['number']}.",
         {"heals": [heal.model_dump() for heal in result.heals], "order": shop.orders[-1]},
+    )
+
+
+def _not_done(browser: Browser, shop: Shop) -> Scene:
+    with browser.record("quick_order"):
+        browser.type(Target("textbox", "Customer name"), "Mill Bakery")
+        browser.click(Target("button", "Place order now"))
+    shop.sold_out, orders, failure = True, len(shop.orders), None
+    try:
+        browser.replay("quick_order", {"customer_name": "Corner Deli"})
+    except ReplayError as error:
+        if error.reason != "verification_failed":
+            raise
+        failure = error
+    _require(failure and len(shop.orders) == orders, "an order that was not taken passed for done")
+    assert failure
+    failed: StepResult = failure.result.failed_step
+    lines = [
+        '> record("quick_order"), which learns how a placed order is answered',
+        '> replay("quick_order", customer_name="Corner Deli")',
+        *map(_receipt, failure.result.steps),
+        f"Step {failed.step} failed: {failed.message}",
+    ]
+    return Scene(
+        "not_done",
+        "A write that was not done: the shop has sold out, and still answers 200",
+        lines,
+        "Iris did not say ok. The shop has no such order.",
+        {"reason": failure.reason, "status": failed.effects.writes[0].status},
     )
 
 

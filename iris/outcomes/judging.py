@@ -236,7 +236,7 @@ def _page(expect: Expectation, seen: Seen, since_ms: float, data: Data) -> tuple
     if values and sign in (None, Sign.ABSENT, Sign.SILENT, Sign.REWORDED) and not page.later:
         if any(line.at_ms >= since_ms and not line.gone for value in values for line in rows_with(value, seen.afters)):
             return Sign.CONFIRMS, detail
-        if sign in (None, Sign.REWORDED) and not any(is_listed(value, seen.afters) for value in values):
+        if sign is not Sign.ABSENT and not any(is_listed(value, seen.afters) for value in values):
             sign = Sign.DIFFERS if sign else Sign.ABSENT
             detail = detail or "the page does not list it as it did when this was recorded"
     unasked = [line for line in lines if line.marked and not line.gone and not sounds_done(line.text)]

@@ -12,7 +12,7 @@ from iris.demo.shop import open_shop
 from iris.errors import IrisError
 
 
-def test_the_demo_shows_six_scenes_whatever_the_users_settings_and_leaves_nothing(tmp_path):
+def test_the_demo_shows_its_scenes_whatever_the_users_settings_and_leaves_nothing(tmp_path):
     (tmp_path / "iris.toml").write_text("min_confidence = 1.0\n[policy]\nread_only = true")
     theirs = {
         "EMPIRICA_SESSION_DB": str(tmp_path / "sessions.db"),
@@ -35,7 +35,8 @@ def test_the_demo_shows_six_scenes_whatever_the_users_settings_and_leaves_nothin
         "3. An assessment",
         "4. A replay",
         "5. A redesign that heals",
-        "6. A refusal",
+        "6. A write that was not done",
+        "7. A refusal",
     ]
     assert 'button "Place order" is now "Place order now"' in done.stdout
     assert "\x1b" not in done.stdout
@@ -51,6 +52,7 @@ def test_json_tells_what_happened_and_the_report_can_be_kept(tmp_path, capsys, m
     assert (scenes["assessment"]["preflight"], scenes["assessment"]["check"]) == ("investigate", "proceed")
     assert scenes["replay"]["order"]["bags"] == "6"
     assert [heal["step"] for heal in scenes["heal"]["heals"]] == [1, 4]
+    assert (scenes["not_done"]["reason"], scenes["not_done"]["status"]) == ("verification_failed", 200)
     assert (scenes["refusal"]["reason"], len(scenes["refusal"]["candidates"])) == ("ambiguous", 2)
     assert "is ambiguous" in (tmp_path / "demo.html").read_text(encoding="utf-8")
     assert os.environ["IRIS_TENANT"] == "theirs"
