@@ -93,6 +93,8 @@ async def click_on(
     button, times = how.button, how.times
     framed = len(bound.survey.frames) > 1
     request |= _offset(step) | ({} if step.filled.ticks is None else {"ticks": step.filled.ticks})
+    if bound.element.role == "clickable" and not step.filled.evidence:  # A recording may have meant the blank part.
+        request["words"] = bound.element.name
     if framed:
         # Input finds its frame by the last picture drawn, so let one be drawn with the pointer in place.
         first = await prepare(bound, "aim", **request)

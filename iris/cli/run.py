@@ -81,10 +81,8 @@ def _summary(result: RunResult, updated: bool) -> str:
                 f"Step {number} would send {write.method} {write.url}" + (f"\n  {write.body}" if write.body else "")
             )
     else:
-        lines.append(
-            f'"{result.lesson}": {done} steps done{skipped(result.steps)} in {result.duration_ms / 1000:.1f} s.'
-        )
-        lines.append("Confirmed." if result.confirmed else doubt(result.unconfirmed))
+        ran = f'"{result.lesson}": {done} steps done{skipped(result.steps)} in {result.duration_ms / 1000:.1f} s.'
+        lines += [f"{ran} Confirmed."] if result.confirmed else [ran, doubt(result.unconfirmed)]
     if result.defaults:
         lines.append(defaults_line(result.defaults))
     if result.heals:

@@ -4,7 +4,7 @@ import { ownerOf } from "./discovery.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "./dom.js";
 import { deepFocus } from "./extract.js";
 import { beingRestyled, structure } from "./fingerprint.js";
-import { boundsOf, elementAt, inViewport, pointOn } from "./geometry.js";
+import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "./geometry.js";
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { drift, entryOf } from "./refs.js";
 import { caretToEnd, selectText } from "./selection.js";
@@ -16,6 +16,7 @@ import { topModal } from "./walk.js";
 
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
+const LARGE_PX = 120;
 const NATIVE_BOX = "input[type=checkbox],input[type=radio]";
 const MOVES = /^(transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
 
@@ -181,12 +182,35 @@ export async function select({ text }) {
 }
 
 /**
+ * A large surface that is named by the few words on it, such as a diagram with one node, is meant where they stand.
+ * @param {Element} target
+ * @param {string} words
+ */
+function spotOfWords(target, words) {
+  if (target.getBoundingClientRect().height < LARGE_PX) return null;
+  const texts = document.createTreeWalker(target, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = squeeze(texts.currentNode.textContent ?? "").toLowerCase();
+    const [box] = text && (text.includes(words) || words.includes(text)) ? boxesOf(texts.currentNode) : [];
+    if (!box) continue;
+    if (!inViewport(box)) parentOf(texts.currentNode)?.scrollIntoView({ block: "center", behavior: "instant" });
+    const [now] = boxesOf(texts.currentNode);
+    const [x, y] = [Math.floor(now.x + now.width / 2), Math.floor(now.y + now.height / 2)];
+    const hit = elementAt(x, y);
+    if (hit && reaches(hit, target)) return { x, y };
+  }
+  return null;
+}
+
+/**
  * Where to press: at the offset, else on a container's own blank space, else anywhere that reaches the element.
  * @param {Element} target
- * @param {{offset?: import("./spots.js").Offset, realign?: number, hover?: boolean}} request
+ * @param {{offset?: import("./spots.js").Offset, realign?: number, hover?: boolean, words?: string}} request
  * @returns {{x: number, y: number, scale?: number[], blank?: boolean} | Problem}
  */
-function spotOn(target, { offset, realign, hover }) {
+function spotOn(target, { offset, realign, hover, words }) {
+  const named = words && !offset && !realign && reading(() => spotOfWords(target, squeeze(words).toLowerCase()));
+  if (named) return named;
   const scale = offset ? scaleOf(target, offset) : [1, 1];
   if (!scale) {
     const { width, height } = target.getBoundingClientRect();
@@ -209,7 +233,7 @@ function spotOn(target, { offset, realign, hover }) {
 
 /**
  * @param {{ref: string, structure?: string, offset?: import("./spots.js").Offset, guard?: Order, hover?: boolean, realign?: number, option?: string,
- *   unless?: boolean, ticks?: boolean, single?: boolean}} request `unless` is a checked state in which there is nothing to
+ *   unless?: boolean, ticks?: boolean, single?: boolean, words?: string}} request `unless` is a checked state in which there is nothing to
  *   do; `ticks` is the same for the box beside the element.
  */
 export async function aim(request) {

@@ -280,3 +280,11 @@ def test_a_button_with_a_listener_in_a_frame_of_the_same_site_is_clicked_once(we
     web.navigate(site.page("<iframe src=/inner></iframe>"))
     web.click(Target(name="Pay"))
     assert len(site.writes) == 1
+
+
+def test_a_large_surface_named_by_its_one_label_is_pressed_at_the_label(web, site):
+    node = "<rect id=node x=20 y=20 width=90 height=30 /><text x=30 y=40 pointer-events=none>beat</text>"
+    listens = "ondblclick=\"fetch('/open/' + event.target.id, {method: 'POST'})\""
+    web.navigate(site.page(f"<div {listens}><svg id=paper width=900 height=500>{node}</svg></div>"))
+    web.double_click(Target(name="beat"))
+    assert [path for _, path, _ in site.writes] == ["/open/node"]

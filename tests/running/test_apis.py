@@ -56,7 +56,7 @@ NOETIC = {
     "compile",
     "verify",
 }
-NOETIC |= {"wait", "extract", "expect", "transaction", "close", "page", "lessons"}
+NOETIC |= {"pdf", "hand_over", "wait", "extract", "expect", "transaction", "close", "page", "lessons"}
 
 
 def in_own_loop(coroutine):

@@ -86,6 +86,7 @@ class FakePage:
             box = {"x": 0, "y": 0, "width": 9, "height": 9}
             elements = [
                 {"ref_id": f"e{at}", "role": role, "name": name, "bounds": box, "path": f"/b[{at}]"}
+                | ({"tag": "input"} if role == "textbox" else {})
                 for at, (role, name) in enumerate(ELEMENTS, 1)
             ]
             file = {"ref_id": "e9", "role": "button", "name": "File", "tag": "input", "attributes": {"type": "file"}}
@@ -106,6 +107,7 @@ class FakePage:
             "heard": False,
             "setsTimers": False,
         }
+        others["widgetList"] = None
         others["restlessness"] = {"timers": False, "busy": False, "ageMs": 0}
         return others.get(name, {**ready, **seen})
 
