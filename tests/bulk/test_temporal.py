@@ -11,8 +11,10 @@ import pytest
 
 from iris.bulk.store import open_store
 from iris.cli import main
+from iris.lessons.storage import LessonStore
 from iris.settings import load_settings
 from tests.bulk.desk import ORDER, PATIENCE_S, arguments, family, kill, orders, results, started, statuses, until
+from tests.flow.test_control_flow import FORM, SAVE, SEED, lesson, saved, step
 from tests.support import services
 
 
@@ -99,6 +101,28 @@ def test_an_approval_outlasts_the_worker_and_the_driver(app, cluster, new_worker
     assert (statuses(), app.writes) == (["done", "skipped"], {"002": 1})
     worker.send_signal(signal.SIGTERM)
     assert worker.wait(PATIENCE_S) == 0
+
+
+def test_workers_get_the_called_lessons_and_a_code_each(site, cluster, new_worker, monkeypatch):
+    Path("iris.toml").write_text("[secrets.code]\ntotp = true\n")
+    monkeypatch.setenv("IRIS_SECRET_CODE", f"otpauth://totp/x?secret={SEED}&period=2")
+    codes = []
+    site.routes["/enter"] = lambda request: codes.append(request.body.partition("=")[2]) or "Home"
+    site.routes["/save"] = lambda _: until(lambda: len(codes) == 2) and "ok"  # So that each worker takes a row.
+    login = site.page("<form method=post action=/enter><label>Code <input name=code></label><button>Log in</button>")
+    store, skip = LessonStore(), {"email": {"skip_if_empty": True}}
+    store.save(lesson(login, step("type", "Code", "{{code}}"), step("click", "Log in"), name="log_in"))
+    entering = step("type", "Name", "{{name}}"), step("type", "Email", "{{email}}"), SAVE
+    store.save(lesson(site.page(FORM), *entering, name="save", parameters=skip))
+    call = step("call", lesson="save", params={"name": "{{name}}", "email": "{{email}}"})
+    store.save(lesson(None, call, parameters=skip))
+    Path("rows.csv").write_text("name,email\nAnn,\nBo,new\n")
+    new_worker(), new_worker()
+    words = ["run", "job", "--setup", "log_in", "--data", "rows.csv", "--timeout-ms", "60000", "--workers", "2"]
+    with started([*words, "--engine", "temporal", *cluster]) as driver:
+        assert driver.wait(PATIENCE_S) == 0
+    assert sorted(saved(site)) == ["Ann old", "Bo new"]
+    assert len(set(codes)) == 2 and all(len(code) == 6 and code.isdecimal() for code in codes)
 
 
 def test_a_missing_server_is_explained(app, postgres, capsys):
