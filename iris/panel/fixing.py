@@ -56,6 +56,7 @@ class FixPanel(Panel):
 
         asked = replace(options, on_step=on_step, cancelled=lambda: self.window.closed)
         self._go_on(lambda: self._repair.start(asked))
+        self.show()
 
     def attend(self) -> bool:
         by_hand = self._repair.by_hand

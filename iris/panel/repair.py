@@ -102,7 +102,9 @@ class Repair:
 
     @property
     def candidates(self) -> list[MappedElement]:
-        return [each.element for each in self.failed.candidates][:9] if self.failed and self.may_choose else []
+        near = [each.element for each in self.failed.candidates] if self.failed and self.may_choose else []
+        controls = [element for element in near if element.interactive and spec_of(self._template).operates]
+        return (controls or near)[:9]
 
     @property
     def rest(self) -> list[tuple[str, BrowserLessonStep]]:

@@ -47,6 +47,9 @@ def test_a_recording_is_amended_by_keyboard_and_the_page_sees_no_panel(headed, d
     person.press("Kind of team", "f")
     person.press("Kind of code", "s")
     person.press("Optional: step 3", "Space")
+    page.get_by_role("heading").evaluate("title => title.onauxclick = () => title.append('!')")
+    page.get_by_role("heading").click(button="middle")
+    person.press("Accept gap 1", "Space")
     person.sees("IRIS_SECRET_CODE")
     assert serious_findings(person.window) == []
     assert (page.context.pages, page.evaluate("[opener, typeof irisSend]")) == ([page], [None, "undefined"])
@@ -138,3 +141,15 @@ def test_a_write_made_by_hand_is_not_repeated_and_is_saved_only_on_evidence(head
     assert desk.stored == [BOB | {"how": "send"}]
     assert headed.replay("invite", {"email": "cy@example.com", "team": "Legal"}, heal="off").confirmed
     assert desk.stored[1:] == [{"email": "cy@example.com", "team": "Legal", "how": "send"}]
+
+
+def test_a_step_that_wrote_is_not_offered_again_unasked(headed, desk):
+    desk.record(headed)
+    desk.answer = "Error: could not invite {}."
+    person = fixing(headed)
+    person.sees("It reached the page")
+    offered = person.window.locator("#task button").all_inner_texts()
+    assert offered == ["Do this part by hand", "It worked: go on", "It did not work: do it again"]
+    person.press("It worked: go on")
+    person.sees("Not confirmed")
+    assert (len(desk.stored), headed.lessons.load("invite").steps[2].expect is None) == (1, False)
