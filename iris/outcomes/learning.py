@@ -62,6 +62,8 @@ class Learner:
     ) -> None:
         """`earlier` holds the requests that the start page made of its own accord."""
         self._steps = steps
+        for step in steps:
+            step.writes.clear()  # A run may be learnt from more than once.
         texts = [text for step in steps for text in (step.entered, *step.picked) if text not in ("true", "false")]
         self._data = Data(values, texts, secrets)
         self._carried: dict[Request, dict[Observed, list[str]]] = {}

@@ -29,14 +29,17 @@ def typing(answers, *words):
 
 def test_fix_offers_the_candidates_and_saves_what_was_chosen(site):
     site.routes |= {"/add": ROWS, "/remove": "<p>Removed</p>"}
-    start = site.page("<form method=post action=/add><button>Add both</button>")
-    file = lesson(start, click("Add both"), click("Spin the wheel"), click("Remove"), GONE)
+    start = site.page("<form method=post action=/add><input name=note><button>Add both</button>")
+    note = {"action_type": "type", "element_name": "note", "action_value": "Fragile"}
+    file = lesson(start, note, click("Add both"), click("Spin the wheel"), click("Remove"), GONE)
     done = typing("r\n7\n2\n", "fix", file)
     assert '  2  button "Remove" in "Tea towel"' in done.stderr and "Answer with one of: 1, 2, t, r, q." in done.stderr
-    assert '- 2. click button "Spin the wheel"' in done.stdout
+    assert '- 3. click button "Spin the wheel"' in done.stdout
     assert done.stdout.endswith("Confirmed.\nSaved job.json.\n") and done.returncode == 0
-    assert [write[1:] for write in site.writes] == [("/add", ""), ("/remove", "item=towel")]
-    assert [step.element_context for step in LessonStore().resolve(file).steps] == [None, "Tea towel", None]
+    assert [write[1:] for write in site.writes] == [("/add", "note=Fragile"), ("/remove", "item=towel")]
+    steps = LessonStore().resolve(file).steps
+    assert [step.element_context for step in steps] == [None, None, "Tea towel", None]
+    assert [write.url for write in steps[1].expect.writes] == ["/add"]
 
 
 def test_a_run_that_is_not_confirmed_saves_nothing_unasked(site):
