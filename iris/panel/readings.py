@@ -89,6 +89,13 @@ async def target_for(
     return target or {"element_selector": literal(element.selector)}, target is None
 
 
+async def needs_selector(workspace: Workspace, element: MappedElement) -> bool:
+    """Whether its role, name and context would still leave it tied with a twin."""
+    context = context_of(element, workspace.latest.page_map.elements) if workspace.latest else None
+    named = {"element_role": element.role, "element_name": element.name, "element_context": context}
+    return await _first_that_binds(workspace, element, [named]) is None
+
+
 async def control_for(workspace: Workspace, picker: Picker, picked: Picked) -> Json:
     element, seen = await picker.element(picked, "control")
     named = {"element_role": element.role if element.interactive else None, "element_name": element.name}

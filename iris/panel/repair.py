@@ -9,19 +9,20 @@ import functools
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
+from iris.batch.plan import pinned_fields
 from iris.batch.results import RunResult, StepResult
 from iris.errors import ReplayError, UsageError
 from iris.lessons import editing
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.difference import difference
 from iris.lessons.files import write_lesson
-from iris.lessons.parameters import resolve_values, secret_names
+from iris.lessons.parameters import literal, resolve_values, secret_names
 from iris.lessons.steps import answers_dialog, spec_of
 from iris.lessons.tree import walk
 from iris.mapper.elements import MappedElement
 from iris.panel.by_hand import ByHand, overlap, same_outcome, writes_of
 from iris.panel.picker import Picked, Picker
-from iris.panel.readings import target_for
+from iris.panel.readings import needs_selector, target_for
 from iris.recorder import History
 from iris.runtime import receipts
 from iris.runtime.options import Options
@@ -156,6 +157,11 @@ class Repair:
             blank = dict.fromkeys(("element_role", "element_name", "element_context", "element_selector"))
             fields = blank | (target or {"element_selector": choice.selector})
             self._edits.append(lambda lesson: editing.change_step(lesson, path, **fields))
+        elif self.rest and not (template.evidence or pinned_fields(template)):
+            run_on(self._browser, self.picker.unmark())
+            if run_on(self._browser, needs_selector(self._session.workspace, choice)):
+                selector = literal(choice.selector)
+                self._edits.append(lambda lesson: editing.change_step(lesson, path, element_selector=selector))
         self._go(self._session.resume(self.result, choice))
 
     def begin_by_hand(self) -> None:

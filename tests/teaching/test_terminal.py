@@ -9,7 +9,10 @@ import pytest
 
 from iris import remedies
 from iris.cli import main
+from iris.lessons import editing
 from iris.lessons.storage import LessonStore
+from iris.panel.repair import Repair
+from iris.runtime.options import replay_options
 from tests.cli.command import IRIS, click, lesson
 from tests.lessons import build
 from tests.support.docs import blocks
@@ -85,3 +88,13 @@ def test_the_edits_in_the_docs_run():
     commands = [line for block in blocks("docs/teaching.md", "sh") for line in block.splitlines() if " edit " in line]
     assert [main(shlex.split(line)[1:]) for line in commands] == [0] * 6
     assert LessonStore().load("invite").parameters["address"].secret
+
+
+def test_a_twin_that_nothing_sets_apart_is_still_found_after_the_repair(web, site):
+    url = site.page("<form method=post><button name=b value=1>Go</button><button name=b value=2>Go</button>")
+    web.lessons.save(build.lesson(build.step("click", "Go", timeout_ms=300), start_url=url))
+    repair = Repair(web, "job", {})
+    repair.start(replay_options())
+    repair.choose(repair.candidates[1])
+    web.replay(editing.change_step(repair.lesson(), 1, timeout_ms=None))
+    assert [body for _, _, body in site.writes] == ["b=2", "b=2"]
