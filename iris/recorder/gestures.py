@@ -222,7 +222,8 @@ class Gestures:
 
 def _describe_press(event: Event, message: Json, element: MappedElement | None) -> None:
     event.modifiers = tuple(message.get("modifiers", ()))
-    event.offset = Offset(**message["offset"]) if message.get("offset") else None
+    spot = message.get("offset") or (message.get("drawn") if element and element.tag == "svg" else None)
+    event.offset = Offset(**spot) if spot else None
     event.blank = bool(message.get("blank") and element and not element.interactive)
     # A canvas answers without a trace in the document.
     event.idle = not event.offset and bool(message.get("right") or not (element and element.interactive))

@@ -8,7 +8,7 @@ import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "./ge
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { drift, entryOf } from "./refs.js";
 import { caretToEnd, selectText } from "./selection.js";
-import { blankSpot, boxBeside, isInside, isPage, scaleOf, spotAt } from "./spots.js";
+import { LARGE_PX, blankSpot, boxBeside, isInside, isPage, scaleOf, spotAt } from "./spots.js";
 import { topModal } from "./walk.js";
 
 /** @typedef {{problem: string, detail: string}} Problem */
@@ -16,7 +16,6 @@ import { topModal } from "./walk.js";
 
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
-const LARGE_PX = 120;
 const NATIVE_BOX = "input[type=checkbox],input[type=radio]";
 const MOVES = /^(transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
 

@@ -104,6 +104,8 @@ export function reaches(hit, target) {
 function isMerePart(inner, outer) {
   if (!isWithin(inner, outer)) return false;
   if (outer instanceof HTMLSelectElement) return true;
+  // A shape with no role and no words is no target of its own, so it can be reached only through its drawing.
+  if (outer instanceof SVGSVGElement && inner instanceof SVGGeometryElement && !inner.role && !inner.ariaLabel) return true;
   if (outer.role === "combobox" && inner instanceof HTMLInputElement) return true;
   if (outer instanceof HTMLLabelElement && inner.matches("a[href],button")) return false;
   const text = inner.ariaLabel ?? inner.textContent?.trim();

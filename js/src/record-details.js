@@ -2,7 +2,7 @@
 import { CONTROL_SELECTOR, closest } from "./controls.js";
 import { parentOf } from "./dom.js";
 import { selectionAround } from "./selection.js";
-import { isPage } from "./spots.js";
+import { LARGE_PX, isPage } from "./spots.js";
 
 const MOST_POINTS = 200;
 
@@ -19,6 +19,14 @@ export function offsetOn(hit, event) {
   if (!(hit instanceof HTMLCanvasElement) || closest(parentOf(hit), (at) => at.matches(CONTROL_SELECTOR))) return null;
   const { left, top, width, height } = hit.getBoundingClientRect();
   return { x: round(event.clientX - left), y: round(event.clientY - top), size: [round(width), round(height)], bitmap: [hit.width, hit.height] };
+}
+
+/** The spot in a large drawing, which counts if no smaller part of it is a target. @type {typeof offsetOn} */
+export function offsetInDrawing(hit, event) {
+  const drawing = closest(hit, (at) => at instanceof SVGSVGElement && !at.ownerSVGElement);
+  const { left, top, width, height } = drawing?.getBoundingClientRect() ?? new DOMRect();
+  if (Math.min(width, height) < LARGE_PX) return null;
+  return { x: round(event.clientX - left), y: round(event.clientY - top), size: [round(width), round(height)] };
 }
 
 /** A stroke's points, fewer if they are many. @param {number[][]} points */

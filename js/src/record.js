@@ -4,7 +4,7 @@ import { listenForCopies, release } from "./clipboard.js";
 import { CONTROL_SELECTOR, closest, takesText } from "./controls.js";
 import { isWithin, squeeze } from "./dom.js";
 import { formatsOf, forgetSelection, isRich, newSelection, typedIn, wasFormatted } from "./record-editors.js";
-import { copiedSelection, isBlank, modifiersOf, offsetOn, thinned } from "./record-details.js";
+import { copiedSelection, isBlank, modifiersOf, offsetInDrawing, offsetOn, thinned } from "./record-details.js";
 import { acted, hoversFor, noteArrivals, pageChanged, pointerEntered, pointerMoved, scrollsFor, stopScanning, takeStock,
   wheelTurned } from "./record-reveals.js";
 import { dropWidgets, flushWidgets, followWidgets, noteWidget, widgetsChanged } from "./record-widgets.js";
@@ -132,7 +132,7 @@ function onPress(event, hit) {
   const offset = offsetOn(hit, event);
   const blank = !control && isBlank(hit);
   report("press", hit === document.documentElement ? document.body : element,
-    { right: event.button === 2, middle: event.button === 1 && !opensTab, modifiers, offset, blank });
+    { right: event.button === 2, middle: event.button === 1 && !opensTab, modifiers, offset, blank, drawn: offsetInDrawing(hit, event) });
   press = { element, x: event.clientX, y: event.clientY, at: event.timeStamp, button: event.button, stirred: false, released: false, path: offset && [] };
   watchBox((!control && !blank && boxBeside(hit)) || element);
   for (const root of roots()) observer.observe(root, CHANGES);

@@ -5,6 +5,8 @@ import { elementAt, reaches } from "./geometry.js";
 
 /** @typedef {{x: number, y: number, size?: number[] | null, bitmap?: number[] | null}} Offset */
 
+/** On anything larger, the middle may be far from what was meant. */
+export const LARGE_PX = 120;
 const SHARES = [0.99, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.01];
 
 /** @param {Element | null} element */

@@ -288,3 +288,10 @@ def test_what_cannot_be_replayed_is_a_gap(job, kind):
     assert [gap.kind for gap in job.recording.gaps] == [kind]
     with pytest.raises(iris.IrisError, match="has 1 gap"):
         job.replay()
+
+
+def test_a_press_on_a_shape_of_a_large_drawing_lands_on_that_shape(job):
+    shapes = "<rect id=near x=20 y=20 width=90 height=30 /><rect id=far x=400 y=230 width=90 height=40 />"
+    listens = "<script>$('svg').onclick = (event) => post(event.target.id)</script>"
+    html = f"<svg width=900 height=500>{shapes}<text x=300 y=400>Flow</text></svg>{listens}"
+    assert job.record(html, lambda page: page.click("#near")) == job.replay() == ["near"]
