@@ -87,6 +87,10 @@ def _summary(result: RunResult, updated: bool) -> str:
         lines.append(defaults_line(result.defaults))
     if result.heals:
         saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
+        calls = tuple(f"{step.path}." for step in result.steps if step.action_type.value == "call")
+        own = [heal for heal in result.heals if not heal.path.startswith(calls)]
+        if len(own) < len(result.heals):
+            saved = f"{saved if own else ''} To save a called lesson's heals, run it with --heal update.".strip()
         lines.append(f"{len(distinct_heals(result.steps))} healed. {saved}")
     return printable("\n".join(lines))
 
