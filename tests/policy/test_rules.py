@@ -127,7 +127,7 @@ def test_globs_hold_generously_and_pass_strictly(glob, path, held, passed):
 def test_every_key_is_documented_and_the_example_loads(name, model):
     text = (ROOT / name).read_text(encoding="utf-8")
     assert [key for key in model.model_fields if f"`{key}`" not in text] == []
-    [example] = blocks(name, "toml")
+    example = blocks(name, "toml")[0]
     Path("iris.toml").write_text(example)
     assert load_settings() != Settings(project_dir=Path.cwd())
 
