@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import RecordKey
 from iris.lessons.steps import ACTIONS
 from iris.mapper.elements import MappedElement
@@ -119,7 +118,7 @@ class Dependencies:
             return True
         # A list that came of pressing something else is a menu, a dialog or the form's next part.
         opened = element.role in roles.ITEMS or (element.in_dialog and not field.in_dialog) or roles.is_field(element)
-        return not opened and not any(e.action is Action.TYPE for e in between) and len(before.titles) < 2
+        return not opened and not any(e.types for e in between) and len(before.titles) < 2
 
     def _by_sight(self, entries: Sequence[Entry], event: Event, seen: Sighting) -> list[RecordKey]:
         """With no search between them, a value that the record shows is its key if no other record shows it too."""
@@ -158,7 +157,7 @@ class Dependencies:
             return entry.field is None or entry.looks_like_search or _has_other_cells(element)
         since = self._since(entry, event)
         opener = since[-1] if since else None
-        unfolded = opener and (opener.action is Action.HOVER or _unfolds(opener))
+        unfolded = opener and (opener.hovers or _unfolds(opener))
         if _in_menu(element) and unfolded and not any(each.had_effect for each in since):
             return False
         return element.role not in _COMMANDS or bool(seen.context)
@@ -168,7 +167,7 @@ def _after_searching(searches: Sequence[Entry], seen: Sighting) -> list[RecordKe
     element = seen.element
     shown = [key for entry in searches if (key := _text_key(entry, element))]
     hidden = [entry for entry in searches if all(key.value != entry.placeholder for key in shown)]
-    typed = {entry.placeholder for entry in searches if entry.event.action is Action.TYPE}
+    typed = {entry.placeholder for entry in searches if entry.event.types}
     if any(key.value in typed for key in shown) and _singles_out(shown, seen):
         return _with_name(shown, seen)
     if seen.listing.others:
@@ -300,7 +299,7 @@ def _unfolds(event: Event) -> bool:
 
 def _submits(event: Event, target: MappedElement) -> bool:
     """Whether the press can be what sent a search."""
-    if event.action is Action.KEY:
-        return event.value == "Enter"
+    if event.key:
+        return event.key == "Enter"
     pressed = event.target.element if event.target else None
     return pressed is not None and not _unfolds(event) and not _in_same_list(pressed, target)

@@ -122,6 +122,18 @@ class Event:
     def clicks(self) -> bool:
         return self.action is Action.CLICK
 
+    @property
+    def types(self) -> bool:
+        return self.action is Action.TYPE
+
+    @property
+    def hovers(self) -> bool:
+        return self.action is Action.HOVER
+
+    @property
+    def key(self) -> str | None:
+        return self.value if self.action is Action.KEY else None
+
     def becomes_upload(self, names: Sequence[str]) -> None:
         self.action, self.value, self.idle, self.gap = Action.UPLOAD, "\n".join(names), False, ""
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from iris.batch.results import StepResult
 from iris.errors import IrisError
-from iris.lessons.browser_schema import BrowserActionType
-from iris.lessons.steps import ACTIONS
+from iris.lessons.steps import ACTIONS, opened_by
 from iris.sentinel.gate import Assessment, Calibration
 from iris.traces import claims
 from iris.traces.store import TraceStore
@@ -32,8 +31,8 @@ def tallies(receipts: list[StepResult]) -> list[dict[str, Any]]:
         stopped = step.reason == "cancelled" or (step.verdict is not None and not step.verdict.allowed)
         idle = step.status == "done" and ACTIONS[step.action_type].has_steps
         if step.status in ("done", "failed", "unknown") and not (stopped or idle):
-            opened = step.action_type is BrowserActionType.NAVIGATE and site_of(step.value)
-            site = opened or site_of(step.url)
+            opened = opened_by(step.action_type, step.value)
+            site = (opened and site_of(opened.url)) or site_of(step.url)
             tried[site] += 1
             worked[site] += step.status == "done"
     return [{"site": site, "worked": worked[site], "steps": steps} for site, steps in tried.items()]

@@ -11,10 +11,9 @@ from iris.actions.context import StepContext
 from iris.batch.results import Heal, RunResult, StepResult, Verification
 from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.calls import first_address
-from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, spec_of
+from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, opened_by, spec_of
 from iris.lessons.tree import every_step, walk
 from iris.lessons.validation import parse_step
 from iris.outcomes.learning import Learner
@@ -76,7 +75,7 @@ class Run:
 
     def _start_page(self) -> Position | None:
         url = self.lesson.start_url
-        navigates = any(step.action_type is Action.NAVIGATE for step in self.templates[:1]) or (
+        navigates = any(type(opened_by(s.action_type, s.action_value)) is Navigate for s in self.templates[:1]) or (
             any(spec_of(step).has_steps for step in self.templates[:1])
             and first_address(self.lesson, self._scope.called)
         )
