@@ -25,22 +25,25 @@ install = uv=$$(PATH="$(CURDIR)/$(BIN):$$PATH" command -v uv); \
 # The tests start many Pythons, each of which would compile every import again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint setup browser old-django js
+.PHONY: help demo test test-slow lint setup browser old-django js
 .NOTPARALLEL:
 
 help:
 	@echo "make demo    install the core and Chromium, then run the demo"
 	@echo "make test    install everything, then run the tests (PYTEST_ARGS=tests/policy runs some)"
+	@echo "make test-slow   the rest of the tests: whole jobs, matrices and outside services"
 	@echo "make lint    ruff, mypy, import-linter and the type check of js/"
 	@echo "make setup   only install what the tests need"
 
 demo: browser
 	@$(BIN)/iris demo
 
-test: setup
+test: MARKS = not slow
+test-slow: MARKS = slow
+test test-slow: setup
 	@if [ -e $(OLD_DJANGO)/installed ]; then \
 		export IRIS_TEST_OLD_DJANGO="$${IRIS_TEST_OLD_DJANGO:-$(CURDIR)/$(OLD_DJANGO)/bin/python}"; fi; \
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadfile -ra $(PYTEST_ARGS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadfile -ra -m "$(MARKS)" $(PYTEST_ARGS)
 
 lint: .venv/installed-dev js
 	$(BIN)/ruff check .

@@ -25,8 +25,8 @@ _TITLES = {
     "iris_heal": "healed",
     "iris_updated": "updated",
     "iris_recorded": "recorded",
-    "iris_report": "report",
     "iris_unconfirmed": "not confirmed",
+    "iris_report": "report",
 }
 
 
@@ -162,7 +162,7 @@ class _Summary:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "teardown":
-            notes = [(name, value) for name, value in report.user_properties if name in _TITLES]
+            notes = [(name, value) for title in _TITLES for name, value in report.user_properties if name == title]
             if any(name != "iris_report" for name, _ in notes):
                 self._notes[report.nodeid] = [f"  {_TITLES[name]}: {value}" for name, value in notes]
 

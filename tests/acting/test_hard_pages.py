@@ -7,6 +7,8 @@ import iris
 from iris.lessons.browser_schema import BrowserLesson
 from tests.support.site import serve
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path(__file__).parents[2] / "fixtures" / "hard-pages"
 CASES = json.loads((FOLDER / "cases.json").read_text(encoding="utf-8"))
 

@@ -16,6 +16,8 @@ from iris.cli import main
 from tests.bulk.desk import APP, PATIENCE_S, arguments, family, kill, lesson, orders, results, started, statuses, until
 from tests.support.docs import blocks
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_job_runs_each_row_once_and_guards_against_running_it_again(app, capsys):
     orders(4)

@@ -17,6 +17,8 @@ from tests.bulk.desk import ORDER, PATIENCE_S, arguments, family, kill, orders, 
 from tests.flow.test_control_flow import FORM, SAVE, SEED, lesson, saved, step
 from tests.support import services
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster(temporal, postgres, monkeypatch, request, _own_environment):

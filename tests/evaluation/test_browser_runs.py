@@ -44,7 +44,7 @@ def test_a_run_is_listed_scored_and_exported(web, site, evaluator, monkeypatch):
 def test_a_masked_run_that_fails_leaves_no_personal_data_and_still_has_a_report(new_browser, site, tmp_path):
     with pytest.raises(ReplayError) as caught:
         new_browser(mask_personal_data=True, timeout_ms=1000).replay(lesson(site.page(PAGE), "Archive"))
-    assert not any(b"mail.example" in file.read_bytes() for file in tmp_path.rglob("traces.db*"))
+    assert not any(b"mail.example" in file.read_bytes() for file in tmp_path.rglob("traces.db*") if file.is_file())
     with TraceStore.from_settings(load_settings()) as store, Dashboard(store, 0) as dashboard:
         report = dashboard.reply(f"/traces/{caught.value.result.trace_id}/report")
     assert report.status == 200 and "[email]" in report.body

@@ -13,6 +13,8 @@ from tests.flow.test_control_flow import SEED
 from tests.support.django_site import PASSWORD, django_admin
 from tests.support.docs import blocks
 
+pytestmark = pytest.mark.slow
+
 PAGE = "docs/jobs.md"
 UPSERT, LIST, DOWNLOAD = (shlex.split(line)[1:] for line in blocks(PAGE, "sh")[1:])
 USERS = (

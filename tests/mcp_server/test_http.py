@@ -17,6 +17,8 @@ from iris.cli import main
 from tests.mcp_server.django_job import ref
 from tests.mcp_server.talking import SERVER, alive, connect, environment, http, step, until
 
+pytestmark = pytest.mark.slow
+
 KEY = "a-token-for-tests"
 BEARER = {"Authorization": f"Bearer {KEY}"}
 _META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}

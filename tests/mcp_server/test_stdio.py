@@ -17,6 +17,8 @@ from tests.mcp_server.talking import SERVER, alive, connect, environment, until
 from tests.support.django_site import django_admin
 from tests.support.docs import ROOT
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = ROOT / "plugins" / "claude-code-integration"
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.saving import WAYS, saving
 
+pytestmark = pytest.mark.slow
+
 FAULTS = ("error", "signed_out", "dropped")
 
 

@@ -12,6 +12,8 @@ import pytest
 from iris.browser.chromium import find_chromium
 from tests.support.docs import ROOT
 
+pytestmark = pytest.mark.slow
+
 SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "iris", "js/src", "fixtures/demo")
 EXTRAS = {"empirica", "mcp", "pytest", "anthropic", "openai", "opentelemetry", "temporalio", "psycopg"}
 UV = [sys.executable, "-m", "uv", "--quiet"]

@@ -1,6 +1,10 @@
 import shutil
 
+import pytest
+
 from tests.support.docs import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_example_project_passes_on_django_admin(project, monkeypatch):

@@ -66,7 +66,8 @@ def test_update_rewrites_a_lesson_only_after_a_passing_test(ran):
 def test_workers_heals_and_updates_reach_the_summary_and_junit(ran):
     assert ran.properties("test_passes", "iris_updated") == [".empirica/iris-lessons/passes.json"]
     assert ran.output.count("  healed: step 1 of") == 3
-    assert ran.output.count("  updated: ") == 1
+    updated = set(re.findall(r"  updated: .*/(\w+)\.json", ran.output))
+    assert updated == {"passes", "log_in", "add_user"}  # The last two have learnt their contracts.
 
 
 def test_under_ci_a_missing_lesson_fails_and_nothing_is_recorded(ran):

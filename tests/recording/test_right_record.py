@@ -14,6 +14,8 @@ from iris import IrisError, ReplayError, Target, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.export.playwright_script import export_script
 
+pytestmark = pytest.mark.slow
+
 ACT = "<button onclick=\"fetch('/do', {{method: 'POST', body: '{}'}})\">Archive</button>"
 FILTER = """<script>q.oninput = () => document.querySelectorAll('tbody tr').forEach((row, at) =>
     row.hidden = !({}[at] ?? row.textContent).toLowerCase().includes(q.value.toLowerCase()))</script>"""

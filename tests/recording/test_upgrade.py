@@ -6,10 +6,12 @@ from benchmarks.upgrade_jobs import django_admin as job
 from benchmarks.upgrade_jobs.processes import App
 from tests.support.django_site import PASSWORD, django_admin
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_job_recorded_on_an_old_django_replays_on_a_new_one(new_browser, tmp_path_factory):
     if not (old_python := os.environ.get("IRIS_TEST_OLD_DJANGO")):
-        pytest.skip("IRIS_TEST_OLD_DJANGO names no Python with Django 4.2; `make test` makes one")
+        pytest.skip("IRIS_TEST_OLD_DJANGO names no Python with Django 4.2; `make test-slow` makes one")
     web = new_browser()
     with django_admin(tmp_path_factory.mktemp("old"), old_python) as old, web.record("add_user") as recording:
         web.page.goto(f"{old.origin}/admin/")

@@ -2,12 +2,16 @@ import gc
 import subprocess
 import sys
 
+import pytest
+
 from iris.actions.context import StepContext
 from iris.lessons.storage import LessonStore
 from iris.page.survey import Survey
 from iris.page.tab import Document
 from iris.traces.store import TraceStore
 from tests.support.soak import lap, soak_lesson
+
+pytestmark = pytest.mark.slow
 
 WORKER = """import sys, iris
 from iris.lessons.browser_schema import BrowserLesson

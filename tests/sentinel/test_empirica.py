@@ -17,6 +17,8 @@ from iris.sentinel.gate import Sentinel
 from iris.settings import load_settings
 from tests.support.empirica import isolate
 
+pytestmark = pytest.mark.slow
+
 SURE = {"know": 0.9, "uncertainty": 0.1}
 
 

@@ -10,6 +10,8 @@ from iris.sync_api import run_on, session_of
 from tests.support.axe import serious_findings
 from tests.teaching.desk import SEND, SPLIT, Person
 
+pytestmark = pytest.mark.slow
+
 BOB = {"email": "bob@example.com", "team": "Support"}
 
 
