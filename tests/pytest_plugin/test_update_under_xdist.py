@@ -1,6 +1,7 @@
 """One run under `-n 2` and CI, with collected lessons and `--iris-heal=update`, and pytest-playwright loaded first."""
 
 import json
+import re
 
 TESTS = """
 import pytest
