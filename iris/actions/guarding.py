@@ -16,7 +16,7 @@ from iris.port import Port, PortClosed, PortTimeout
 
 _guard_ids = itertools.count(1)
 _REALIGNMENTS = 3
-_REPORT_LAG_MS = 8
+_REPORT_LAG_MS = 16
 
 
 @dataclass
@@ -35,24 +35,42 @@ class Guard:
         return self.ready["x"], self.ready["y"]
 
     @property
-    def landed(self) -> bool:
-        return bool(self.bound.tab.landed == self.order["id"])
+    def _told(self) -> dict[str, Any]:
+        told = self.bound.tab.guard_told
+        return told if told.get("landed") == self.order["id"] else {}
 
-    async def _unasked_report(self) -> dict[str, Any] | None:
+    @property
+    def landed(self) -> bool:
+        return bool(self._told)
+
+    async def _unasked(self, what: str) -> dict[str, Any] | None:
         """It travels beside the answer to the input, and may be a moment behind."""
         tab = self.bound.tab
         end = tab.clock.now_ms() + _REPORT_LAG_MS
         for _ in range(_REPORT_LAG_MS):  # Bounded, as the clock stands still while a person is asked.
-            if self.order["id"] in tab.reports or tab.loading.leaving or tab.clock.now_ms() >= end:
+            if what in self._told or tab.loading.leaving or tab.clock.now_ms() >= end:
                 break
             await self.port.next_event(end - tab.clock.now_ms())
-        return tab.reports.pop(self.order["id"], None)
+        return self._told.get(what)
+
+    async def release_point(self, *, held: bool) -> tuple[float, float]:
+        """Where to let go, after a press that may have moved the target. After a long one, the page is asked anew."""
+        tab, frame = self.bound.tab, self.bound.frame
+        point = None if held else await self._unasked("release")
+        if not (point or tab.loading.leaving):
+            with contextlib.suppress(DocumentGone):
+                point = await tab.call(frame.document, "follow", self._local_point)
+        return frame.transform.apply(point["x"], point["y"]) if point else self.point
+
+    @property
+    def _local_point(self) -> dict[str, float]:
+        return self.ready.get("local") or {"x": self.ready["x"], "y": self.ready["y"]}
 
     async def finish(self, call: str, **request: Any) -> dict[str, Any] | None:
         """Take the guard down and get its report; None if the document went away first."""
         tab, document = self.bound.tab, self.bound.frame.document
         self.taken_down = True
-        if self.ready.get("reports") and (report := await self._unasked_report()):
+        if self.ready.get("reports") and (report := await self._unasked("report")):
             return report
         if tab.loading.leaving and self.landed:
             # The answer would not come before the next page. If none comes, this one must not stay guarded.
@@ -61,7 +79,7 @@ class Guard:
             return None
         try:
             report = dict(await tab.call(document, call, request))
-            return tab.reports.pop(self.order["id"], report)  # Its own report may have crossed the question.
+            return dict(self._told.get("report", report))  # Its own report may have crossed the question.
         except DocumentGone:
             return None
         except PortClosed as error:

@@ -117,11 +117,8 @@ async def click_on(
                 may_move = guard.ready["blurs"] and count == 1
                 await guard.input.down((x, y), button, count, modifiers | held, wait=may_move or framed)
                 await _hold(step)
-                if may_move and not tab.loading.leaving:
-                    with contextlib.suppress(DocumentGone):
-                        pressed = guard.ready.get("local") or {"x": x, "y": y}
-                        point = await tab.call(bound.frame.document, "follow", pressed)
-                        x, y = bound.frame.transform.apply(point["x"], point["y"])
+                if may_move:
+                    x, y = await guard.release_point(held=bool(step.filled.hold_ms))
                 await guard.input.up((x, y), button, count, modifiers | held)
                 if tab.loading.starts != starts:  # A second press would land on the next page.
                     break

@@ -65,10 +65,8 @@ class Tab:
         self.page_contexts: dict[str, str] = {}
         self.listeners: list[Callable[[Document, Json], None]] = []
         """Told of each message that a document sends by `tell`."""
-        self.landed = 0
-        """The last guard that saw its event arrive."""
-        self.reports: dict[int, Json] = {}
-        """The last report that a guard gave unasked, by the guard's id."""
+        self.guard_told: Json = {}
+        """All that the last guard to see its event arrive has said unasked. `landed` is its id."""
         self.extracting: Document | None = None
         """A large document that has said it is being extracted."""
         self.popups = 0
@@ -157,9 +155,9 @@ class Tab:
         message = json.loads(event["payload"])
         if "change" in message:
             return self.activity.note_change(message["change"])
-        self.landed = message.get("landed", self.landed)
-        if "report" in message:
-            self.reports = {self.landed: message["report"]}
+        if "landed" in message:
+            same = self.guard_told.get("landed") == message["landed"]
+            self.guard_told = self.guard_told | message if same else message
             return
         for document in list(self.documents.values()):
             if document.channel is channel and document.context_id == event["executionContextId"]:

@@ -260,7 +260,9 @@ export async function aim(request) {
   if (request.guard && point.blank) Object.assign(armed() ?? {}, { blank: true });
   const focus = deepFocus();
   // Taking the focus from a field, or giving it to a list, can move things before the button comes up.
-  return { ...point, reports: ending !== undefined, blurs: target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus)) };
+  const blurs = target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus));
+  if (request.guard && blurs) Object.assign(armed() ?? {}, { release: () => follow({ x: point.x, y: point.y }) });
+  return { ...point, reports: ending !== undefined, blurs };
 }
 
 /** After a press that moved the target, as when a field's message appears above it: where to release. */

@@ -87,8 +87,8 @@ export function beginText(request) {
     return refuse("text_cut", `it takes ${room} characters and the text has ${request.length}`);
   if (request.lines && field instanceof HTMLInputElement) return refuse("text_cut", "it takes one line and the text has several");
   if (native) field.select();
-  const plain = request.whole && native && !boxes.length && !isHeard(field);
-  arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport } : undefined);
+  const plain = request.whole && native && !boxes.length && !listening.key.has(field);
+  arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport, late: isHeard(field) } : undefined);
   return { ...point, reports: plain, selected: native, boxes: boxes.length, keyed: listening.key.has(field),
     password: isPassword(field), empty: native && !field.value };
 }

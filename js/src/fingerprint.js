@@ -1,7 +1,7 @@
 // A check, in constant time, that a map still holds.
 // Blind spots: a style-sheet change that moves none of the sampled elements, a value set by script in an
 // unsampled field, and a shadow root attached to an element that stays the same size.
-import { rememberPassword } from "./controls.js";
+import { rememberPassword, takesText } from "./controls.js";
 import { noteInput, noteLeaving, reportChanges } from "./shown.js";
 
 const SAMPLES = 12;
@@ -19,10 +19,31 @@ let observer = null;
 /** @type {Set<() => void>} */
 const waiters = new Set();
 
+/**
+ * The records that may change what an element is. Frameworks copy a field's value into its markup at each key, and
+ * set attributes to what they were.
+ * @param {MutationRecord[]} records
+ */
+function material(records) {
+  /** @type {Map<Node, Set<string>>} */
+  const seen = new Map();
+  return records.filter(({ target, attributeName: name, attributeNamespace, oldValue }) => {
+    if (name === null) return (target instanceof Text ? target.parentNode : target)?.nodeName !== "TEXTAREA";
+    const element = /** @type {Element} */ (target);
+    if (element instanceof HTMLInputElement && (name === "checked" || (name === "value" && takesText(element)))) return false;
+    // Only an attribute's first record has the value from before them all.
+    const names = seen.get(target) ?? new Set();
+    if (names.has(name)) return false;
+    seen.set(target, names.add(name));
+    return element.getAttributeNS(attributeNamespace, name) !== oldValue;
+  });
+}
+
 /** @param {MutationRecord[]} records */
 function note(records) {
   if (!records.length) return;
-  changes++;
+  if (material(records).length) changes++;
+  else edits++;
   changedAt = performance.now();
   for (const record of records) {
     if (record.attributeName === "style") restyledAt = changedAt;

@@ -32,7 +32,10 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
  * @property {boolean} announced
  * @property {boolean} submitted
  * @property {boolean} [blank] The press is on the target's own blank space, so what is in it may change.
- * @property {{type: string, report: (watch: Watch) => object}} [ending] The event after which nothing is left to see.
+ * @property {boolean} told Python knows that an event arrived.
+ * @property {{type: string, report: (watch: Watch) => object, late?: boolean}} [ending] The event after which nothing is left to
+ *   see, at once or, if `late`, when the page has had its turn.
+ * @property {() => object} [release] Where the button should come up, for a press that may move the target.
  */
 
 /** @type {Watch | null} */
@@ -128,8 +131,19 @@ function onEvent(event) {
   const first = !current.began;
   current.began = true;
   if (type === "click" || type === "contextmenu") current.clicks++;
-  if (pointer ? CLICKS.includes(type) || (first && current.entry?.role !== "link" && current.entry?.role !== "button")
-    : first && current.kind === "key") tell({ landed: current.id });
+  if (first && current.release) afterPage(current, () => tell({ landed: current.id, release: current.release?.() }));
+  const lands = pointer ? CLICKS.includes(type) || (current.entry?.role !== "link" && current.entry?.role !== "button") : current.kind === "key";
+  if (lands && !current.told) tell({ landed: current.id });
+  current.told ||= lands;
+}
+
+/**
+ * Run `then` after the tasks that the page's listeners queue for the present event, if the guard is still up.
+ * @param {Watch} current
+ * @param {() => void} then
+ */
+function afterPage(current, then) {
+  setTimeout(() => setTimeout(() => watch === current && then()));
 }
 
 /**
@@ -140,8 +154,13 @@ function conclude(event) {
   const current = watch;
   if (!current?.ending || !event.isTrusted || current.stopped || current.submitted) return;
   if (event.target !== current.targets[0]) return;
-  disarm();
-  tell({ landed: current.id, report: current.ending.report(current) });
+  const { report, late } = current.ending;
+  const end = () => {
+    disarm();
+    tell({ landed: current.id, report: report(current) });
+  };
+  if (late) afterPage(current, end);
+  else end();
 }
 
 /** Listen before the page's own scripts do, where the document is new. */
@@ -164,7 +183,7 @@ export function arm({ id, kind, ms }, entry = null, targets = [], ending = undef
   disarm();
   listen(); // document.open() drops listeners
   watch = { id, kind, entry, targets, until: performance.now() + ms, focus: deepFocus(), began: false, clicks: 0,
-    stopped: "", expects: null, announced: false, submitted: false, ending };
+    stopped: "", expects: null, announced: false, submitted: false, told: false, ending };
   for (let at = /** @type {Element | null} */ (targets[0] ?? null); at; at = parentOf(at)) {
     const root = at.parentNode;
     if (root instanceof ShadowRoot) guardedRoots.push(root);
