@@ -77,6 +77,8 @@ class Masker:
         self._edges = re.compile("")
         self._pattern: re.Pattern[str] | None = None
         self._read: set[str] = set()
+        self.sign = MAY_SHOW_ONE
+        """Text without this has nothing to mask."""
 
     def __bool__(self) -> bool:
         return self._pattern is not None
@@ -96,6 +98,7 @@ class Masker:
         self._edges = re.compile(
             "|".join({re.escape(e) for s in self._spellings for e in (s[:_SHORTEST], s[-_SHORTEST:])})
         )
+        self.sign = re.compile(f"{MAY_SHOW_ONE.pattern}|{self._edges.pattern}")
         self._pattern = re.compile("|".join([*map(re.escape, self._spellings), *sorted(starts)]))
 
     def add_from_address(self, url: str) -> None:

@@ -44,6 +44,7 @@ _KEY_PLACES = re.compile(
 )
 _NOT_KEYS = re.compile(r"(?:sort|order|group|filter|country|promo|coupon|product|item|error|status|project|issue)_")
 _RUN = re.compile(r"[A-Za-z0-9+_-]{16,}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9+_-]{32}")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -127,7 +128,7 @@ def _tokens(text: str, depth: int) -> list[Token]:
             found += [Token(at + start, at + end, name) for start, end, name in _tokens(asks + query, depth + 1)]
         if (value := value.rstrip(".,:')]")) and _is_key(pair[2], value, depth):
             found.append(Token(pair.start(3), pair.start(3) + len(value), pair[2]))
-    if _LONG_SEGMENT.search(text):
+    if _LONG_SEGMENT.search(text) and (_LONG_RUN.search(text) or _KEY_PLACES.search(text.lower())):
         found += [token for address in _ADDRESS.finditer(text) for token in _in_path(address)]
     if "eyJ" in text:
         found += [Token(*each.span(), "key") for each in _JWT.finditer(text)]

@@ -47,6 +47,7 @@ def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
         listeners=tuple(listeners),
         texts=frozenset(step.element_name for step in plain if step.element_name),
         selectors=frozenset(step.element_selector for step in aimed if step.element_selector and _probes(step)),
+        records=any(step.follows or step.element_context for step in aimed),
     )
 
 
@@ -123,7 +124,8 @@ async def locate(step: StepContext, target: BrowserLessonStep, *, thorough: bool
         with contextlib.suppress(Refusal):
             choice = await decide(workspace, survey, target, step.pinned)
             if choice.element and not choice.healed:
-                bound = Bound(survey, choice.element, choice, reused=True)
+                alone = not target.follows and survey.is_alone(choice.element)
+                bound = Bound(survey, choice.element, choice, reused=True, alone=alone)
                 if await _others_unchanged(bound):
                     return bound
     survey = await workspace.survey(focus)
@@ -193,7 +195,7 @@ async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline
         step.run.check_cancelled()
         if not prompt:
             await await_change(workspace, min(deadline.left_ms, 15 * misses))
-        workspace.steps_since_survey = workspace.settings.checkpoint_every
+        workspace.distrust(wholly=miss.reason != "stale")
 
 
 async def on_target(

@@ -35,6 +35,8 @@ class Bound:
     element: MappedElement
     choice: Choice | None = None
     reused: bool = False
+    alone: bool = False
+    """Its name is all that it was chosen by, so it does not matter how the page has been restyled since."""
 
     @property
     def tab(self) -> Tab:
@@ -58,6 +60,7 @@ class Bound:
         request["ref"] = self.element.ref_id
         if self.reused:
             request["structure"] = self.frame.structure
+            request["alone"] = self.alone
         return expect(await self.tab.call(self.frame.document, name, request))
 
 

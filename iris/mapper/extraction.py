@@ -10,6 +10,7 @@ from pydantic import Field
 from iris.frozen import Frozen
 from iris.mapper.elements import MapContent
 from iris.mapper.page_map import PageMap
+from iris.mapper.patch import Patch
 
 
 class ChildFrame(Frozen):
@@ -28,14 +29,18 @@ class Extraction(MapContent):
     next_ref: int = 1
     census: int = 0
     structure: str = ""
+    serial: int = 0
+    patch: Patch | None = None
+    """With one, `elements` and `lines` are only what the last extraction did not have."""
 
     @classmethod
-    def parse_text(cls, text: str | bytes) -> Extraction:
+    def parse_text(cls, text: str | bytes, last: Extraction | None = None) -> Extraction:
         # Nothing made here is garbage, and on a large page looking for some takes longer than parsing.
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return cls.model_validate_json(text)
+            raw = cls.model_validate_json(text)
+            return raw.model_copy(update=raw.patch.applied(last, raw)) if raw.patch and last else raw
         finally:
             if collecting:
                 gc.enable()

@@ -6,13 +6,13 @@ import contextlib
 import itertools
 import re
 from collections.abc import Callable, Iterable
-from operator import attrgetter
 from typing import TypeVar
 
 from pydantic import BaseModel
 
+from iris.mapper.elements import Line
 from iris.mapper.page_map import MappedElement, PageMap
-from iris.masking import MASK, MAY_SHOW_ONE, Masker, names_a_secret
+from iris.masking import MASK, Masker, names_a_secret
 from iris.page.survey import Survey
 from iris.page.tab import DocumentGone
 
@@ -79,20 +79,50 @@ def _texts(element: MappedElement) -> tuple[str, ...]:
     return (*own, *element.sections, *element.options, *element.attributes.values())
 
 
-def masked_map(page_map: PageMap, masker: Masker) -> PageMap:
-    fields = {name: getattr(page_map, name) for name in PageMap.model_fields}
-    elements, lines = fields.pop("elements"), fields.pop("lines")
-    # Each distinct text is looked at once, which spares most elements a walk through their fields.
-    texts = {*itertools.chain(*map(_texts, elements)), *(p for line in lines for p in line.parts if type(p) is str)}
-    changed = set() if masker else {text for text in filter(MAY_SHOW_ONE.search, texts) if masker.text(text) != text}
+def _all_texts(element: MappedElement) -> tuple[str, ...]:
+    """With those that are made of others, and can only hold a secret that Iris was told of."""
+    return (*_texts(element), element.selector, element.path, element.record)
 
-    def shown(model: M, own: Callable[[M], Iterable[object]]) -> M:
-        return masked(model, masker) if masker or (changed and not changed.isdisjoint(own(model))) else model
 
-    fields = {name: value if name == "fingerprint" else _masked_value(value, masker) for name, value in fields.items()}
-    fields["elements"] = [shown(element, _texts) for element in elements]
-    fields["lines"] = [shown(line, attrgetter("parts")) for line in lines]
-    return PageMap.model_construct(**{**fields, "url": masked_url(page_map.url, masker)})
+def _words(line: Line) -> list[str]:
+    return [part for part in line.parts if type(part) is str]
+
+
+class MapMasker:
+    """Looks at each distinct text once, and not at all at what the last map had too."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._secrets: list[str] = []
+        self._plain_texts: set[str] = set()
+        self._plain_models: dict[int, BaseModel] = {}
+
+    def __call__(self, page_map: PageMap) -> PageMap:
+        masker = self._masker
+        if masker.secrets != self._secrets:
+            self._secrets, self._plain_texts, self._plain_models = masker.secrets, set(), {}
+        fields = {name: getattr(page_map, name) for name in PageMap.model_fields}
+        elements, lines = fields.pop("elements"), fields.pop("lines")
+        fields = {name: each if name == "fingerprint" else _masked_value(each, masker) for name, each in fields.items()}
+        texts: set[str] = set()
+        fields["elements"] = self._shown(elements, _all_texts if masker else _texts, texts)
+        fields["lines"] = self._shown(lines, _words, texts)
+        shown = fields["elements"] + fields["lines"]
+        self._plain_models = dict(zip(map(id, shown), shown, strict=True))
+        if len(texts) > len(self._plain_texts) / 2:
+            self._plain_texts = texts
+        return PageMap.model_construct(**{**fields, "url": masked_url(page_map.url, masker)})
+
+    def _shown(self, models: list[M], texts_of: Callable[[M], Iterable[str]], plain: set[str]) -> list[M]:
+        """Adds the texts that it finds to have no secret to `plain`."""
+        masker, known = self._masker, self._plain_models
+        texts = set(itertools.chain.from_iterable(texts_of(model) for model in models if id(model) not in known))
+        suspects = filter(masker.sign.search, texts - self._plain_texts)
+        secret = {text for text in suspects if masker.excerpt(text) != text}
+        plain |= texts - secret
+        if not secret:
+            return list(models)
+        return [m if id(m) in known or secret.isdisjoint(texts_of(m)) else masked(m, masker) for m in models]
 
 
 async def learn_passwords(survey: Survey, masker: Masker) -> None:

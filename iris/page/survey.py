@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from iris.errors import UsageError
 from iris.mapper.elements import Bounds, Line, MappedElement
@@ -31,13 +32,15 @@ class Focus:
     listeners: tuple[str, ...] = ("pointer", "key", "edit")
     texts: frozenset[str] = frozenset()
     selectors: frozenset[str] = frozenset()
+    records: bool = True
+    """With each control's row or card, cell by cell, which is a quarter of the work."""
 
     def covers(self, other: Focus) -> bool:
-        wider = self.texts >= other.texts and self.selectors >= other.selectors
+        wider = self.texts >= other.texts and self.selectors >= other.selectors and self.records >= other.records
         return wider and set(self.listeners) >= set(other.listeners) and (other.brief or not self.brief)
 
 
-BARE = Focus(brief=True, listeners=())
+BARE = Focus(brief=True, listeners=(), records=False)
 """The quickest survey."""
 
 
@@ -54,6 +57,14 @@ class Survey:
 
     def frame_of(self, element: MappedElement) -> Frame:
         return self._framed.get(element.ref_id, self.frames[0])
+
+    def is_alone(self, element: MappedElement) -> bool:
+        """Whether it has a name of its own that no other element has."""
+        return bool(element.name) and not element.name_inferred and self._names[element.name.casefold()] == 1
+
+    @cached_property
+    def _names(self) -> Counter[str]:
+        return Counter(element.name.casefold() for element in self.page_map.elements)
 
     @property
     def alive(self) -> bool:
@@ -93,7 +104,9 @@ class Surveyor:
 
     async def _extract(self, tab: Tab, document: Document, focus: Focus) -> Extraction:
         request: Json = {"texts": sorted(focus.texts), "selectors": sorted(focus.selectors), "brief": focus.brief}
-        request |= {"nextRef": self.next_ref, "reset": document.unheard}
+        last = document.extraction
+        request |= {"nextRef": self.next_ref, "reset": document.unheard, "records": focus.records}
+        request["since"] = last and last.serial
         # Until the answer is in, the document may have issued refs that the count here does not know.
         document.unheard = True
         search = partial(discovery.begin_search, tab, document) if document.frame_id == tab.frame_id else None
@@ -107,7 +120,7 @@ class Surveyor:
         finally:
             tab.extracting = None
         document.unheard = False
-        raw = Extraction.parse_text(text)
+        document.extraction = raw = Extraction.parse_text(text, last)
         self.next_ref = raw.next_ref
         return raw
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from iris.errors import IrisError
 from iris.mapper.bundle import link
+from iris.mapper.extraction import Extraction
 from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.loading import Loading
@@ -53,6 +54,8 @@ class Document:
     search: Reply | None = None
     """The debugger's count of nodes, when it has been asked for ahead."""
     unheard: bool = False
+    extraction: Extraction | None = None
+    """The last one, which the next may be a patch to."""
 
 
 class Tab:
@@ -187,6 +190,11 @@ class Tab:
                 if after is self.activity.aftermath and after.documents == arrived > after.documents_read:
                     after.documents_read, after.shown = arrived, [s for s in after.shown if not s.on_arrival]
                     self.activity.note_change(seen, on_arrival=True)
+
+    def forget_extractions(self) -> None:
+        """The next survey looks at everything anew."""
+        for document in self.documents.values():
+            document.extraction = None
 
     def holds(self, document: Document) -> bool:
         return self.documents.get(document.frame_id) is document and not document.channel.closed

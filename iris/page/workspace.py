@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from operator import attrgetter
 
 from iris.errors import IrisError
 from iris.mapper.elements import MappedElement
@@ -29,6 +31,8 @@ class Workspace:
         self.surveyor = Surveyor()
         self.latest: Survey | None = None
         self.steps_since_survey = 0
+        self.keeps_records = False
+        """Every survey is to have them, for a recorder or a later step."""
         self.on_tab: list[Callable[[Tab], Awaitable[None]]] = []
         """Called for each tab as it is opened."""
         self._tabs: dict[PagePort, Tab] = {}
@@ -128,7 +132,7 @@ class Workspace:
 
     async def survey(self, focus: Focus) -> Survey:
         """Map the current tab anew."""
-        deadline = self.clock.now_ms() + self.settings.load_timeout_ms
+        deadline, focus = self.clock.now_ms() + self.settings.load_timeout_ms, self._widened(focus)
         while True:
             tab = await self.arrive()
             try:
@@ -142,9 +146,18 @@ class Workspace:
                     raise
                 await self.port.pause(_POLL_MS)
 
+    def _widened(self, focus: Focus) -> Focus:
+        return replace(focus, records=True) if self.keeps_records and not focus.records else focus
+
+    def distrust(self, *, wholly: bool) -> None:
+        """Make the next step survey again and, if `wholly`, keep nothing of the last survey."""
+        self.steps_since_survey = self.settings.checkpoint_every
+        for tab in self.tabs if wholly else ():
+            tab.forget_extractions()
+
     def reusable(self, focus: Focus) -> Survey | None:
         """The latest survey, if nothing known here speaks against it. The page has yet to confirm it."""
-        latest = self.latest
+        latest, focus = self.latest, self._widened(focus)
         if not latest or self.steps_since_survey >= self.settings.checkpoint_every or not latest.focus.covers(focus):
             return None
         return latest if latest.tab.page is self.page and latest.alive and not latest.tab.loading.leaving else None
@@ -153,7 +166,8 @@ class Workspace:
         """Remember what refs meant when they were shown to the user."""
         if self._issuer is not survey.frames[0].document or len(self._issued) > _MOST_ISSUED:
             self._issued, self._issuer = {}, survey.frames[0].document
-        self._issued.update((element.ref_id, element) for element in elements)
+        elements = list(elements)
+        self._issued.update(zip(map(attrgetter("ref_id"), elements), elements, strict=True))
 
     def issued(self, ref: str, survey: Survey) -> MappedElement | None:
         """What a ref meant, if it was issued for the surveyed document."""

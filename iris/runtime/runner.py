@@ -172,6 +172,9 @@ class Run:
             self._enforcer, self.journal, self.options, self._observers, self._address, self._tracker, self._handlers
         )
         self._workspace.answer_dialogs(self._runner.shared.dialogs.answer)
+        steps = (step for lesson in (self.lesson, *self._scope.called.values()) for step in every_step(lesson))
+        # The hit of a search is compared with the list as it stood when the value was typed.
+        self._workspace.keeps_records = bool(self._observers) or any(step.follows for step in steps)
         try:
             landed, self._landed = self._landed, None
             if landed:

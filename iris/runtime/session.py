@@ -33,7 +33,7 @@ from iris.matching.choice import Candidate
 from iris.page import pictures
 from iris.page.activity import NetworkEntry
 from iris.page.console import ConsoleEntry
-from iris.page.redaction import learn_passwords, masked, masked_body, masked_map, masked_url
+from iris.page.redaction import MapMasker, learn_passwords, masked, masked_body, masked_url
 from iris.page.survey import BARE, Focus, Survey
 from iris.page.tab import DocumentGone
 from iris.page.workspace import Workspace
@@ -82,6 +82,7 @@ class Session:
         self.masker = Masker()
         for secret in port.secrets:
             self.masker.add(secret)
+        self._masked_map = MapMasker(self.masker)
         self.workspace = Workspace(port, settings)
         self.sentinel = sentinel or Sentinel(settings)
         self.traces = traces or TraceStore.from_settings(settings)
@@ -141,9 +142,9 @@ class Session:
         return survey
 
     async def map(self, region: Bounds | MappedElement | str | None = None, focus: Focus | None = None) -> PageMap:
-        survey = await self._survey(focus or Focus())
+        survey = await self._survey(focus or Focus(records=bool(self.observers)))
         self.workspace.issue(survey, survey.page_map.elements)
-        page_map = masked_map(survey.page_map, self.masker)
+        page_map = self._masked_map(survey.page_map)
         return page_map if region is None else page_map.region(region)
 
     async def stale(self, page_map: PageMap) -> bool:
@@ -163,7 +164,7 @@ class Session:
     async def context(self) -> dict[str, Any]:
         """What a CHECK carries. A page that cannot be read must not keep anyone from assessing."""
         try:
-            page_map = masked_map((await self._survey(Focus())).page_map, self.masker)
+            page_map = self._masked_map((await self._survey(Focus(records=False))).page_map)
         except IrisError as error:
             return {"page": {"unreadable": error.reason}}
         match = self.last_match if self.last_match and self.last_match.url == page_map.url else None
@@ -243,6 +244,17 @@ class Session:
             raise IrisError(f"{target} cannot be written: {error.strerror}.", reason="file_error") from None
         return target
 
+    async def _with_records(self, page_map: PageMap) -> PageMap:
+        """A map that was shown has none. They are taken from the page, for the refs that still hold there."""
+        with contextlib.suppress(IrisError):
+            live = (await self._survey(Focus(brief=True))).page_map
+            if live.fingerprint.partition(" ")[0] != page_map.fingerprint.partition(" ")[0]:  # Another document.
+                return page_map
+            found = ((element, live.find_by_ref(element.ref_id)) for element in page_map.elements)
+            elements = [e.model_copy(update={"record": self.masker.text(now.record)}) if now else e for e, now in found]
+            return PageMap.model_construct(**{**dict(page_map), "elements": elements})
+        return page_map
+
     async def match(self, source: LessonSource, params: Params = None, page_map: PageMap | None = None) -> LessonMatch:
         lesson, settings = self.lessons.resolve(source), self.settings
         # A match is worth having before every value is known.
@@ -262,6 +274,8 @@ class Session:
             survey = await self._survey(Focus(texts=wanted.texts, selectors=wanted.selectors))
             self.workspace.issue(survey, survey.page_map.elements)
             page_map, selected = survey.page_map, survey.selected
+        elif any(step.follows or step.element_context for step in lesson.steps):
+            page_map = await self._with_records(page_map)
         thresholds = {"min_coverage": settings.min_coverage, "min_confidence": settings.min_confidence}
         match = match_lesson(lesson, page_map, values, **thresholds, secret_names=settings.secrets, selected=selected)
         for secret in match._secrets.values():
@@ -381,7 +395,7 @@ class Session:
         latest = self.workspace.latest
         focus = Focus(brief=False, texts=latest.focus.texts, selectors=latest.focus.selectors) if latest else Focus()
         survey = await self._survey(focus)
-        page_map = masked_map(survey.page_map, self.masker)
+        page_map = self._masked_map(survey.page_map)
         scene = Scene(
             url=page_map.url,
             viewport=page_map.viewport,

@@ -1,7 +1,18 @@
 // An element's path and CSS selector, worked out only for those that the map lists.
 import { shadowOf } from "./dom.js";
 
-/** @typedef {{element: Element, tag: string, nth: number, parent: Place | null, path: string, selector: string}} Place */
+/**
+ * @typedef {object} Place An element that a walk came to.
+ * @property {Element} element
+ * @property {string} tag
+ * @property {number} nth
+ * @property {Place | null} parent
+ * @property {string} path
+ * @property {string} selector
+ * @property {import("./dom.js").Look} look
+ * @property {number} size How many places it and those inside it are.
+ * @property {import("./spans.js").Span | null} span
+ */
 
 /**
  * @param {Place} place

@@ -2,8 +2,8 @@
 import { CONTROL_SELECTOR, checkedOf, closest, isControl, isDisabled, takesText } from "./controls.js";
 import { ownerOf } from "./discovery.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "./dom.js";
-import { deepFocus } from "./extract.js";
-import { beingRestyled, structure } from "./fingerprint.js";
+import { deepFocus, forgetExtraction, stillBinds } from "./extract.js";
+import { beingRestyled } from "./fingerprint.js";
 import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "./geometry.js";
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { drift, entryOf } from "./refs.js";
@@ -38,12 +38,13 @@ export function refuse(problem, detail) {
 
 /**
  * The entry for a ref, if the page is as it was mapped and the element means the same.
- * @param {{ref: string, structure?: string}} request
+ * @param {{ref: string, structure?: string, alone?: boolean}} request
  */
 export function recall(request) {
-  if (request.structure !== undefined && request.structure !== structure()) return refuse("stale", "the page changed");
+  if (request.structure !== undefined && !stillBinds(request.structure, request.alone ?? false)) return refuse("stale", "the page changed");
   const entry = entryOf(request.ref);
   const changed = entry ? drift(entry) : "it left the page";
+  if (entry && changed) forgetExtraction();
   return entry && !changed ? entry : refuse("changed", changed);
 }
 

@@ -20,7 +20,15 @@ import { segmentsOf } from "./text.js";
  * @property {Element | null} row
  * @property {Element | null} dialog
  * @property {Scope} scope
- * @property {string} [outer] The text of a row that it shares with a twin.
+ * @property {string} outer The text of a row that it shares with a twin.
+ * @property {Basis | null} basis
+ */
+/**
+ * What a scope was worked out from. While none of it changes, the scope is kept.
+ * @typedef {object} Basis
+ * @property {Node[]} read
+ * @property {Element | null} holder The largest part of the page that has it and none of its twins; null with no twin.
+ * @property {number} twins How many they were, with itself.
  */
 
 /** @type {Scope} */
@@ -29,12 +37,21 @@ const TEXT_LIMIT = 300;
 // A toolbar's count of ticked rows changes with each tick, and its buttons mean the same.
 const TALLY = /\d+( of \d+)? (\w+ )?selected/i;
 
+/** Of the item being placed. Null once it has used what changes with no mutation: a value or a position. @type {Basis | null} */
+let basis = null;
+
+/** @param {Node[]} nodes */
+function read(nodes) {
+  basis?.read.push(...nodes);
+  return segmentsOf(nodes);
+}
+
 /**
  * @param {Node[]} nodes
  * @param {string} name The element's own name, which says nothing about where it is.
  */
 function contextText(nodes, name) {
-  const { parts } = segmentsOf(nodes);
+  const { parts } = read(nodes);
   const own = parts.indexOf(name);
   const text = (own < 0 ? parts : parts.toSpliced(own, 1)).join(" | ");
   return text.length > TEXT_LIMIT ? text.slice(0, TEXT_LIMIT).replace(/\S*$/, "…").toWellFormed() : text;
@@ -51,6 +68,7 @@ function scopeText(nodes, element, name) {
   if (/\p{L}/u.test(text) || nodes.length !== 1 || !(nodes[0] instanceof Element)) return text;
   if (!nodes[0].firstElementChild || nodes[0] === element) return text;
   const field = [...nodes[0].querySelectorAll("input")].find(takesText);
+  if (field) basis = null;
   const value = field && field !== element && !isPassword(field) ? field.value.slice(0, 80).toWellFormed() : "";
   return text && value ? `${text} | ${value}` : text || value;
 }
@@ -72,6 +90,7 @@ function scopeOf(item, nodes, binds) {
  */
 function repeats(element) {
   const kind = element.classList[0];
+  for (const each of [element, element.previousElementSibling, element.nextElementSibling]) if (each) basis?.read.push(each);
   const alike = (/** @type {Element | null} */ other) =>
     other?.localName === element.localName && other.classList[0] === kind &&
     (kind !== undefined || element.localName.includes("-") ||
@@ -82,7 +101,7 @@ function repeats(element) {
 /** @param {Placed} item */
 function placeSingle(item) {
   const field = FIELD_ROLES.has(item.role);
-  if (item.row && (item.row.localName !== "li" || !segmentsOf([item.row]).cut)) {
+  if (item.row && (item.row.localName !== "li" || !read([item.row]).cut)) {
     const row = scopeOf(item, [item.row], field && item.row.localName === "li" ? "none" : "words");
     if (row) return row;
   }
@@ -92,7 +111,7 @@ function placeSingle(item) {
   for (let levels = 4; at && levels-- && at !== document.documentElement; at = parentOf(at)) {
     const card = at.hasAttribute("class") && repeats(at);
     if (!card && (nearest || field || item.role === "link")) continue;
-    if (segmentsOf([at]).cut) break;
+    if (read([at]).cut) break;
     const scope = scopeOf(item, [at], field || at === document.body ? "none" : "words");
     if (scope && card && !nearest) return scope;
     nearest ??= scope;
@@ -107,6 +126,7 @@ function placeSingle(item) {
  * @returns {Node[]}
  */
 function textAround(holder, twinsInside) {
+  basis = null;
   const box = holder.getBoundingClientRect();
   const onLine = (/** @type {Node} */ node) => {
     const other = (node instanceof Element ? node : rangeOver(node)).getBoundingClientRect();
@@ -117,7 +137,7 @@ function textAround(holder, twinsInside) {
     const nodes = [];
     let node = from[side];
     for (let steps = 12; node && !twinsInside.has(node) && steps--; node = node[side])
-      if (segmentsOf([node]).parts.length) nodes.push(node);
+      if (read([node]).parts.length) nodes.push(node);
     return { nodes: side === "nextSibling" ? nodes : nodes.reverse(), twin: node && twinsInside.has(node) ? node : null };
   };
   const before = run(holder, "previousSibling");
@@ -134,8 +154,32 @@ function textAround(holder, twinsInside) {
   return first.nodes.some(onLine) ? left : right;
 }
 
-/** @param {Placed[]} twins */
-function placeTwins(twins) {
+/**
+ * @param {Placed} item
+ * @param {Element | null} holder
+ * @param {Set<Node> | undefined} touched
+ * @param {() => Scope} find
+ */
+function placeUnlessKept(item, holder, touched, find) {
+  if (item.basis?.holder === holder && isUntouched(item, touched)) return;
+  basis = { read: [], holder, twins: 1 };
+  item.outer = "";
+  item.scope = find();
+  item.basis = basis;
+  basis = null;
+}
+
+/** @type {(item: Placed, touched?: Set<Node>) => boolean} */
+function isUntouched({ basis: was }, touched) {
+  return Boolean(touched && was && !was.read.some((node) => touched.has(node)));
+}
+
+/**
+ * @param {Placed[]} twins
+ * @param {Set<Node>} [touched]
+ */
+function placeTwins(twins, touched) {
+  if (twins.every((item) => item.basis?.twins === twins.length && isUntouched(item, touched))) return;
   /** @type {Map<Node, number>} */
   const twinsInside = new Map();
   for (const { element } of twins) {
@@ -146,27 +190,36 @@ function placeTwins(twins) {
     }
   }
   for (const item of twins) {
-    const ownRow = item.row && twinsInside.get(item.row) === 1;
-    const row = item.row && ownRow ? scopeOf(item, [item.row], "exact") : null;
-    if (row) {
-      item.scope = row;
-      continue;
-    }
     // Outermost first: the parts of the page that hold this twin and no other.
     const own = [item.element];
     for (let at = parentOf(item.element); at && twinsInside.get(at) === 1; at = parentOf(at)) own.unshift(at);
-    const holder = own[0];
-    const inner = own.slice(0, -1);
-    const card = inner.find((at) => repeats(at) && !segmentsOf([at]).cut && scopeText([at], item.element, item.name));
-    const scope = (card && scopeOf(item, [card], "exact")) ??
-      (inner.length && !segmentsOf([holder]).cut ? scopeOf(item, [holder], "exact") : null) ??
-      (inner.length ? placeSingleWithin(item, holder) : null);
-    // Links in running text repeat all the time, and measuring the words around each would cost more than the map.
-    const prose = item.role === "link" && (holder.parentElement?.childElementCount ?? 0) > 40;
-    const loose = scope || prose ? null : scopeOf(item, textAround(holder, twinsInside), "exact");
-    item.scope = scope ?? (loose ? { ...loose, holder, after: holder.previousSibling } : NO_SCOPE);
-    if (item.row && !ownRow && !segmentsOf([item.row]).cut) item.outer = contextText([item.row], item.name);
+    placeUnlessKept(item, own[0], touched, () => placeTwin(item, own, twinsInside));
+    if (item.basis) item.basis.twins = twins.length;
   }
+}
+
+/**
+ * @param {Placed} item
+ * @param {Element[]} own
+ * @param {Map<Node, number>} twinsInside
+ * @returns {Scope}
+ */
+function placeTwin(item, own, twinsInside) {
+  const ownRow = item.row && twinsInside.get(item.row) === 1;
+  const row = item.row && ownRow ? scopeOf(item, [item.row], "exact") : null;
+  if (row) return row;
+  const holder = own[0];
+  const inner = own.slice(0, -1);
+  const card = inner.find((at) => repeats(at) && !read([at]).cut && scopeText([at], item.element, item.name));
+  const scope = (card && scopeOf(item, [card], "exact")) ??
+    (inner.length && !read([holder]).cut ? scopeOf(item, [holder], "exact") : null) ??
+    (inner.length ? placeSingleWithin(item, holder) : null);
+  // Links in running text repeat all the time, and measuring the words around each would cost more than the map.
+  const prose = item.role === "link" && (holder.parentElement?.childElementCount ?? 0) > 40;
+  if (!scope && holder.parentElement) basis?.read.push(holder.parentElement);
+  const loose = scope || prose ? null : scopeOf(item, textAround(holder, twinsInside), "exact");
+  if (item.row && !ownRow && !read([item.row]).cut) item.outer = contextText([item.row], item.name);
+  return scope ?? (loose ? { ...loose, holder, after: holder.previousSibling } : NO_SCOPE);
 }
 
 /**
@@ -177,18 +230,21 @@ function placeTwins(twins) {
 function placeSingleWithin(item, holder) {
   if (repeats(holder)) return scopeOf(item, [holder], "exact");
   let best = null;
-  for (let at = parentOf(item.element); at && at !== holder && !segmentsOf([at]).cut; at = parentOf(at)) best = at;
+  for (let at = parentOf(item.element); at && at !== holder && !read([at]).cut; at = parentOf(at)) best = at;
   return (best && scopeOf(item, [best], "exact")) ?? scopeOf(item, [holder], "words");
 }
 
 /**
  * Give each item its scope.
  * @param {Placed[]} items
+ * @param {Set<Node>} [touched] What has changed since some of them were last placed.
  */
-export function place(items) {
-  for (const group of Map.groupBy(items, (item) => `${item.role} ${item.name}`).values()) {
-    if (group.length > 1) placeTwins(group);
-    else group[0].scope = placeSingle(group[0]);
+export function place(items, touched) {
+  for (const ofRole of Map.groupBy(items, (item) => item.role).values()) {
+    for (const group of Map.groupBy(ofRole, (item) => item.name).values()) {
+      if (group.length > 1) placeTwins(group, touched);
+      else placeUnlessKept(group[0], null, touched, () => placeSingle(group[0]));
+    }
   }
 }
 

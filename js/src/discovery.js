@@ -1,4 +1,5 @@
 // What an isolated world cannot see for itself, and is handed by the debugger: closed roots, listeners, frame ids.
+import { markChanged } from "./changes.js";
 import { listening } from "./controls.js";
 import { addClosedRoot, shadowOf } from "./dom.js";
 
@@ -13,6 +14,7 @@ const owners = new Map();
  */
 export function learn(node, facts) {
   for (const fact of facts) {
+    if (fact === "pointer") markChanged(node, false);
     if (fact === "root" && node instanceof ShadowRoot) addClosedRoot(node);
     else if (fact === "pointer" || fact === "key" || fact === "edit") listening[fact].add(node);
     else if (fact.startsWith("frame:") && node instanceof Element) {

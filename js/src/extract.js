@@ -1,31 +1,39 @@
-// Turn one document's walk into plain data, in the shape of Python's MappedElement and Line.
-import { pathOf, selectorOf } from "./addresses.js";
+// Turn one document into plain data. What the last extraction sent, and is still the same, is not worked out again.
+import { markAll, takeChanges, touch } from "./changes.js";
 import { place } from "./context.js";
-import { FIELD_ROLES, addState } from "./controls.js";
 import { allRoots, census, frameIds } from "./discovery.js";
-import { isWithin, reading, shadowOf, squeeze, styleOf, viewportSize } from "./dom.js";
-import { fingerprint, resample, structure, watch } from "./fingerprint.js";
-import { boundsOf, elementAt, inViewport, isClipped, pointOn } from "./geometry.js";
-import { iconName, isWidget } from "./hints.js";
-import { labelsOf, nameOf } from "./names.js";
+import { reading, shadowOf, squeeze } from "./dom.js";
+import { sectionNames } from "./element-record.js";
+import { fingerprint, flush, isOnlyRestyled, resample, structure, watch } from "./fingerprint.js";
+import { elementAt, inViewport } from "./geometry.js";
+import { elementsOf, linesOf, measure } from "./patch.js";
 import { bySelector, byText } from "./probes.js";
 import { beginMap, forgetRefs, issue } from "./refs.js";
-import { forgetRows, recordLine } from "./rows.js";
+import { forgetRows } from "./rows.js";
+import { redrawnSince } from "./spans.js";
 import { tell } from "./tell.js";
-import { forgetText, textOf } from "./text.js";
-import { walk } from "./walk.js";
-import { labelAround, tiedLabel } from "./widget-shell.js";
+import { forgetText } from "./text.js";
+import { topModal, walk } from "./walk.js";
 
-const ATTRIBUTES = new Set(["id", "name", "class", "type", "href", "src", "placeholder", "title", "alt", "aria-label",
-  "autocomplete", "data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "data-command"]);
-const NEARBY_LIMIT = 60;
-// From this size on, Python is told to be patient.
+// From this size on, Python is told to be patient, and even a whole map is made from the last one.
 const LARGE_PAGE = 3000;
+const HIDDEN_LIMIT = 200_000;
 
-/** @param {number} value */
-function round(value) {
-  return Math.round(value * 10) / 10;
-}
+/**
+ * @typedef {object} Extracted
+ * @property {number} serial
+ * @property {import("./walk.js").Walk} walked
+ * @property {Set<Element>} asked
+ * @property {string[]} selectors
+ * @property {(Element[] | null)[]} matches
+ * @property {(Document | ShadowRoot)[]} roots
+ * @property {Element | null} modal
+ * @property {string} window
+ */
+
+/** @type {Extracted | null} */
+let last = null;
+let serial = 0;
 
 export function deepFocus() {
   let focus = document.activeElement;
@@ -33,83 +41,10 @@ export function deepFocus() {
   return focus;
 }
 
-/**
- * @param {import("./walk.js").Section | null} section
- * @returns {string[]}
- */
-function sectionNames(section) {
-  if (!section) return [];
-  return (section.names ??= [section.name.slice(0, 80), ...sectionNames(section.outer)].slice(0, 6));
-}
-
 /** @param {import("./walk.js").Section | null} section */
 function nearestHeading(section) {
   while (section && section.level < 0) section = section.outer;
   return section ? [section] : [];
-}
-
-/**
- * @param {import("./walk.js").Item} item
- * @param {string[]} pieces
- * @param {boolean} hitTest
- */
-function recordOf(item, pieces, hitTest) {
-  const { element, role, around } = item;
-  const box = item.folded ? new DOMRect() : boundsOf(element);
-  /** @type {Record<string, string>} */
-  const attributes = {};
-  for (const name of element.getAttributeNames())
-    if (ATTRIBUTES.has(name)) attributes[name] = /** @type {string} */ (element.getAttribute(name)).slice(0, 200);
-  const before = (pieces[item.piece - 1] ?? "").slice(-NEARBY_LIMIT);
-  const after = (pieces[item.lastPiece] ?? "").slice(0, NEARBY_LIMIT);
-  const sections = sectionNames(around.section);
-  /** @type {Record<string, any>} */
-  const record = {
-    role,
-    name: item.name,
-    bounds: { x: round(box.x), y: round(box.y), width: round(box.width), height: round(box.height) },
-    selector: selectorOf(item.place),
-    context: item.scope.text,
-    sections: item.outer ? [item.outer, ...sections] : sections,
-    tag: element.localName,
-    attributes,
-    path: pathOf(item.place),
-    nearby_text: `${before} ${after}`.trim(),
-  };
-  if (item.inferred) record.name_inferred = true;
-  if (around.disabled) record.disabled = true;
-  // The options of a closed drop-down cannot be pointed at, so a drawn twin wins.
-  if (around.inert || item.folded) record.inert = true;
-  if (around.dialog) record.in_dialog = true;
-  if (!inViewport(box)) record.offscreen = true;
-  else if (hitTest && item.control && !record.inert) {
-    const middle = elementAt(box.x + box.width / 2, box.y + box.height / 2);
-    /** @type {{blocker?: Element | null, x?: number}} */
-    const found = middle && isWithin(middle, element) ? {} : pointOn(element, 2);
-    if ("blocker" in found && !(found.blocker && isWithin(found.blocker, element))) {
-      if (!found.blocker || isClipped(element, box)) record.offscreen = true;
-      else if (!isWithin(element, found.blocker) || styleOf(element).pointerEvents !== "none") record.covered = true;
-    }
-  } else if (hitTest && record.role === "text" && isClipped(element, box)) record.offscreen = true;
-  if (!item.control) {
-    record.interactive = false;
-    return record;
-  }
-  addState(record, element, role);
-  let text = "";
-  if (element instanceof HTMLSelectElement)
-    record.options = [...element.options].filter((option) => !option.hidden).map((option) => squeeze(option.label));
-  if (FIELD_ROLES.has(role) && element.matches("input,select,textarea"))
-    text = labelsOf(element).map((label) => textOf(label, 120)).join(" ");
-  else if (record.value === undefined && role !== "listbox" && squeeze(element.textContent ?? "") !== item.name)
-    text = textOf(element);
-  // A step may name a widget by its label or by its accessible name, whichever of the two its own name is not.
-  if (isWidget(element, role))
-    text = (item.inferred ? nameOf(element, role) : text && role !== "button" ? text : tiedLabel(element) || labelAround(element)) || text;
-  // An icon font's private glyph is the accessible name, but says nothing to a reader.
-  if (item.name.length < 4 && /^[\s\p{Co}]+$/u.test(item.name)) text = iconName(element);
-  if (text && text !== item.name) record.text = text;
-  return record;
 }
 
 /**
@@ -128,6 +63,22 @@ function frameRecord(frame, around, line) {
 }
 
 /**
+ * What differs from the last extraction, with what no mutation tells of. Null if anything may.
+ * @param {Extracted} was
+ * @param {Omit<Extracted, "serial" | "walked">} now
+ */
+function changesSince(was, now) {
+  const changes = takeChanges();
+  if (!changes || was.modal !== now.modal || was.window !== now.window) return null;
+  const known = new Set(was.roots);
+  for (const root of now.roots) if (root instanceof ShadowRoot && !known.has(root)) touch(changes, root.host, true);
+  for (const element of [...was.asked, ...now.asked]) if (was.asked.has(element) !== now.asked.has(element)) touch(changes, element, false);
+  for (const element of redrawnSince(was.walked)) touch(changes, element, true);
+  for (const element of measure(was.walked.items, changes.touched)) touch(changes, element, false);
+  return changes;
+}
+
+/**
  * @typedef {object} Request
  * @property {number} nextRef
  * @property {string[]} [texts] Visible texts whose elements are to be listed too.
@@ -136,50 +87,55 @@ function frameRecord(frame, around, line) {
  * @property {Element[]} [also] More elements to list; `found` gives their indexes.
  * @property {boolean} [reset] The last answer was lost, and the refs in it with it.
  * @property {boolean} [brief] Only what binding a step needs: no lines, and hit tests only for twins.
+ * @property {boolean} [records] With the row or card of each control, cell by cell.
+ * @property {number} [since] The serial of an answer that the caller has, and that this one may be a patch to.
  */
 
 /** @param {Request} request */
-export function extract({ nextRef, texts = [], selectors = [], brief = false, reset = false, anonymous = false, also = [] }) {
-  if (!anonymous && document.getElementsByTagName("*").length > LARGE_PAGE) tell({ extracting: true });
+export function extract({ nextRef, texts = [], selectors = [], brief = false, records = true, reset = false, anonymous = false, also = [], since }) {
+  const large = document.getElementsByTagName("*").length > LARGE_PAGE;
+  if (large && !anonymous) tell({ extracting: true });
   if (reset) forgetRefs();
   const roots = allRoots();
   for (const root of roots) watch(root);
+  flush();
   const result = reading(() => {
     const matches = selectors.map((selector) => bySelector(roots, selector));
     const asked = new Set([...also, ...matches.flatMap((found) => found ?? []), ...texts.flatMap((text) => [...byText(roots, text)])]);
-    const { items, lines, pieces, frames, hidden } = walk(asked);
-    place(items.filter((item) => !item.folded && (item.control || asked.has(item.element))));
-    const focus = deepFocus();
-    const anyDialog = items.some((item) => item.dialog);
+    const now = { asked, selectors, matches, roots, modal: topModal(), window: `${innerWidth} ${innerHeight} ${location.href}` };
+    const was = !anonymous && !reset && (brief || large) && last?.serial === since ? last : null;
+    if (!anonymous) last = null;
+    const changes = was && changesSince(was, now);
+    if (!anonymous && !was) takeChanges();
+    const still = brief && changes?.touched.size === 0;
+    const walked = was && changes ? (still ? was.walked : walk(asked, { earlier: was.walked, changes })) : walk(asked);
+    const { items, frames, hidden } = walked;
+    const drawn = items.filter((item) => !item.folded);
+    const placed = (/** @type {import("./walk.js").Item} */ item) => !item.folded && (item.control || asked.has(item.element));
+    place(drawn.filter(placed), changes?.touched);
     if (!anonymous) beginMap();
-    /** @type {Map<Element, string>} */
-    const refs = new Map();
-    const elements = items.map((item, index) => {
-      const { element, role, ariaRole, name, scope } = item;
-      const record = recordOf(item, pieces, !brief || anyDialog);
-      const headings = item.control && scope.binds !== "exact" ? nearestHeading(item.around.section) : [];
-      record.ref_id = anonymous ? `x${index}` : issue({ element, role, ariaRole, name, scope, headings }, () => `e${nextRef++}`);
-      if (element === focus) record.focused = true;
-      if (!item.folded && (item.control || asked.has(element))) record.record = recordLine(element, item.row);
-      if (matches.length) refs.set(element, record.ref_id);
-      return record;
-    });
-    if (!anonymous) resample(items.filter((item) => !item.folded).map((item) => item.element));
-    /** @type {Element | null} */
-    let measured = null;
-    let box = new DOMRect();
+    /** @type {(item: import("./walk.js").Item, index: number) => string} */
+    const refFor = ({ element, role, ariaRole, name, scope, control, around }, index) => {
+      const headings = control && scope.binds !== "exact" ? nearestHeading(around.section) : [];
+      return anonymous ? `x${index}` : issue({ element, role, ariaRole, name, scope, headings }, () => `e${nextRef++}`);
+    };
+    const hitTest = !brief || items.some((item) => item.dialog);
+    const elements = elementsOf(walked, { hitTest, refFor, focus: deepFocus(), inRecord: records ? placed : null, still });
+    const lines = linesOf(walked, brief);
+    if (!anonymous) {
+      resample(drawn.map((item) => item.element));
+      last = { ...now, walked, serial: ++serial };
+    }
+    const refs = new Map(matches.length ? items.map((item) => [item.element, item.sent?.record.ref_id]) : []);
     return {
       url: location.href,
       title: document.title,
       viewport: { width: innerWidth, height: innerHeight, scroll_x: scrollX, scroll_y: scrollY },
-      elements,
-      lines: brief ? [] : lines.map(({ parts, holder }) => {
-        const first = typeof parts[0] === "number" ? elements[parts[0]].bounds : null;
-        const { x, y, height } = first ?? (holder === measured ? box : (box = holder.getBoundingClientRect()));
-        if (!first) measured = holder;
-        return { parts, x: round(x), y: round(y), in_view: y + height > 0 && y < viewportSize().height };
-      }),
-      hidden_text: brief ? "" : hidden,
+      serial,
+      elements: elements.fresh,
+      lines: lines.fresh,
+      patch: changes ? { elements: elements.runs, lines: lines.runs } : null,
+      hidden_text: brief ? "" : hidden.join("").slice(0, HIDDEN_LIMIT),
       frames: frames.map(({ element, around, line }) => frameRecord(element, around, brief ? 0 : line)),
       selected: Object.fromEntries(selectors.map((selector, at) =>
         [selector, matches[at]?.flatMap((element) => refs.get(element) ?? []) ?? null])),
@@ -193,4 +149,28 @@ export function extract({ nextRef, texts = [], selectors = [], brief = false, re
   forgetText();
   forgetRows();
   return result;
+}
+
+/**
+ * Whether a step may still be bound by the last extraction. Frameworks restyle a form at each focus and key, which
+ * can give no rival to a target that is `alone` in having its name, unless something was shown or hidden.
+ * @param {string} mapped What `structure` gave then.
+ * @param {boolean} alone
+ */
+export function stillBinds(mapped, alone) {
+  const now = structure();
+  if (!last) return now === mapped;
+  const { walked, selectors, matches, roots } = last;
+  if (now !== mapped && !(alone && isOnlyRestyled(mapped, now) && !reading(() => redrawnSince(walked)).length)) return false;
+  // What a selector matches can change with no mutation, as with :checked.
+  return selectors.every((selector, at) => {
+    const found = bySelector(roots, selector);
+    return found?.length === matches[at]?.length && (found ?? []).every((element, index) => element === matches[at]?.[index]);
+  });
+}
+
+/** Let go of the last extraction, which has been found wrong or is no longer watched. */
+export function forgetExtraction() {
+  last = null;
+  markAll();
 }

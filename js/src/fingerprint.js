@@ -1,14 +1,18 @@
 // A check, in constant time, that a map still holds.
 // Blind spots: a style-sheet change that moves none of the sampled elements, a value set by script in an
 // unsampled field, and a shadow root attached to an element that stays the same size.
+import { markMutated } from "./changes.js";
 import { rememberPassword, takesText } from "./controls.js";
 import { noteInput, noteLeaving, reportChanges } from "./shown.js";
 
 const SAMPLES = 12;
 const EVENTS = ["input", "change", "toggle"];
 const INPUTS = ["pointerdown", "keydown", "input"];
+// What frameworks change as a field gets the focus, a value or a verdict. Those left out may name an element.
+const STYLING = /^(class|style|aria-(invalid|describedby|checked|pressed)|data-(?!test|cy|qa|command|tooltip|.*(title|label|tip|placeholder|icon|lucide|action|id|key)).*)$/;
 
 let changes = 0;
+let restyles = 0;
 let edits = 0;
 let restyledAt = -Infinity;
 let changedAt = performance.now();
@@ -42,8 +46,11 @@ function material(records) {
 /** @param {MutationRecord[]} records */
 function note(records) {
   if (!records.length) return;
-  if (material(records).length) changes++;
-  else edits++;
+  const found = material(records);
+  if (!found.length) edits++;
+  else if (found.every(({ attributeName }) => STYLING.test(attributeName ?? ""))) restyles++;
+  else changes++;
+  found.forEach(markMutated);
   changedAt = performance.now();
   for (const record of records) {
     if (record.attributeName === "style") restyledAt = changedAt;
@@ -83,12 +90,22 @@ export function resample(elements) {
   for (let at = 0; Math.round(at) < elements.length; at += stride) sample.push(elements[Math.round(at)]);
 }
 
+/** Take in the mutations that have not been delivered yet. */
+export function flush() {
+  note(observer?.takeRecords() ?? []);
+}
+
 /** What binding a step depends on: the tree and its layout, but not scrolling or what is typed. */
 export function structure() {
-  note(observer?.takeRecords() ?? []);
+  flush();
   const root = document.documentElement;
   const shown = sample.map((element) => (element.checkVisibility({ visibilityProperty: true }) ? 1 : 0)).join("");
-  return `${changes} ${root?.scrollWidth} ${root?.scrollHeight} ${shown}`;
+  return `${changes} ${root?.scrollWidth} ${root?.scrollHeight} ${shown}/${restyles}`;
+}
+
+/** Whether two answers of `structure` differ by no more than styling. @type {(one: string, other: string) => boolean} */
+export function isOnlyRestyled(one, other) {
+  return one.split("/")[0] === other.split("/")[0];
 }
 
 /** Everything a map shows, as far as it can be known cheaply. */

@@ -4,7 +4,7 @@ import { beginCopy, copiedText, endCopy } from "./clipboard.js";
 import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
 import { allRoots, learn } from "./discovery.js";
 import { reading } from "./dom.js";
-import { deepFocus, extract } from "./extract.js";
+import { deepFocus, extract, forgetExtraction } from "./extract.js";
 import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, optionLabels, readyForFiles, stageChoice, strayOptions } from "./fields.js";
 import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprint.js";
 import { elementAt, isOutOfSight } from "./geometry.js";
@@ -65,6 +65,7 @@ const CALLS = {
   leave: () => {
     stopListening();
     unwatch();
+    forgetExtraction();
   },
 };
 

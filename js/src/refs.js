@@ -45,6 +45,13 @@ export function issue(found, nextRef) {
   return entry.ref;
 }
 
+/** Issue again the ref of an element that is known to mean the same. @param {Element} element */
+export function keepRef(element) {
+  const entry = byElement.get(element);
+  if (entry) lend(entry);
+  return entry?.ref;
+}
+
 /** Let a widget's part be called by a ref of its own, until the next map. @param {Entry} entry */
 export function lend(entry) {
   byRef.set(entry.ref, entry);

@@ -1,11 +1,13 @@
-// One pass over the flat tree, giving its elements and its text in reading order.
+// One pass over the flat tree, giving its elements and its text in reading order. Given an earlier walk and what has
+// changed since, it copies the blocks that are the same.
 import { NO_SCOPE } from "./context.js";
 import { CONTROL_ROLES, CONTROL_SELECTOR, actsAsControl, listening } from "./controls.js";
 import { isWithin, lookOf, shadowOf, squeeze } from "./dom.js";
 import { boxesOf } from "./geometry.js";
-import { identify } from "./hints.js";
+import { identify, isWidget } from "./hints.js";
 import { labelsOf } from "./names.js";
 import { roleOf } from "./roles.js";
+import { childrenAt, copySpan, markOf, sameAround } from "./spans.js";
 import { ELEMENT, TEXT, UNDRAWN, isEditor, isInline, textOf, unusualChildren } from "./text.js";
 import { LISTS, descendants, isTwin } from "./widget-shell.js";
 
@@ -27,10 +29,25 @@ import { LISTS, descendants, isTwin } from "./widget-shell.js";
 /** @typedef {{element: Element, name: string, level: number, outer: Section | null, names?: string[]}} Section */
 /**
  * @typedef {import("./context.js").Placed & {ariaRole: string, inferred: boolean, control: boolean, around: Around,
- *   place: Place, piece: number, lastPiece: number, folded: boolean}} Item
+ *   place: Place, piece: number, lastPiece: number, folded: boolean, sent: import("./patch.js").SentItem | null}} Item
  */
 /** @typedef {import("./addresses.js").Place} Place */
-/** @typedef {{parts: (string | number)[], holder: Element}} Line */
+/**
+ * @typedef {object} Line
+ * @property {(string | number)[]} parts
+ * @property {Element} holder
+ * @property {number} shift What the last copying added to its indexes.
+ * @property {import("./patch.js").SentLine | null} sent
+ */
+/**
+ * @typedef {object} Walk
+ * @property {Item[]} items
+ * @property {Line[]} lines
+ * @property {string[]} pieces Every run of text, for finding an element's neighbours.
+ * @property {string[]} hidden
+ * @property {Place[]} places
+ * @property {{element: Element, around: Around, line: number}[]} frames
+ */
 
 const DIALOGS = new Set(["dialog", "alertdialog"]);
 const ROWS = new Set(["row", "listitem", "article"]);
@@ -41,21 +58,18 @@ const NAMED = new Set([...DIALOGS, ...LANDMARKS, ..."region form group radiogrou
 const CONTAINERS = new Set(["listbox", "treeitem", "combobox", "menu"]);
 const CHILDLESS = new Set(["textarea", "input", "img", "video", "audio", "iframe", "frame", "br"]);
 const MESSAGE_CLASS = /(?:^|[\s_-])(?:alert|toast|flash|snackbar|notification|messagelist|errornote|errorlist|invalid-feedback|(?:error|success|warning)[_-]?(?:message|msg))(?:$|\s)/i;
-const HIDDEN_LIMIT = 200_000;
+const TIED = new Set(["input", "select", "textarea", "iframe", "frame", "area"]);
 
 /**
  * @param {Set<Element>} asked Elements to list whatever they are.
+ * @param {{earlier: Walk, changes: import("./changes.js").Changes}} [since] The earlier walk is used up.
  */
-export function walk(asked) {
-  /** @type {Item[]} */
-  const items = [];
-  /** @type {Line[]} */
-  const lines = [];
-  /** @type {string[]} Every run of text, for finding an element's neighbours. */
-  const pieces = [];
-  /** @type {{element: Element, around: Around, line: number}[]} */
-  const frames = [];
-  let hidden = "";
+export function walk(asked, since) {
+  /** @type {Walk} */
+  const made = { items: [], lines: [], pieces: [], hidden: [], places: [], frames: [] };
+  const { items, lines, pieces, hidden, places, frames } = made;
+  /** Counts the elements that a change anywhere may affect. A block that has one is always walked. */
+  let tied = 0;
   /** @type {Line | null} */
   let line = null;
   let run = "";
@@ -80,7 +94,7 @@ export function walk(asked) {
   /** @type {(part: string | number, holder: Element) => void} */
   const put = (part, holder) => {
     if (line) run += gap;
-    line ??= { parts: [], holder };
+    line ??= { parts: [], holder, shift: 0, sent: null };
     gap = "";
     if (typeof part === "string") run += part;
     else {
@@ -97,7 +111,7 @@ export function walk(asked) {
     const before = /** @type {HTMLTableCellElement | null} */ (inGrid(around) ? lastCell : cell.previousElementSibling);
     lastCell = cell;
     if (!before || !around.inTable || around.muted) return void (gap = " | ");
-    if (!line) [line, gap] = [{ parts: [], holder: cell }, ""];
+    if (!line) [line, gap] = [{ parts: [], holder: cell, shift: 0, sent: null }, ""];
     gap = (gap.includes("|") ? gap : " ") + "| ".repeat(Math.min(before.colSpan || Number(before.ariaColSpan) || 1, 20));
   };
 
@@ -107,21 +121,45 @@ export function walk(asked) {
     const { name, inferred } = identify(element, role);
     const control = actsAsControl(element, role);
     return { element, role, ariaRole, name, inferred, control, around, place, row: around.row,
-      dialog: around.dialog, scope: NO_SCOPE, piece: 0, lastPiece: 0, folded: false };
+      dialog: around.dialog, scope: NO_SCOPE, outer: "", basis: null, piece: 0, lastPiece: 0, folded: false, sent: null };
   };
 
   /**
-   * @param {Place} place
+   * @param {Element} element
+   * @param {string} tag
+   * @param {number} nth
+   * @param {Place | null} parent
    * @param {Around} around
+   * @param {number} was Its index among the earlier walk's places, or -1.
    * @returns {Section | null} A heading that goes on to name the element's later siblings.
    */
-  function visit(place, around) {
+  function enter(element, tag, nth, parent, around, was) {
+    const old = since && was >= 0 ? since.earlier.places[was] : null;
+    const same = since && old?.nth === nth && !since.changes.deep.has(element);
+    if (same && old.span && !since.changes.touched.has(element) && !gap.includes("|") && sameAround(old.span.around, around)) {
+      endLine();
+      old.parent = parent;
+      copySpan(since.earlier, was, made);
+      return old.span.heading;
+    }
+    /** @type {Place} */
+    const place = { element, tag, nth, parent, path: "", selector: "", look: lookOf(element), size: 1, span: null };
+    const index = places.push(place) - 1;
+    const heading = visit(place, around, same ? was : -1);
+    place.size = places.length - index;
+    return heading;
+  }
+
+  /** @type {(place: Place, around: Around, was: number) => Section | null} */
+  function visit(place, around, was) {
     const { element, tag } = place;
-    const { style, display, visible: drawn } = lookOf(element);
+    const { style, display, visible: drawn } = place.look;
+    const tiedBefore = tied;
     const standIn = !drawn && (tag === "input" || tag === "area") && hasStandIn(element, asked);
     const marked = element.hasAttributes();
+    if (TIED.has(tag) ? !namesItself(element, drawn) : marked && refersElsewhere(element)) tied++;
     if ((display === "none" && !standIn) || (marked && element.getAttribute("hidden") === "until-found")) {
-      if (hidden.length < HIDDEN_LIMIT) hidden += `${element.textContent}\n`;
+      hidden.push(`${element.textContent}\n`);
       return null;
     }
     // The widget beside a hidden twin stands for both.
@@ -133,9 +171,11 @@ export function walk(asked) {
     const cell = display === "table-cell" || (inGrid(around) && CELLS.has(ariaRole));
     const block = !around.muted && !inGrid(around) && (tag === "br" || !(inline || cell || display.startsWith("inline")));
     if (gridRow) lastCell = null;
-    if (gridRow || (block && !gap.includes("|"))) endLine();
+    const opensLine = gridRow || (block && !gap.includes("|"));
+    if (opensLine) endLine();
     else if (cell) beginCell(element, around);
     else if (!inline) gap ||= " ";
+    const from = opensLine && !around.inTable ? markOf(made) : null;
 
     const pointer = around.inControl ? around.pointer : style.cursor === "pointer";
     const inert = element === modal ? false : around.inert || (marked && element.hasAttribute("inert"));
@@ -148,6 +188,7 @@ export function walk(asked) {
 
     /** @type {Item | null} */
     let item = role ? describe(place, role, ariaRole, inner) : null;
+    if (item?.control && (item.inferred || !item.name || isWidget(element, role))) tied++;
     if (item?.control && !forced && isRepeat(item, around.within)) item = null;
     if (item && !item.name && !item.control && !forced && !DIALOGS.has(role)) item = null;
     if (item) {
@@ -166,7 +207,8 @@ export function walk(asked) {
 
     // The shapes of an icon are many, and say nothing.
     const leaf = CHILDLESS.has(tag) || (tag === "svg" && below.inControl);
-    let heading = leaf ? null : visitChildren(place, below, visible);
+    if (leaf && tag === "svg" && element.querySelector("use")) tied++;
+    let heading = leaf ? null : visitChildren(place, below, visible, was);
     if (item) {
       if (item.control && below.muted && item.name && !item.folded) pieces.push(item.name);
       item.lastPiece = pieces.length;
@@ -174,12 +216,14 @@ export function walk(asked) {
     }
     if ((block && !around.inTable) || display === "table-row" || gridRow) endLine();
     else if (!inline) gap ||= " ";
+    if (from && !line && !gap && !run && tied === tiedBefore) place.span = { from, to: markOf(made), around, heading };
     return heading;
   }
 
-  /** @type {(place: Place, around: Around, visible: boolean) => Section | null} */
-  function visitChildren(place, around, visible) {
+  /** @type {(place: Place, around: Around, visible: boolean, was: number) => Section | null} */
+  function visitChildren(place, around, visible, was) {
     const { element } = place;
+    const earlier = since && was >= 0 ? childrenAt(since.earlier, was) : null;
     const unusual = unusualChildren(element, place.tag);
     const [itemsBefore, piecesBefore] = [items.length, pieces.length];
     /** @type {Map<string, number> | null} */
@@ -190,7 +234,7 @@ export function walk(asked) {
       const type = node.nodeType;
       if (type === TEXT && !around.muted) {
         const { data } = /** @type {Text} */ (node);
-        if (!visible) hidden += hidden.length < HIDDEN_LIMIT ? data : "";
+        if (!visible) hidden.push(data);
         else if (/\S/.test(data)) put(data, element);
         else if (line) run += " ";
       }
@@ -200,7 +244,7 @@ export function walk(asked) {
       if (UNDRAWN.has(tag)) continue;
       const nth = ((seen ??= new Map()).get(tag) ?? 0) + 1;
       seen.set(tag, nth);
-      const found = visit({ element: child, tag, nth, parent: place, path: "", selector: "" }, around);
+      const found = enter(child, tag, nth, place, around, earlier?.get(child) ?? -1);
       if (!found) continue;
       let outer = around.section;
       while (outer && outer.level >= found.level) outer = outer.outer;
@@ -214,11 +258,23 @@ export function walk(asked) {
 
   const root = document.documentElement;
   if (root) {
-    visit({ element: root, tag: root.localName, nth: 1, parent: null, path: "", selector: "" }, { row: null, dialog: null, section: null,
-      inert: modal !== null, disabled: false, pointer: false, inControl: false, within: null, inMessage: false, inTable: false, muted: false });
+    enter(root, root.localName, 1, null, { row: null, dialog: null, section: null, inert: modal !== null, disabled: false, pointer: false,
+      inControl: false, within: null, inMessage: false, inTable: false, muted: false }, since?.earlier.places[0]?.element === root ? 0 : -1);
   }
   endLine();
-  return { items, lines, pieces, frames, hidden };
+  return made;
+}
+
+/** Whether a field needs no label from elsewhere, and is no widget's hidden twin. @type {(field: Element, drawn: boolean) => boolean} */
+function namesItself(field, drawn) {
+  if (field.localName !== "input") return false;
+  const { type } = /** @type {HTMLInputElement} */ (field);
+  return type === "hidden" || (drawn && field.hasAttribute("aria-label") && !field.matches("[id],[tabindex],[list],label *") && !refersElsewhere(field));
+}
+
+/** @param {Element} element */
+function refersElsewhere(element) {
+  return element.hasAttribute("aria-labelledby") || element.hasAttribute("aria-owns");
 }
 
 /** Whether it lies in a row that only its role makes one, whose blocks are then layout. @param {Around} around */
@@ -321,7 +377,7 @@ function isClickable(element, around, pointer) {
 
 /** @param {Element} element */
 function controlsIn(element) {
-  return element.firstElementChild ? [...element.querySelectorAll(CONTROL_SELECTOR)].slice(0, 50).filter((inner) => inner.checkVisibility()) : [];
+  return element.firstElementChild ? Array.prototype.slice.call(element.querySelectorAll(CONTROL_SELECTOR), 0, 50).filter((inner) => inner.checkVisibility()) : [];
 }
 
 /**
