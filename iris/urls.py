@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -14,6 +15,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SITE = re.compile(r"[a-z*]+://[^/]+", re.IGNORECASE)
 
 
+@lru_cache(maxsize=16)
 def origin_of(url: str) -> str:
     """Like `https://shop.example:443`; for a file or a URL without a host, its scheme."""
     url = url.strip().removeprefix("blob:").replace("\\", "/")  # A browser reads a backslash as a slash.

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from iris.actions.context import Bound, StepContext
@@ -32,6 +33,7 @@ _LONGEST_SLEEP_MS = 150
 # A look-alike must not win just because the real target is still on its way.
 _STILL_BEFORE_HEALING_MS = 250
 _STILL_BEFORE_GUESSING_MS = 1_500
+_TYPING = ("key", "edit")
 _PLAIN_ROLES = (None, "text", "clickable", "generic", "cell", "gridcell", "row", "listitem", "paragraph", "article")
 
 
@@ -41,7 +43,7 @@ def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
     plain = [step for step in aimed if step.element_role in _PLAIN_ROLES]
     listeners = ["pointer"] if plain or thorough else []
     if any(spec_of(step).types for step in aimed):
-        listeners += ("key", "edit")
+        listeners += _TYPING
     return Focus(
         brief=True,
         listeners=tuple(listeners),
@@ -128,6 +130,9 @@ async def locate(step: StepContext, target: BrowserLessonStep, *, thorough: bool
                 bound = Bound(survey, choice.element, choice, reused=True, alone=alone)
                 if await _others_unchanged(bound):
                     return bound
+    latest = workspace.latest
+    if latest and latest.alive and "key" in latest.focus.listeners and "key" not in focus.listeners:
+        focus = replace(focus, listeners=(*focus.listeners, *_TYPING))  # Or the form's next field would survey again.
     survey = await workspace.survey(focus)
     choice = await decide(workspace, survey, target, step.pinned)
     if (choice.element is None or choice.healed) and "pointer" not in focus.listeners:

@@ -133,6 +133,9 @@ async def click_on(
             raise OutcomeUnknown("outcome_unknown", "the click was sent, but was not seen to arrive")
         guard.input.withdraw()
         raise NotYet("intercepted", f"the click was stopped, because {stopped or 'it did not reach the frame'}")
+    if not report["clicks"] and stopped and guard.ready.get("repeatable") and "checked" in report:
+        guard.input.withdraw()
+        raise NotYet("stale", "it moved as it was pressed")
     if not report["clicks"] and report["needsClick"]:
         why = (
             f"the click was stopped, because {stopped}" if stopped else "the page changed before the click was complete"

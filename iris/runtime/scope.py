@@ -113,10 +113,11 @@ class Scope:
 
     def facts(self, template: BrowserLessonStep) -> Facts:
         """For judging what follows the step."""
-        texts = {name: value for name, value in self.values.items() if isinstance(value, str)}
-        for name, value in self.values.items():
-            keyed = value.items() if isinstance(value, dict) else ()
-            texts |= {f"{name}.{key}": item for key, item in keyed if isinstance(item, str)}
+        values = {name: value for layer in reversed(self.values.maps) for name, value in layer.items()}
+        texts = {name: value for name, value in values.items() if isinstance(value, str)}
+        for name, value in values.items():
+            if isinstance(value, dict):
+                texts |= {f"{name}.{key}": item for key, item in value.items() if isinstance(item, str)}
         texts = {name: text for name, text in texts.items() if text or not is_left_out(name, self.lesson, self.values)}
         defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
         recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}

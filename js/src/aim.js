@@ -261,9 +261,12 @@ export async function aim(request) {
   if (request.guard && point.blank) Object.assign(armed() ?? {}, { blank: true });
   const focus = deepFocus();
   // Taking the focus from a field, or giving it to a list, can move things before the button comes up.
-  const blurs = target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus));
+  const shifts = target !== entry.element || target.localName === "option" || (focus !== null && focus !== target && takesText(focus));
+  // A native box turns only at its click, so if the guard stops the release it can be pressed again.
+  const repeatable = shifts && ending !== undefined && request.unless !== undefined;
+  const blurs = shifts && !repeatable;
   if (request.guard && blurs) Object.assign(armed() ?? {}, { release: () => follow({ x: point.x, y: point.y }) });
-  return { ...point, reports: ending !== undefined, blurs };
+  return { ...point, reports: ending !== undefined, blurs, repeatable };
 }
 
 /** After a press that moved the target, as when a field's message appears above it: where to release. */

@@ -288,3 +288,13 @@ def test_a_large_surface_named_by_its_one_label_is_pressed_at_the_label(web, sit
     web.navigate(site.page(f"<div {listens}><svg id=paper width=900 height=500>{node}</svg></div>"))
     web.double_click(Target(name="beat"))
     assert [path for _, path, _ in site.writes] == ["/open/node"]
+
+
+def test_box_that_moves_as_a_field_loses_the_focus_is_ticked_once_and_its_neighbour_never(web, site):
+    boxes = "".join(f"<div style='height:40px'><label><input type=checkbox id={n}> {n}</label></div>" for n in "ab")
+    message = "<div id=m hidden style='height:40px'>Required</div>"
+    script = "<script>log = []; onclick = (event) => log.push(event.target.id)</script>"
+    web.navigate(site.page(f"<input aria-label=Name onblur='m.hidden = false'>{message}{boxes}{script}"))
+    web.type(Target("textbox", "Name"), "Ann")
+    web.form_input(Target("checkbox", "b"), "true")
+    assert web.page.evaluate("[a.checked, b.checked, log]") == [False, True, ["b"]]

@@ -10,27 +10,30 @@ MUTATE = """(seed) => {
   for (let n = 0; n < 5; n++) random();
   const pick = (list) => list[Math.floor(random() * list.length)];
   const all = (css) => [...document.body.querySelectorAll(css)].filter((e) => !e.closest("#pad,script,style,svg"));
-  const any = () => pick(all(pick(["*", "*", "a,button", "input,select,textarea,label", "tr,li,h1,h2,h3"]))) ?? pick(all("*"));
+  const any = () => pick(all(pick(["*", "*", "a,button", "input,select,label", "tr,li,h1,h2,h3"]))) ?? pick(all("*"));
   const word = () => pick(["Delete", "Open", "Ann", "Save draft", `Row ${Math.floor(random() * 99)}`]);
   const e = any(), other = any();
   const kinds = {
     text: () => { const t = document.createTreeWalker(e, NodeFilter.SHOW_TEXT).nextNode(); if (t) t.data = word(); },
     remove: () => e.remove(),
-    copy: () => { const c = e.cloneNode(true); [c, ...c.querySelectorAll("[id]")].forEach((x) => x.removeAttribute("id")); e.after(c); },
+    copy: () => e.insertAdjacentHTML("afterend", e.outerHTML.replace(/ id="[^"]*"/g, "")),
     move: () => e.contains(other) || other.after(e),
     add: () => e.insertAdjacentHTML(pick(["beforebegin", "afterbegin", "afterend"]), pick([
       `<button>${word()}</button>`, `<a href=#>${word()}</a>`, `<h2>${word()}</h2>`, `<p>${word()}</p>`, word(),
       `<label for="${other.id}">${word()}</label>`, `<div role=dialog><button>${word()}</button></div>`, "<input>"])),
     toast: () => document.body.insertAdjacentHTML("beforeend", `<div role=status>${word()}</div>`),
     attribute: () => e.setAttribute(...pick([["hidden", ""], ["class", "card"], ["aria-label", word()], ["inert", ""],
-      ["disabled", ""], ["style", "visibility: hidden"], ["style", "cursor: pointer"], ["role", "button"], ["open", ""]])),
+      ["disabled", ""], ["style", "visibility: hidden"], ["style", "cursor: pointer"],
+      ["role", "button"], ["open", ""]])),
     value: () => Object.assign(pick(all("input:not([type=file])")) ?? {}, { value: word(), checked: random() < 0.5 }),
     rule: () => {
       const sheet = new CSSStyleSheet();
-      sheet.insertRule(`${e.localName}:nth-child(${2 + Math.floor(random() * 5)}) { ${pick(["display: none", "visibility: hidden"])} }`);
+      const style = pick(["display: none", "visibility: hidden"]);
+      sheet.insertRule(`${e.localName}:nth-child(${2 + Math.floor(random() * 5)}) { ${style} }`);
       document.adoptedStyleSheets = [sheet];
     },
-    shadow: () => e.matches("div,span,p") && !e.shadowRoot && (e.attachShadow({ mode: "open" }).innerHTML = "<button>In</button><slot></slot>"),
+    shadow: () => e.matches("div,span,p") && !e.shadowRoot &&
+      (e.attachShadow({ mode: "open" }).innerHTML = "<button>In</button><slot></slot>"),
     scroll: () => scrollTo({ top: random() * document.documentElement.scrollHeight, behavior: "instant" }),
     focus: () => e.focus({ preventScroll: true }),
   };
