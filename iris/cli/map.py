@@ -7,6 +7,7 @@ from pathlib import Path
 
 from iris.cli.common import add_browser_arguments, address, launch_options, printable
 from iris.errors import UsageError
+from iris.loading import uncollected
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from iris.actions.files import save
-    from iris.sync_api import launch, session_of
+    with uncollected():
+        from iris.actions.files import save
+        from iris.sync_api import launch, session_of
 
     url = address(args.url)
     if args.max_tokens is not None and args.max_tokens < 1:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from iris.cli.common import add_browser_arguments, launch_options, parse_params, printable
 from iris.cli.run_rows import add_row_arguments, run_for_rows, wants_rows
 from iris.errors import ReplayError, UsageError
+from iris.loading import uncollected
 from iris.remedies import COMMAND_LINE
 
 if TYPE_CHECKING:
@@ -51,8 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def describe(step: StepResult) -> str:
     """One line of progress, and one more for each thing worth knowing."""
+    from iris.lessons.browser_schema import BrowserActionType
+
     value = f" = {json.dumps(step.value[:40], ensure_ascii=False)}" if step.value and step.element else ""
-    said = {True: ": yes", False: ": no"}[step.output] if step.action_type.value == "if" else value
+    judged = step.action_type is BrowserActionType.IF and step.output is not None
+    said = (": yes" if step.output else ": no") if judged else value
     took = "skipped" if step.status == "skipped" else f"{step.duration_ms:.0f} ms"
     lines = [f"{step.path:>3}  {step.action_type.value:<10} {step.wanted}{said}  ({took})"]
     if step.heal:
@@ -69,6 +73,7 @@ def describe(step: StepResult) -> str:
 
 def _summary(result: RunResult, updated: bool) -> str:
     from iris.batch.results import distinct_heals, doubt, reached, skipped
+    from iris.lessons.browser_schema import BrowserActionType
     from iris.lessons.recorded_values import defaults_line
 
     done = sum(step.status == "done" for step in result.steps)
@@ -87,7 +92,7 @@ def _summary(result: RunResult, updated: bool) -> str:
         lines.append(defaults_line(result.defaults))
     if result.heals:
         saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
-        calls = tuple(f"{step.path}." for step in result.steps if step.action_type.value == "call")
+        calls = tuple(f"{step.path}." for step in result.steps if step.action_type is BrowserActionType.CALL)
         own = [heal for heal in result.heals if not heal.path.startswith(calls)]
         if len(own) < len(result.heals):
             saved = f"{saved if own else ''} To save a called lesson's heals, run it with --heal update.".strip()
@@ -101,9 +106,10 @@ def run(args: argparse.Namespace) -> int:
     if wants_rows(args):
         return run_for_rows(args)
 
-    from iris.port import run_sync
-    from iris.runtime.options import checked_lesson, replay_options
-    from iris.sync_api import launch, run_on, session_of
+    with uncollected():
+        from iris.port import run_sync
+        from iris.runtime.options import checked_lesson, replay_options
+        from iris.sync_api import launch, run_on, session_of
 
     params, options = parse_params(args.param), launch_options(args)
     progress = None if args.json else lambda step: print(describe(step), flush=True)

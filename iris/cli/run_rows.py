@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from iris.cli.common import launch_options, parse_params, printable
 from iris.errors import UsageError
+from iris.loading import uncollected
 
 if TYPE_CHECKING:
     from iris.bulk.records import JobResult
@@ -90,7 +91,8 @@ def _waiting(texts: list[str] | None) -> list[int] | Literal["all"]:
 
 
 def run_for_rows(args: argparse.Namespace) -> int:
-    from iris.bulk.jobs import Interrupted, answer_rows, destination, run_rows
+    with uncollected():
+        from iris.bulk.jobs import Interrupted, answer_rows, destination, run_rows
 
     for name in _SINGLE_ONLY:
         if getattr(args, name):

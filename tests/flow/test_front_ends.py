@@ -39,6 +39,13 @@ def test_a_report_folds_a_long_loop_but_for_the_turns_that_differ(web, site):
     assert describe(result.steps[2]) == '1[1].2  type       element "Email"  (skipped)'
 
 
+def test_progress_gives_an_if_s_answer_only_when_it_has_one(web, site):
+    branches = [step("if", when={"element_name": name}, steps=[SAVE]) for name in ("Fax", "Twin")]
+    result = failure(web, lesson(site.page(FORM + "<button>Twin</button>" * 2), *branches)).result
+    assert ": no  (" in describe(result.steps[0])
+    assert result.failed_step.path == "2" and ":" not in describe(result.failed_step)
+
+
 def test_a_plan_shows_the_steps_inside_and_keeps_its_list(web, site):
     loop = step("for_each", items="{{people}}", steps=[step("type", "Name", "{{item.name}}"), SAVE])
     job = lesson(None, step("type", "Fax", "{{email}}"), loop, parameters=SKIP)
