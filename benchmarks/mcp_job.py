@@ -62,7 +62,8 @@ async def measure(server, work, first=0, last=-1, mode="auto"):
 
 
 async def iris(site, folder, _peers, group, user):
-    server = job.iris_server(folder, site, IRIS_CHROMIUM=find_chromium(None))
+    checkout = str(Path(__file__).absolute().parent.parent)
+    server = job.iris_server(folder, site, IRIS_CHROMIUM=find_chromium(None), PYTHONPATH=checkout)
     first, saved = await measure(server, lambda call: job.first_time(call, site.origin, group, user), 1, -3)
     others = (f"{group}b", f"{user}b")
     later, _ = await measure(server, lambda call: job.again(call, saved, (group, user), others))

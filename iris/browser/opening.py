@@ -62,7 +62,7 @@ async def launch(
     chosen, state = ContextOptions(settings, untrusted=untrusted), _state(storage_state)
 
     async def start(playwright: Any) -> PlaywrightPort:
-        options = _context_options(chosen, playwright)
+        options = _context_options(chosen, playwright, settings)
 
         def persistent(**more: Any) -> Any:
             return playwright.chromium.launch_persistent_context(Path(profile or "").expanduser(), **options, **more)
@@ -129,17 +129,22 @@ class SharedChromium:
         self._playwright: Any = None
         self._browser: Any = None
 
-    async def open(self, *, storage_state: StorageState | None = None) -> PlaywrightPort:
-        """A fresh context. Starts Chromium at first use and again after a crash; calls must not overlap."""
-        chosen, state = ContextOptions(self._settings, untrusted=self._untrusted), _state(storage_state)
+    async def start(self) -> ContextOptions:
+        """Start Chromium unless it is running. Gives the options of its contexts."""
+        chosen = ContextOptions(self._settings, untrusted=self._untrusted)
         if self._browser is None or not self._browser.is_connected():
             executable = find_chromium(self._settings.chromium)
             self._playwright = self._playwright or await self._driver.start()
             self._browser = await _start(self._driver, self._playwright.chromium.launch, executable, self._settings)
             if chosen.bound_headers:
                 await chosen.send_bound_headers(await browser_channel(self._driver, self._browser, lambda: None))
+        return chosen
+
+    async def open(self, *, storage_state: StorageState | None = None) -> PlaywrightPort:
+        """A fresh context. Starts Chromium at first use and again after a crash; calls must not overlap."""
+        state, chosen = _state(storage_state), await self.start()
         try:
-            options = _context_options(chosen, self._playwright)
+            options = _context_options(chosen, self._playwright, self._settings)
             port = await _in_new_context(type(self._driver)(), self._browser, options, state, [])
         except Error as error:
             raise IrisError(f"The browser gave no page: {_cause(error)}.", reason="browser_closed") from None
@@ -215,8 +220,9 @@ def _cause(error: Error) -> str:
     return error.message.splitlines()[0].split(": ", 1)[-1].rstrip(".")
 
 
-def _context_options(chosen: ContextOptions, playwright: Any) -> dict[str, Any]:
-    return {"viewport": {"width": VIEWPORT[0], "height": VIEWPORT[1]}, **chosen.for_playwright(playwright.devices)}
+def _context_options(chosen: ContextOptions, playwright: Any, settings: Settings) -> dict[str, Any]:
+    devices = {} if settings.browser.device is None else playwright.devices  # Each reading copies them all.
+    return {"viewport": {"width": VIEWPORT[0], "height": VIEWPORT[1]}, **chosen.for_playwright(devices)}
 
 
 def _state(state: StorageState | None) -> dict[str, Any] | None:

@@ -15,6 +15,7 @@ from mcp.types import Tool as ListedTool
 from iris import __version__
 from iris.errors import IrisError, UsageError
 from iris.mcp import catalog
+from iris.mcp.browsers import Browsers
 from iris.mcp.clients import CALLER, Caller, Clients, Handler
 from iris.mcp.flags import Config
 from iris.mcp.replies import Reply, failure
@@ -24,11 +25,11 @@ _log = logging.getLogger(__name__)
 
 
 class IrisServer(MCPServer[Any]):
-    def __init__(self, settings: Settings, config: Config) -> None:
+    def __init__(self, settings: Settings, config: Config, browsers: Browsers) -> None:
         browser = config.tools != "eval"
         instructions = catalog.instructions(settings, config.no_browser) if browser else None
         super().__init__("iris", version=__version__, instructions=instructions, log_level="WARNING")
-        self.clients = Clients(settings, config)
+        self.clients = Clients(settings, config, browsers)
         self._over_http = config.http
         self._tools = catalog.tools(config.no_browser) if browser else {}
         if config.tools != "browser":

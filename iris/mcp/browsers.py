@@ -11,10 +11,12 @@ from iris.mcp.flags import Config
 from iris.settings import Settings
 
 if TYPE_CHECKING:
+    from iris.browser.drivers import Driver
     from iris.browser.opening import SharedChromium
     from iris.port import Port
 
 _CLOSE_TIMEOUT_S = 5
+_UNUSED_S = 30
 
 
 class Browsers:
@@ -25,6 +27,44 @@ class Browsers:
         self._shared: SharedChromium | None = None
         self._for_previews: SharedChromium | None = None
         self._turn = asyncio.Lock()
+        self._early: asyncio.Task[Port | None] | None = None
+        """The start of `_shared`, until a client asks for a page."""
+        self._expiry: asyncio.Task[None] | None = None
+
+    def start_early(self, driver: Driver | None = None) -> None:
+        """Get ready for a first call, and let go if none comes. A failure is left for that call to meet and report."""
+        if not self._config.starts_early or self._turn.locked():
+            return
+        from iris.browser.drivers import AsyncDriver
+        from iris.browser.opening import SharedChromium
+
+        if self._shared is None:
+            self._shared = SharedChromium(driver or AsyncDriver(), self._settings, untrusted=True)
+            self._early = asyncio.ensure_future(self._prepare(self._shared))
+        if self._expiry:
+            self._expiry.cancel()
+        self._expiry = asyncio.ensure_future(self._expire()) if self._early else None
+
+    async def _prepare(self, shared: SharedChromium) -> Port | None:
+        if self._settings.headless:  # Nobody has asked for a window yet.
+            with contextlib.suppress(Exception):
+                if self._config.state is None:  # A saved login is read when it is needed.
+                    return await shared.open()
+                await shared.start()
+        return None
+
+    async def _expire(self) -> None:
+        await asyncio.sleep(_UNUSED_S)
+        async with self._turn:
+            self._expiry = None
+            await self._close_shared()
+
+    async def _take_early(self) -> Port | None:
+        early, expiry, self._early, self._expiry = self._early, self._expiry, None, None
+        if expiry:
+            expiry.cancel()
+        port = await early if early else None
+        return port if port and not port.pages[0].gone else None
 
     async def open(self) -> Port:
         from iris.browser import opening
@@ -36,6 +76,8 @@ class Browsers:
                 return await opening.connect(AsyncDriver(), config.cdp_url)
             if config.profile:
                 return await opening.launch(AsyncDriver(), self._settings, profile=config.profile, untrusted=True)
+            if port := await self._take_early():
+                return port
             if self._shared:
                 try:
                     return await self._shared.open(storage_state=config.state)
@@ -57,8 +99,19 @@ class Browsers:
             self._for_previews = self._for_previews or opening.SharedChromium(AsyncDriver(), settings, untrusted=True)
             return await self._for_previews.open()
 
+    async def _close_shared(self) -> None:
+        with contextlib.suppress(asyncio.TimeoutError):  # A launch that is cut short leaves its files behind.
+            await asyncio.wait_for(self._take_early(), _CLOSE_TIMEOUT_S)
+        shared, self._shared = self._shared, None
+        await _close(shared)
+
     async def close(self) -> None:
-        running, self._shared, self._for_previews = (self._shared, self._for_previews), None, None
-        for shared in filter(None, running):
-            with contextlib.suppress(Exception):  # It may be dead or hung already.
-                await asyncio.wait_for(shared.close(), _CLOSE_TIMEOUT_S)
+        for_previews, self._for_previews = self._for_previews, None
+        await self._close_shared()
+        await _close(for_previews)
+
+
+async def _close(shared: SharedChromium | None) -> None:
+    if shared:
+        with contextlib.suppress(Exception):  # It may be dead or hung already.
+            await asyncio.wait_for(shared.close(), _CLOSE_TIMEOUT_S)

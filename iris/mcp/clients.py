@@ -100,6 +100,10 @@ class Client:
     def idle_s(self) -> float:
         return 0 if self._users or self.calls.jobs else time.monotonic() - self._used_at
 
+    def expect_work(self) -> None:
+        """The browser can start while the model writes its next call."""
+        self._among.browsers.start_early()
+
     async def browser(self) -> Session:
         """A session with a live page: started at first use, and again after a crash."""
         if self.session and not await self._revived(self.session):
@@ -195,9 +199,8 @@ async def _answers(session: Session) -> bool:
 
 
 class Clients:
-    def __init__(self, settings: Settings, config: Config) -> None:
-        self.settings, self.config = settings, config
-        self.browsers = Browsers(settings, config)
+    def __init__(self, settings: Settings, config: Config, browsers: Browsers) -> None:
+        self.settings, self.config, self.browsers = settings, config, browsers
         self.traces = TraceStore.from_settings(settings)
         self._clients: dict[str, Client] = {}
         self._holder: Client | None = None

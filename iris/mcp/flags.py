@@ -33,6 +33,11 @@ class Config:
     state: str | None = None
     approval_timeout_s: float = 120
 
+    @property
+    def starts_early(self) -> bool:
+        """Over HTTP no client waits for the start, and a profile or a running Chrome is not ours to take unasked."""
+        return not (self.http or self.no_browser or self.tools == "eval" or self.profile or self.cdp_url)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES

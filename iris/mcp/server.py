@@ -15,6 +15,7 @@ from iris.mcp.flags import add_arguments, config_from
 
 if TYPE_CHECKING:
     from iris.mapper.page_map import PageMap
+    from iris.settings import Settings
 
 __all__ = ["main", "process_map_result"]
 
@@ -29,14 +30,15 @@ def process_map_result(result: str | dict[str, Any]) -> PageMap:
 
 
 def run(args: argparse.Namespace) -> int:
-    from iris.settings import load_settings
+    def read_settings() -> Settings:
+        from iris.settings import load_settings
+
+        headless = False if args.headed else None
+        return load_settings(project_dir=args.project_dir, headless=headless, timeout_ms=args.timeout_ms)
 
     config = config_from(args)
     if args.project_dir and not os.path.isdir(os.path.expanduser(args.project_dir)):
         raise UsageError(f"--project-dir {args.project_dir} is not a folder.", reason="bad_setting")
-    settings = load_settings(
-        project_dir=args.project_dir, headless=False if args.headed else None, timeout_ms=args.timeout_ms
-    )
     if importlib.util.find_spec("mcp") is None:
         raise IrisError('The MCP server needs an extra: pip install "empirica-iris[mcp]".', reason="missing_extra")
     level = _LOG_LEVELS.get(os.environ.get("IRIS_LOG_LEVEL", "").lower(), logging.WARNING)
@@ -44,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 
     from iris.mcp.transports import serve
 
-    serve(settings, config)
+    serve(read_settings, config)
     return 0
 
 

@@ -7,20 +7,23 @@ import contextlib
 import os
 import signal
 import sys
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from iris.mcp.app import IrisServer
 from iris.mcp.flags import Config
-from iris.settings import Settings
+from iris.mcp.startup import load_server
+
+if TYPE_CHECKING:
+    from iris.settings import Settings
 
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-def serve(settings: Settings, config: Config) -> None:
-    asyncio.run(_serve(IrisServer(settings, config), config))
+def serve(read_settings: Callable[[], Settings], config: Config) -> None:
+    asyncio.run(_serve(read_settings, config))
 
 
-async def _serve(app: IrisServer, config: Config) -> None:
+async def _serve(read_settings: Callable[[], Settings], config: Config) -> None:
     loop = asyncio.get_running_loop()
     stop: asyncio.Future[Any] = loop.create_future()
 
@@ -32,6 +35,7 @@ async def _serve(app: IrisServer, config: Config) -> None:
     for number in _STOPS:
         with contextlib.suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(number, on_signal, number)
+    app = await load_server(read_settings, config)
     serving: asyncio.Future[Any]
     if config.http:
         from iris.mcp.web import serve_http

@@ -51,6 +51,8 @@ def _calibration(client: Client, made: Assessment, intent: str) -> dict[str, Any
 
 
 async def assess(client: Client, given: arguments.Assess, _: object) -> Reply:
+    if given.phase == "preflight":
+        client.expect_work()
     context = await _context(client) if given.phase == "check" else None
     made = await submit(client, given.phase, given.know, given.uncertainty, given.intent, context)
     closed = made.recorded and given.phase == "postflight"
