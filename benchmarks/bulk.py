@@ -29,6 +29,7 @@ from tests.support import services
 
 APP = Path(__file__).parent.parent / "fixtures" / "counting_app"
 IRIS = [sys.executable, "-m", "iris"]
+LIKE_FOR_LIKE = "Playwright, a context a row, Iris's Chromium flags"
 VICTIMS = ("worker and browser", "everything", "driver", "worker", "browser")
 
 
@@ -97,7 +98,10 @@ def cpu_seconds(processes):
 
 
 def rate(app, folder, args):
-    """Whole-command rates include start-up and login. The steady rate is from the first write to the last."""
+    """Whole-command rates include start-up and login. The steady rate is from the first write to the last.
+
+    The ratio is to the loop that differs from Iris in neither isolation, browser nor flags.
+    """
 
     def plain(*options):
         return lambda data: [sys.executable, str(Path(__file__).with_name("bulk_plain.py")), app.origin, data, *options]
@@ -106,7 +110,7 @@ def rate(app, folder, args):
         contenders = {
             "Iris, 1 worker": lambda data: iris_run(app, data, "--workers", 1),
             "Playwright, a context a row": plain(),
-            "Playwright, a context a row, Iris's Chromium flags": plain("--iris-flags"),
+            LIKE_FOR_LIKE: plain("--iris-flags"),
             "Iris, 2 workers": lambda data: iris_run(app, data, "--workers", 2),
             "Playwright, one page for all rows": plain("--one-page"),
         }
@@ -133,7 +137,7 @@ def rate(app, folder, args):
     print(f"{args.rows} rows, median of {args.rounds}; load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores")
     print(f"{'':52}{'rows/min':>9}{'steady':>8}{'ratio':>7}{'CPU s/row':>11}")
     for name, (whole, steady, cpu) in medians.items():
-        print(f"{name:52}{whole:9.0f}{steady:8.0f}{whole / medians['Playwright, a context a row'][0]:7.2f}{cpu:11.3f}")
+        print(f"{name:52}{whole:9.0f}{steady:8.0f}{whole / medians[LIKE_FOR_LIKE][0]:7.2f}{cpu:11.3f}")
     size = sum(path.stat().st_size for path in folder.glob(".empirica/iris/*.db"))
     print(
         f"Iris's stores: {size / args.rows / args.rounds / sum('Iris' in n[:4] for n in samples) / 1000:.1f} kB a row"

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import importlib
 import json
 import os
 import signal
 import sys
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from iris.bulk.attempt import Ticket
-from iris.bulk.records import Instructions, Job
-from iris.bulk.runner import RowRunner
-from iris.bulk.store import open_store
+from iris.browser.early_driver import EarlyDriver
 from iris.errors import IrisError
-from iris.policy.rules import Approval
-from iris.sentinel.shared_go_ahead import SharedGoAhead
-from iris.settings import Settings
+from iris.loading import uncollected
+
+if TYPE_CHECKING:
+    from iris.bulk.runner import RowRunner
+    from iris.policy.rules import Approval
 
 
 def main() -> None:
@@ -71,6 +71,23 @@ class _Child:
 
     async def serve(self) -> None:
         threading.Thread(target=self._listen, args=(asyncio.get_running_loop(),), daemon=True).start()
+        driver = EarlyDriver()
+        try:
+            with uncollected():
+                await driver.start_early()
+                await asyncio.to_thread(importlib.import_module, "iris.bulk.runner")
+            await self._work(driver)
+        finally:
+            await driver.stop()
+
+    async def _work(self, driver: EarlyDriver) -> None:
+        from iris.bulk.attempt import Ticket
+        from iris.bulk.records import Instructions, Job
+        from iris.bulk.runner import RowRunner
+        from iris.bulk.store import open_store
+        from iris.sentinel.shared_go_ahead import SharedGoAhead
+        from iris.settings import Settings
+
         if (start := await self._orders.get()) is None:
             return
         settings, job = Settings.model_validate(start["settings"]), Job.model_validate(start["job"])
@@ -78,7 +95,8 @@ class _Child:
         go_ahead = SharedGoAhead(settings, f"Run {job.lesson} for each row")
         try:
             with open_store(settings, start["store"]) as store, contextlib.closing(go_ahead):
-                runner = self._runner = RowRunner(store, settings, go_ahead, self._ask if start["asks"] else None)
+                ask = self._ask if start["asks"] else None
+                runner = self._runner = RowRunner(store, settings, go_ahead, ask, driver)
                 try:
                     self._say(idle=True)
                     while (order := await self._orders.get()) and not self._ended:

@@ -1,9 +1,11 @@
-"""A warm Chromium that gives each row a browser context of its own, made while the row before it runs."""
+"""A warm Chromium that gives each row a session in a browser context of its own, made while the row before it runs."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from iris.browser.drivers import AsyncDriver
@@ -17,36 +19,52 @@ LoginState = dict[str, Any] | None
 _CLOSE_TIMEOUT_S = 20
 
 
+@dataclass(frozen=True)
+class _Spare:
+    state: LoginState
+    settings: Settings
+    session: asyncio.Task[Session]
+
+
 class Contexts:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._chromium = SharedChromium(AsyncDriver(), settings)
-        self._spare: tuple[LoginState, asyncio.Task[Port]] | None = None
+    def __init__(
+        self, settings: Settings, new_session: Callable[[Port, Settings], Session], driver: AsyncDriver | None = None
+    ) -> None:
+        self._settings, self._new_session = settings, new_session
+        self._chromium = SharedChromium(driver or AsyncDriver(), settings)
+        self._spare: _Spare | None = None
         self._closing: asyncio.Task[None] | None = None
 
-    async def _open(self, state: LoginState) -> Port:
+    async def _open(self, state: LoginState, settings: Settings) -> Session:
         try:
-            return await self._chromium.open(storage_state=state)
+            return self._new_session(await self._chromium.open(storage_state=state), settings)
         except IrisError:
             raise
         except Exception as error:  # Playwright reports the death of its own driver untyped.
             raise IrisError(f"The browser gave no page: {error}.", reason="browser_closed") from None
 
-    async def take(self, state: LoginState, *, prepare_next: bool = True) -> Port:
-        """A context that no page has been loaded in."""
-        port = await self._take_spare(state) or await self._open(state)
-        if prepare_next:
-            self._spare = state, asyncio.ensure_future(self._open(state))
-        return port
+    async def _prepare(self, state: LoginState, settings: Settings) -> Session:
+        """Not `Session.open`: its hold on requests is the whole browser's, and would judge the running row's."""
+        session = await self._open(state, settings)
+        with contextlib.suppress(IrisError):  # The row that takes it tries again.
+            await session.workspace.tab()
+        return session
 
-    async def _take_spare(self, state: LoginState) -> Port | None:
+    async def take(self, state: LoginState, settings: Settings, *, prepare_next: bool = True) -> Session:
+        """In a context that no page has been loaded in. It has yet to be opened."""
+        session = await self._take_spare(state, settings) or await self._open(state, settings)
+        if prepare_next:
+            self._spare = _Spare(state, settings, asyncio.ensure_future(self._prepare(state, settings)))
+        return session
+
+    async def _take_spare(self, state: LoginState, settings: Settings) -> Session | None:
         spare, self._spare = self._spare, None
         if spare:
             with contextlib.suppress(IrisError):
-                port = await spare[1]
-                if spare[0] is state and not port.pages[0].gone:
-                    return port
-                await port.close()
+                session = await spare.session
+                if spare.state is state and spare.settings == settings and not session.workspace.page.gone:
+                    return session
+                await session.close()
         return None
 
     async def close_later(self, session: Session) -> None:
@@ -67,7 +85,7 @@ class Contexts:
         spare, self._spare = self._spare, None
 
         async def everything() -> None:
-            await asyncio.gather(self._closed(), *([spare[1]] if spare else []), return_exceptions=True)
+            await asyncio.gather(self._closed(), *([spare.session] if spare else []), return_exceptions=True)
             await chromium.close()
 
         with contextlib.suppress(Exception):  # A browser that has died may fail in any way, or never answer.

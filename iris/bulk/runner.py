@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from iris.batch.results import RunResult, distinct_heals
+from iris.browser.drivers import AsyncDriver
 from iris.bulk.attempt import Ask, Attempt, Ticket
 from iris.bulk.contexts import Contexts, LoginState
 from iris.bulk.policies import settings_for
@@ -17,7 +18,6 @@ from iris.bulk.store import JobStore
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
 from iris.outcomes.tracking import SIGNED_OUT
-from iris.policy.enforcement import Approver
 from iris.policy.rules import Approval
 from iris.port import Port
 from iris.remedies import BULK
@@ -66,9 +66,16 @@ class _Login:
 class RowRunner:
     """One browser, and one row at a time."""
 
-    def __init__(self, store: JobStore, settings: Settings, go_ahead: SharedGoAhead, ask: Ask | None = None) -> None:
+    def __init__(
+        self,
+        store: JobStore,
+        settings: Settings,
+        go_ahead: SharedGoAhead,
+        ask: Ask | None = None,
+        driver: AsyncDriver | None = None,
+    ) -> None:
         self._store, self._settings, self._go_ahead, self._ask = store, settings, go_ahead, ask
-        self._contexts = Contexts(settings)
+        self._contexts = Contexts(settings, self._new_session, driver)
         self._traces = TraceStore.from_settings(settings)
         self._sentinel = go_ahead.sentinel()
         self._logins: dict[str, _Login] = {}
@@ -102,8 +109,8 @@ class RowRunner:
                 self._store.stop(job, str(error))
             self._store.abandon(*row)
 
-    def _session(self, port: Port, settings: Settings, approve: Approver | None) -> Session:
-        return Session(port, settings, approve=approve, sentinel=self._sentinel, traces=self._traces)
+    def _new_session(self, port: Port, settings: Settings) -> Session:
+        return Session(port, settings, sentinel=self._sentinel, traces=self._traces)
 
     async def _approve(self, approval: Approval) -> bool:
         """For the set-up lesson, which has no row to keep a question with."""
@@ -112,7 +119,8 @@ class RowRunner:
     async def _log_in(self, run: str, instructions: Instructions, settings: Settings) -> _Login:
         login = _Login(instructions.storage_state)
         if instructions.setup:
-            session = self._session(await self._contexts.take(login.state, prepare_next=False), settings, self._approve)
+            session = await self._contexts.take(login.state, settings, prepare_next=False)
+            session.enforcer.approve = self._approve
             try:
                 await session.open()
                 options = Options(
@@ -145,7 +153,8 @@ class RowRunner:
         """False if the row should be tried again after a new login."""
         store, row = self._store, (ticket.job, ticket.key, ticket.claim)
         attempt = Attempt(store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
-        session = self._session(await self._contexts.take(login.state), settings, attempt.approve)
+        session = await self._contexts.take(login.state, settings)
+        session.enforcer.approve = attempt.approve
         try:
             result, turned_away = await self._play(session, attempt, instructions, claimed)
         except BaseException:

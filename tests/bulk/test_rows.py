@@ -71,6 +71,14 @@ def test_rows_share_nothing_but_the_login(bench, site):
     assert [row.outcome.outputs for row in rows] == [{"seen": "|||login=1|2"}] * 3
 
 
+def test_a_login_in_session_storage_reaches_each_row(bench, site):
+    log_in = site.page('<label>Code <input oninput="sessionStorage.code = this.value"></label>')
+    page = site.page(FORM.format("id=seen") + "<script>seen.value = sessionStorage.code</script>")
+    job = lesson(page, ("extract", "Name", "value", {"output": "seen"}), TYPE)
+    rows = bench.run(job, ["Ann", "Bo"], setup=lesson(log_in, ("type", "Code", "7")))
+    assert [(row.outcome.outputs, row.exposure) for row in rows] == [({"seen": "7"}, Exposure.NONE)] * 2
+
+
 def test_a_row_that_sent_nothing_may_run_again_even_after_a_click(bench, site):
     (row,) = bench.run(lesson(site.page(FORM.format("pattern=[0-9]+")), TYPE, SAVE, FAIL))
     assert (row.state, row.exposure, site.writes) == ("failed", Exposure.NONE, [])
@@ -129,6 +137,7 @@ def test_a_failed_login_stops_the_job_at_once(bench, site):
 
 
 def test_the_policy_holds_for_rows(bench, site):
+    bench.run(lesson(site.page(FORM.format("")), TYPE))  # It leaves a context that was made ready with no policy.
     (row,) = bench.run(lesson(site.page(FORM.format("")), TYPE, SAVE), policy=Policy(read_only=True))
     assert (row.state, row.outcome.reason, row.exposure, site.writes) == ("failed", "policy_denied", Exposure.NONE, [])
 
