@@ -14,19 +14,21 @@ export function modifiersOf(event) {
   return [event.ctrlKey && "Control", event.metaKey && "Meta", event.altKey && "Alt", event.shiftKey && "Shift"].filter(Boolean);
 }
 
+/** @type {(event: MouseEvent, box: DOMRect) => import("./spots.js").Offset} */
+const offsetIn = ({ clientX, clientY }, { left, top, width, height }) =>
+  ({ x: round(clientX - left), y: round(clientY - top), size: [round(width), round(height)] });
+
 /** On a canvas, the spot is all that says what was meant. @type {(hit: Element, event: MouseEvent) => import("./spots.js").Offset | null} */
 export function offsetOn(hit, event) {
   if (!(hit instanceof HTMLCanvasElement) || closest(parentOf(hit), (at) => at.matches(CONTROL_SELECTOR))) return null;
-  const { left, top, width, height } = hit.getBoundingClientRect();
-  return { x: round(event.clientX - left), y: round(event.clientY - top), size: [round(width), round(height)], bitmap: [hit.width, hit.height] };
+  return { ...offsetIn(event, hit.getBoundingClientRect()), bitmap: [hit.width, hit.height] };
 }
 
 /** The spot in a large drawing, which counts if no smaller part of it is a target. @type {typeof offsetOn} */
 export function offsetInDrawing(hit, event) {
   const drawing = closest(hit, (at) => at instanceof SVGSVGElement && !at.ownerSVGElement);
-  const { left, top, width, height } = drawing?.getBoundingClientRect() ?? new DOMRect();
-  if (Math.min(width, height) < LARGE_PX) return null;
-  return { x: round(event.clientX - left), y: round(event.clientY - top), size: [round(width), round(height)] };
+  const box = drawing?.getBoundingClientRect() ?? new DOMRect();
+  return Math.min(box.width, box.height) < LARGE_PX ? null : offsetIn(event, box);
 }
 
 /** A stroke's points, fewer if they are many. @param {number[][]} points */
