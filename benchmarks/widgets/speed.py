@@ -24,6 +24,7 @@ from iris.browser.opening import LAUNCH_ARGS
 from iris.lessons.storage import LessonStore
 
 CASES = runpy.run_path(str(Path(__file__).with_name("cases.py")), {"Case": Case})["CASES"]
+TRIES = 5
 DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -44,12 +45,15 @@ def recorded(browser, store, case, url):
     return store.load(case.name)
 
 
-def verify(page, wanted):
+class Missed(AssertionError):
+    """Playwright said nothing, and the widget does not hold the value."""
+
+
+def state_of(page):
     page.evaluate(DRAWN)
     page.mouse.click(1200, 680)  # Some fields commit only on losing the focus.
     page.evaluate(DRAWN)
-    state = page.evaluate("reference.value || state()")
-    assert state == wanted, f"{page.url} holds {state!r}, not {wanted!r}"
+    return page.evaluate("reference.value || state()")
 
 
 def measure(pages, browser, lesson, case, url, rounds):
@@ -60,10 +64,17 @@ def measure(pages, browser, lesson, case, url, rounds):
     }
 
     def after(side):
-        verify(pages[side], case.b if params else case.a)
+        state, wanted = state_of(pages[side]), case.b if params else case.a
+        if state != wanted:
+            raise (AssertionError if side == "iris" else Missed)(f"{case.name}: {side} left {state!r}, not {wanted!r}")
         pages[side].goto("about:blank")  # Or its animations would run in the other side's time.
 
-    return interleave(contenders, rounds, lambda side: load(pages[side], url), after)
+    for _ in range(TRIES):
+        try:
+            return interleave(contenders, rounds, lambda side: load(pages[side], url), after)
+        except Missed as miss:  # Its click can fall between a list's first frame and its animation.
+            print(f"{miss}. Measuring again.", flush=True)
+    raise SystemExit(f"Playwright does not get {case.name} right.")
 
 
 def line(name, ours, theirs):

@@ -74,7 +74,8 @@ def _is_plain(element: MappedElement, value: str) -> bool:
 
 
 async def _drive(step: StepContext, bound: Bound, value: str) -> None:
-    if bound.element.tag == "input" and bound.element.expanded is None and not isinstance(bound, Part):
+    element = bound.element
+    if element.tag == "input" and element.expanded is None and element.role != "slider" and not isinstance(bound, Part):
         # Its markup says nothing of a pop-up. Whether any script listens to it does.
         await step.workspace.survey(replace(focus_for(step.filled), listeners=Focus().listeners))
         bound = bound.touched

@@ -3,7 +3,7 @@ import { parentOf, squeeze } from "./dom.js";
 import { roleOf } from "./roles.js";
 import { isEditor, textOf } from "./text.js";
 import { editorText, fedBy } from "./widget-editor.js";
-import { hasPopup, segmentsIn, shownValue } from "./widget-shell.js";
+import { hasPopup, isDrawn, segmentsIn, shownValue } from "./widget-shell.js";
 
 export const MASK = "••••";
 
@@ -89,13 +89,25 @@ export function isReadonly(element) {
   return element.ariaReadOnly === "true" || ("readOnly" in element && element.readOnly === true);
 }
 
+/** @type {WeakMap<Element, Set<string>>} What each native box's `aria-checked` has been seen to say. */
+const announced = new WeakMap();
+
 /**
  * @param {Element} element
  * @param {string} role
  * @returns {boolean | undefined}
  */
 export function checkedOf(element, role) {
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) return element.checked;
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
+    const says = element.ariaChecked;
+    if (says !== "true" && says !== "false") return element.checked;
+    const said = (announced.get(element) ?? new Set()).add(says);
+    announced.set(element, said);
+    // A script that draws the box may leave its hidden input behind. But markup may also have an `aria-checked` that
+    // nothing updates, so it counts only once it has changed, or if it is on though the input did not start so.
+    const kept = said.size > 1 || (says === "true" && !element.defaultChecked);
+    return kept && !isDrawn(element) ? says === "true" : element.checked;
+  }
   if (CHECKABLE.has(role)) return element.ariaChecked === "true";
   return element.ariaPressed ? element.ariaPressed === "true" : undefined;
 }

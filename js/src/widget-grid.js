@@ -90,6 +90,19 @@ export function virtualScroller(rows) {
 }
 
 /**
+ * How far down the rows are drawn without a gap, which is often well past the view. Placeholders, which all say the
+ * same, end the run, and the last row is left out in case it is the first of them.
+ * @param {Row[]} rows
+ * @param {number} top
+ */
+export function drawnBelow(rows, top) {
+  const run = rows.map(({ element, cells }) => ({ box: element.getBoundingClientRect(), text: [...cells.values()].map(cellText).join("") }))
+    .filter(({ box }) => box.bottom > top).sort((a, b) => a.box.top - b.box.top);
+  const end = run.findIndex(({ box, text }, at) => !text || text === run[at + 1]?.text || !(run[at + 1]?.box.top < box.bottom + 4));
+  return end > 0 ? run[end - 1].box.top - Math.max(top, run[0].box.top) : 0;
+}
+
+/**
  * The item that an element is in, and its fellows: siblings that are built alike, each with a text of its own.
  * @param {Element} element
  * @param {Element} [other] Something in a fellow item.

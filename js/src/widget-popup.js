@@ -126,14 +126,3 @@ export function expanderOf({ element, caption }) {
 export function scrollerOf(element) {
   return lineage(parentOf(element), 8).find((at) => at.scrollHeight > at.clientHeight + 4 && at.clientHeight > 20 && styleOf(at).overflowY !== "visible") ?? null;
 }
-
-/** Whether any of them is still sliding or fading. @param {Element[]} elements */
-export function inMotion(elements) {
-  return document.getAnimations().some((animation) => {
-    const effect = /** @type {KeyframeEffect} */ (animation.effect);
-    const { target } = effect;
-    if (animation.playState !== "running" || !target || effect.pseudoElement || !(Number(effect.getComputedTiming().endTime) < 1500)) return false;
-    if (animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty)) return false;
-    return elements.some((element) => isWithin(element, target) || (isWithin(target, element) && /\S/.test(target.textContent ?? "")));
-  });
-}

@@ -114,6 +114,15 @@ export function twinOf(field) {
   return null;
 }
 
+/**
+ * The labels that a twin has selected. Null if it is no select, or has only values, which a person never sees.
+ * @param {Element | null} twin
+ */
+export function chosenIn(twin) {
+  if (!(twin instanceof HTMLSelectElement) || [...twin.options].some((option) => option.value && !option.label.trim())) return null;
+  return [...twin.selectedOptions].filter((option) => option.value).map((option) => squeeze(option.label));
+}
+
 /** @param {Element} element */
 export function isTwin(element) {
   if (element.getAttribute("tabindex") !== "-1" || !isHiddenField(element)) return false;
@@ -197,9 +206,8 @@ export function chipsIn(field, shell) {
  */
 export function shownValue(field) {
   const twin = twinOf(field);
-  if (twin instanceof HTMLSelectElement && twin.length > 1)
-    return [...twin.selectedOptions].filter((option) => option.value).map((option) => squeeze(option.label)).join("\n");
-  return runsIn(field, shellOf(field)).map(({ text }) => text).join("\n");
+  const chosen = twin instanceof HTMLSelectElement && twin.length > 1 ? chosenIn(twin) : null;
+  return (chosen ?? runsIn(field, shellOf(field)).map(({ text }) => text)).join("\n");
 }
 
 /** The text of the labels that point at an element from outside it. @param {Element} element */

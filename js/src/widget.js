@@ -3,7 +3,7 @@ import { nextFrame, recall, refuse, reveal, unusable } from "./aim.js";
 import { NO_SCOPE } from "./context.js";
 import { closest, isControl, isReadonly, listening, takesText } from "./controls.js";
 import { allRoots } from "./discovery.js";
-import { isWithin, reading, squeeze, styleOf } from "./dom.js";
+import { isWithin, reading, styleOf } from "./dom.js";
 import { deepFocus } from "./extract.js";
 import { elementAt, inViewport, pointOn } from "./geometry.js";
 import { arm, nameFor } from "./guard.js";
@@ -13,10 +13,11 @@ import { roleOf } from "./roles.js";
 import { textOf } from "./text.js";
 import { arrowsOf, isBlocked, monthsIn, numbersIn, readSegments, yearFieldOf } from "./widget-calendar.js";
 import { editorAt, editorText, exchange } from "./widget-editor.js";
-import { GRIDS, captionOf, cellText, cellUnder, hasColumn, listAround, orderIn, rowsNamed, rowsOf, virtualScroller } from "./widget-grid.js";
+import { GRIDS, captionOf, cellText, cellUnder, drawnBelow, hasColumn, listAround, orderIn, rowsNamed, rowsOf, virtualScroller } from "./widget-grid.js";
+import { inMotion, lingers, skipMotion, skippable } from "./widget-motion.js";
 import { patternOf } from "./widget-patterns.js";
-import { expanderOf, inMotion, isChosen, isOff, itemsIn, layersNow, popupsOf, scrollerOf } from "./widget-popup.js";
-import { TEXT_INPUT, chipsIn, descendants, hasPopup, inLayer, isDrawn, lineage, runsIn, segmentsIn, shellOf, twinOf } from "./widget-shell.js";
+import { expanderOf, isChosen, isOff, itemsIn, layersNow, popupsOf, scrollerOf } from "./widget-popup.js";
+import { TEXT_INPUT, chipsIn, chosenIn, descendants, hasPopup, inLayer, isDrawn, lineage, runsIn, segmentsIn, shellOf, twinOf } from "./widget-shell.js";
 
 /** @type {{field: Element, shell: Element, before: Set<Element>, around: Element[], inPlace: boolean}} The widget being driven. */
 let current;
@@ -113,7 +114,8 @@ function common(popups) {
   const inputs = [...new Set([field, ...shell.querySelectorAll(TEXT_INPUT)])]
     .filter((input) => input instanceof HTMLInputElement && (input === field || isDrawn(input)) && !inLayer(input, shell));
   return {
-    gone: !field.isConnected, open: popups.length > 0, moving: inMotion(popups), field: idOf(field), surface: idOf(surfaceOf()), opener: idOf(openerOf()),
+    gone: !field.isConnected, open: popups.length > 0, field: idOf(field), surface: idOf(surfaceOf()), opener: idOf(openerOf()),
+    moving: inMotion(popups) || lingers(), skippable: skippable(popups).length > 0,
     expanded: lineage(field, 3).find((at) => at.ariaExpanded)?.ariaExpanded === "true",
     focus: idOf(focus && [shell, ...popups].some((part) => isWithin(focus, part)) ? focus : null),
     search: idOf(search), query: search instanceof HTMLInputElement ? search.value : "",
@@ -129,15 +131,16 @@ const VIEWS = {
     const popups = popupsNow();
     const items = itemsIn(popups);
     const twin = twinOf(field);
+    const chosen = chosenIn(twin);
     const scroller = items.length ? scrollerOf(items[items.length - 1].element) : null;
     const many = "[aria-multiselectable=true]";
     return {
       ...common(popups),
       chips: inPlace ? [] : chipsIn(field, shell).map(({ text, remover }) => ({ text, remover: idOf(remover) })),
-      twin: twin instanceof HTMLSelectElement ? [...twin.selectedOptions].filter((option) => option.value).map((option) => squeeze(option.label)) : [],
+      twin: chosen ?? [],
       multiple: (twin instanceof HTMLSelectElement && twin.multiple) || popups.some((popup) => popup.matches(many) || popup.querySelector(many)),
       // Its twin or its chips say what it holds, unless some are folded into a count.
-      shows: twin instanceof HTMLSelectElement || (!inPlace && chipsIn(field, shell).length > 0 && !runsIn(field, shell).some(({ text }) => /^\+\s*\d/.test(text))),
+      shows: chosen !== null || (!inPlace && chipsIn(field, shell).length > 0 && !runsIn(field, shell).some(({ text }) => /^\+\s*\d/.test(text))),
       loading: popups.some((popup) => popup.matches("[aria-busy=true]") || popup.querySelector("[aria-busy=true],[role=progressbar]")),
       scroller: idOf(scroller && popups.some((popup) => isWithin(scroller, popup) || (isWithin(popup, scroller) && !isWithin(shell, scroller))) ? scroller : null),
       items: items.map((item) => ({
@@ -229,11 +232,11 @@ function widgetFocus(request) {
   return { empty: !(field.value ?? field.textContent) };
 }
 
-/** @param {{id: number, to: "start" | "next"}} request */
-async function widgetScroll({ id, to }) {
+/** @param {{id: number, to: "start" | "next", read?: number}} request `read` is how many pixels need no second look. */
+async function widgetScroll({ id, to, read = 0 }) {
   const scroller = parts[id];
   const from = scroller.scrollTop;
-  scroller.scrollTo({ top: to === "start" ? 0 : from + scroller.clientHeight * 0.85, behavior: "instant" });
+  scroller.scrollTo({ top: to === "start" ? 0 : from + Math.max(scroller.clientHeight * 0.85, read), behavior: "instant" });
   await nextFrame();
   return { moved: Math.abs(scroller.scrollTop - from) >= 1 };
 }
@@ -252,7 +255,7 @@ function widgetRow({ context, column, keep }) {
       const middle = frame.top + frame.height / 2;
       // Rows follow a scroll a moment later, or from a server.
       const drawn = boxes.some((box) => box.top <= middle) && each.some(({ cells }, at) => boxes[at].bottom >= frame.bottom - 60 && [...cells.values()].some(cellText));
-      return [{ id: idOf(scroller), drawn, size: scroller.scrollHeight }];
+      return [{ id: idOf(scroller), drawn, read: drawnBelow(each, frame.top), size: scroller.scrollHeight }];
     });
     return { rows: rows.length, cells: rows.flatMap((row) => idOf(cellUnder(row, column)) ?? []), scrollers };
   });
@@ -282,6 +285,7 @@ function widgetList({ ref, goal }) {
 export const WIDGET_CALLS = {
   widgetBegin, widgetFocus, widgetList, widgetLook, widgetPart, widgetRow, widgetScroll,
   widgetTake: (/** @type {{id: number}} */ { id }) => reading(() => take(parts[id])),
+  widgetSkip: () => reading(() => skipMotion(popupsNow())),
   widgetBlur: () => /** @type {HTMLElement | null} */ (deepFocus())?.blur(),
   widgetExchange: (/** @type {{type: "copy" | "paste", text?: string}} */ { type, text }) => exchange(current.field, type, text),
   async widgetRest() {

@@ -12,6 +12,7 @@ CODE = "if a:\n    f(x)\n\ng()"
 SET = [
     ("unmarked", "Country", "Portugal", "Portugal"),
     ("twinned", "Country", "portugal", "Portugal"),
+    ("coded", "Country", "Portugal", "Portugal"),
     ("tags", "Colours", "Teal\nPlum", ["Teal", "Plum"]),
     ("tree", "Office", "Asia / Other", "Asia / Other"),
     ("tree", "Office", "Hanoi", "Asia / Hanoi"),
@@ -53,6 +54,47 @@ def test_cell_is_found_by_key_and_column_and_read_back(widget, saved):
     with pytest.raises(iris.ReplayError, match='it shows "7" instead of "many"'):
         browser.form_input(Target("gridcell", "Quantity", "K-26"), "many")
     assert browser.page.evaluate("value") == {"K-25": "3"}
+
+
+def test_row_behind_a_placeholder_is_not_scrolled_past(widget):
+    browser = widget("buffered")
+    browser.form_input(Target(name="Quantity", context="SKU: K-21"), "3")
+    assert browser.page.evaluate("value") == {"K-21": "3"}
+
+
+def test_animation_of_a_list_is_cut_short_but_the_step_lasts_until_it_is_removed(widget):
+    browser = widget("lingering")
+    browser.form_input(Target(name="Country"), "Spain")
+    assert browser.page.evaluate("[value, document.querySelector('[role=listbox]').hidden]") == ["Spain", True]
+
+
+def test_list_closes_at_its_own_pace_where_the_recording_learnt_a_delay(widget):
+    browser = widget("fading", timeout_ms=500)
+    step = {"action_type": "form_input", "element_name": "Country", "action_value": "Spain"}
+    browser.replay(BrowserLesson(name="pick", steps=[{**step, "expect": {"refresh": {"after_ms": 200}}}]))
+    assert browser.page.wait_for_function("window.fadedMs >= 150")
+
+
+SWITCH = """<label {}>Alerts <input type=checkbox role=switch style="opacity:0;width:0;height:0" {}></label>"""
+SCRIPTED = 'onclick="event.preventDefault(); control.ariaChecked = value = !value"'
+FOLLOWING = 'onchange="value = control.checked"'
+
+
+@pytest.mark.parametrize(
+    ("label", "box", "start"),
+    [
+        (SCRIPTED, "aria-checked=false", False),
+        (SCRIPTED, "aria-checked=true", True),
+        (FOLLOWING, "aria-checked=false", False),
+        (FOLLOWING, "aria-checked=true checked", True),
+    ],
+)
+def test_switch_is_read_by_whichever_of_its_input_and_aria_checked_is_kept_up(widget, label, box, start):
+    browser = widget("select", timeout_ms=500)
+    browser.page.evaluate("([html, on]) => { host.innerHTML = html; value = on }", [SWITCH.format(label, box), start])
+    for wanted in (not start, start):
+        browser.form_input(Target("switch", "Alerts"), str(wanted))
+        assert browser.page.evaluate("value") is wanted
 
 
 def test_drag_that_leaves_the_order_as_it_was_is_a_failure(widget):

@@ -10,6 +10,7 @@ from iris.actions.widgets.handle import View, Widget
 from iris.errors import NotYet, Refusal
 from iris.text import quoted
 
+_CLICK_MS = 30
 _OPENING_MS = 500
 
 
@@ -25,11 +26,15 @@ async def _open(widget: Widget, view: View) -> View:
         if view["gone"]:
             raise NotYet("changed", "its row was redrawn")
         if isinstance(way, int):
-            await widget.press(view["field"], times=way)
+            try:
+                await widget.press(view["field"], times=way)
+            except NotYet:  # An editor that was slow to answer the first click may lie over the cell.
+                if not _editing(await widget.look("cell")):
+                    raise
         else:
             with contextlib.suppress(NotYet):
                 await widget.keys(view["field"], way)
-        view = await widget.until("cell", _editing, 100 if way == 1 else _OPENING_MS)
+        view = await widget.until("cell", _editing, _CLICK_MS if way == 1 else _OPENING_MS)
     if not _editing(view):
         raise Refusal("not_editable", "it opens no editor on a click, a double click, F2 or Enter")
     return view

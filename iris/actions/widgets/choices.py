@@ -158,7 +158,7 @@ class _Choice:
         deadline = self._widget.deadline()
         while True:
             item = await self._options.find(label, most_ms=most_ms)
-            view = await self._widget.look("choice")
+            view = await self._options.until(lambda _: True)
             # Pressing what a list of several has ticked would clear it.
             if item["chosen"] and ((view["multiple"] and not view["shows"]) or item["role"] == "menuitemradio"):
                 self._ticked[plain(label)] = label

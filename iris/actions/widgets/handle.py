@@ -24,7 +24,6 @@ from iris.page.keys import events_for
 View = dict[str, Any]
 """What `js/src/widget.js` says of the widget. Its parts are numbers."""
 
-_PAUSE_MS = 15
 _FEWEST_LOOKS = 3
 # A part that slides in is aimed at again, without asking the driver.
 _PASSING = ("moving", "covered", "hidden", "intercepted")
@@ -43,6 +42,9 @@ class Widget:
     """Whether any script listens to it."""
     keyed: bool
     """Whether one listens to its own keys."""
+    _latest: tuple[str, View] | None = None
+    """The view that `until` last gave, unless the widget has been touched since."""
+    _was_open: bool = False
 
     @classmethod
     async def take(cls, step: StepContext, bound: Bound) -> Widget:
@@ -50,6 +52,7 @@ class Widget:
 
     async def inner(self, part: int) -> Widget:
         """Go on with a part as the widget, such as the editor that a cell has opened."""
+        self._latest = None
         return Widget(self.step, self.bound, **await self.call("widgetTake", id=part))
 
     @property
@@ -61,6 +64,12 @@ class Widget:
         """Whether the page has gone on to another, as it may on a choice."""
         return bool(self.bound.tab.loading.leaving) or not self.bound.tab.holds(self.bound.frame.document)
 
+    @property
+    def _may_skip(self) -> bool:
+        """Whether to cut an animation short. The next step may wait for a pop-up to close as late as when recorded."""
+        recorded = self.step.filled.expect and self.step.filled.expect.refresh
+        return self.step.sent and not (self._was_open and recorded and recorded.after_ms)
+
     def deadline(self, most_ms: float | None = None) -> Deadline:
         """Each thing that a driver waits for has the step's whole time, or less."""
         return Deadline(self.step.workspace.clock, min(most_ms or self.timeout_ms, self.timeout_ms))
@@ -70,24 +79,32 @@ class Widget:
 
     async def change(self, name: str, **request: Any) -> Any:
         """A call that scrolls, or moves the focus."""
+        self._latest = None
         return await (await self.step.authorize(self.bound)).perform(self.call(name, **request))
 
     async def look(self, view: str, *, wait: bool = False) -> View:
         self.step.run.check_cancelled()
+        self._latest = None
         return expect(await self.call("widgetLook", view=view, wait=wait))
 
     async def until(self, view: str, test: Callable[[View], object], most_ms: float | None = None) -> View:
         """The first view at rest that passes the test, or else the last one."""
+        if self._latest and self._latest[0] == view and test(self._latest[1]):
+            return self._latest[1]
         deadline, looks = self.deadline(most_ms), 0
         while True:
             seen, looks = await self.look(view, wait=True), looks + 1
             if seen.get("moving") and deadline.spent_ms < self.timeout_ms:
+                if seen["skippable"] and self._may_skip:
+                    await self.change("widgetSkip")
                 continue
+            self._was_open = bool(seen.get("open"))
             if test(seen) or (deadline.left_ms <= 0 and looks >= _FEWEST_LOOKS):
+                self._latest = view, seen
                 return seen
-            await self.step.workspace.port.pause(_PAUSE_MS)
 
     async def part(self, part: int, *, item: bool = False) -> Part:
+        self._latest = None  # A part is asked for in order to touch it.
         return await part_of(self.bound.survey, self.bound.frame, part, item=item)
 
     async def press(self, part: int, *, says: str | None = None, times: int = 1) -> None:
@@ -145,6 +162,7 @@ class Widget:
 
     async def close(self, view: str) -> View:
         """Put away what is still open. Escape goes only to an open pop-up, or it would close the dialog around."""
+        self._latest = None  # One more frame, in which the widget may take the value back.
         seen = await self.until(view, lambda now: not now["open"] or now["expanded"], 150)
         if seen["open"] and self.pattern != "list":
             with contextlib.suppress(NotYet):

@@ -16,6 +16,7 @@ from iris.text import quoted
 Item = View
 Scope = Callable[[View], Sequence[Item]]
 _PATH = re.compile(r"\s+[/>›»]\s+")
+_GLANCE_MS = 100
 _OPENING_MS = 700
 _LIST_MS = 400
 _MOST_BRANCHES = 60
@@ -57,14 +58,16 @@ class Options:
 
         return await self._widget.until("choice", noting, most_ms)
 
-    async def open(self) -> View:
+    async def open(self, *, to_search: bool = False) -> View:
         widget, view = self._widget, await self.until(lambda _: True)
         if view["items"] or (view["open"] and view["expanded"]):
             return view
         if view["surface"] is not None:
             await widget.press(view["surface"])
-            # A field that takes text may show nothing until there is some.
-            view = await self.until(lambda now: now["open"], _LIST_MS if widget.typable else _OPENING_MS)
+            # A field that takes text may show nothing until there is some, and a search needs no list to start from.
+            view = await self.until(lambda now: now["open"], _GLANCE_MS)
+            if view["expanded"] or not (widget.typable and to_search):
+                view = await self.until(lambda now: now["open"], _LIST_MS if widget.typable else _OPENING_MS)
         if not (view["open"] or view["expanded"] or widget.typable):
             await (widget.keys(view["field"], "ArrowDown") if view["opener"] is None else widget.press(view["opener"]))
         return view if widget.typable else await self.until(lambda now: now["items"] or now["search"] is not None)
@@ -75,7 +78,8 @@ class Options:
 
     async def find(self, label: str, *, most_ms: float | None = None) -> Item:
         """The option, drawn and ready to be pressed."""
-        view, path = await self.open(), path_of(label)
+        path = path_of(label)
+        view = await self.open(to_search=len(path) == 1)
         if len(path) > 1 and not named(view["items"], label):
             view = await self.until(lambda now: now["items"], _LIST_MS)
             if named(view["items"], path[0]) or view["search"] is None:

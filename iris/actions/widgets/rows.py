@@ -59,7 +59,8 @@ async def _scroll(
     while not found["rows"] and at < len(found["scrollers"]) and deadline.left_ms > 0:
         step.run.check_cancelled()
         given = await step.authorize()
-        scrolling = tab.call(frame.document, "widgetScroll", {"id": found["scrollers"][at]["id"], "to": to})
+        scroller = found["scrollers"][at]
+        scrolling = tab.call(frame.document, "widgetScroll", {"id": scroller["id"], "to": to, "read": scroller["read"]})
         moved = (await given.perform(scrolling))["moved"]
         given.withdraw()  # Scrolling is harmless to repeat.
         if not moved and to == "next":
