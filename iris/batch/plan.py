@@ -68,11 +68,11 @@ def due_at_start(steps: Sequence[BrowserLessonStep]) -> list[int]:
     else:
         typing = itertools.takewhile(lambda at: spec_of(steps[at]).types, range(len(steps)))
         due = list(typing) or list(range(len(steps)))[:1]
-    due = [at for at in due if not _is_cell(steps[at])]
+    due = [at for at in due if not is_cell(steps[at])]
     return [at for at in due if steps[at].has_target and not (spec_of(steps[at]).patient or steps[at].optional)]
 
 
-def _is_cell(step: BrowserLessonStep) -> bool:
+def is_cell(step: BrowserLessonStep) -> bool:
     """A cell is known by its row and column, which no map lists, and its row may not be drawn yet."""
     return step.element_role in ("cell", "gridcell") and bool(step.element_context) and not step.evidence
 

@@ -21,6 +21,7 @@ from iris.text import quoted
 ONLY_HIT = "the only hit of the search"
 """Among a choice's evidence when nothing but the search vouches for the record."""
 _ANY_NAME = "*"
+_SHORTEST_PART = 4  # "Paid" is no kind of id.
 
 Chooser = Callable[[Query], Choice]
 
@@ -193,18 +194,24 @@ def _objection(value: str, column: str | None, element: MappedElement) -> str:
     ]
     if having and not whole:
         return f"{quoted(value, 60)} is only part of {quoted(having[0].text, 60)}"
-    headed = [cell for cell in cells if column and _is_headed(cell, column)]
+    headed = [cell for cell in cells if column and column[0] != "#" and WORD_SET[cell.heading] == _words_of(column)]
+    headed = headed or [cell for cell in cells if column and _is_headed(cell, column)]
     if cells and not any(cell in headed if headed else _leads(value, cell, cells) for cell in whole):
         return f"it has {quoted(value, 60)} in another column, {quoted(whole[0].heading)}"
     return ""
 
 
+def _words_of(column: str) -> frozenset[str]:
+    return WORD_SET[column.replace("_", " ")]
+
+
 def _is_headed(cell: Cell, column: str) -> bool:
-    """Whether the column is called that. The parameter `email_address` is under "Email", and `id` under "Order ID"."""
-    wanted, found = WORD_SET[column.replace("_", " ")], WORD_SET[cell.heading]
+    """Whether the column may be called that: `email_address` "Email", `id` "Order ID", and `name` "Username"."""
+    wanted, found = _words_of(column), WORD_SET[cell.heading]
     if column.startswith("#") or cell.heading.startswith("#"):
         return cell.heading == column
-    return bool(wanted and found) and (wanted <= found or found <= wanted)
+    compound = len(column) >= _SHORTEST_PART and any(word.endswith(column.casefold()) for word in found)
+    return compound or (bool(wanted and found) and (wanted <= found or found <= wanted))
 
 
 def _form(text: str) -> str:

@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from iris.batch.plan import is_cell
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.calls import outputs_of
@@ -121,7 +122,8 @@ class Scope:
         texts = {name: text for name, text in texts.items() if text or not is_left_out(name, self.lesson, self.values)}
         defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
         recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}
-        return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and template.evidence is not None)
+        was_recorded = template.evidence is not None or (is_cell(template) and template.on_start_page is not None)
+        return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and was_recorded)
 
     def set_output(self, name: str, value: Any) -> None:
         self.outputs[name] = value
