@@ -10,9 +10,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from iris.page.redaction import MapMasker
+from iris.sync_api import session_of
 from tests.support.site import serve
 
-__all__ = ["interleave", "open_gate", "scratch_project", "serve"]
+__all__ = ["forget_maps", "interleave", "open_gate", "scratch_project", "serve"]
 
 
 @contextlib.contextmanager
@@ -27,6 +29,13 @@ def scratch_project():
 
 def open_gate(browser):
     browser.sentinel.preflight("Benchmark", know=0.9, uncertainty=0.1)
+
+
+def forget_maps(browser):
+    """Make the next map a first one: nothing is kept of the last, neither in the page nor in Python."""
+    session = session_of(browser)
+    session.workspace.distrust(wholly=True)
+    session._masked_map = MapMasker(session.masker)
 
 
 def interleave(contenders, rounds, before=None, after=None):

@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import interleave, open_gate, scratch_project, serve
+from harness import forget_maps, interleave, open_gate, scratch_project, serve
 
 import iris
 
@@ -82,6 +82,7 @@ def main():
                 times = interleave(
                     {"iris": browser.map, "aria": lambda: page.aria_snapshot(mode="ai", boxes=True, timeout=0)},
                     args.rounds,
+                    lambda _: forget_maps(browser),
                 )
                 speedups.append(times["aria"] / times["iris"])
                 line += f" map {times['iris']:7.1f} ms, {speedups[-1]:4.1f}x"

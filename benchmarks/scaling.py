@@ -3,7 +3,7 @@
 import json
 import tracemalloc
 
-from harness import interleave, open_gate, scratch_project
+from harness import forget_maps, interleave, open_gate, scratch_project
 from replay import step
 
 import iris
@@ -23,12 +23,14 @@ def measure(work, rounds=5, before=None):
     return milliseconds, peak
 
 
+def table_of(count):
+    rows = (f"<tr><td>Row {n}<td><a href=#{n}>Open {n}</a><td><button>Delete</button>" for n in range(count // 6))
+    return f"<table>{''.join(rows)}</table>"
+
+
 def elements(browser, site, count):
-    rows = "".join(
-        f"<tr><td>Row {n}<td><a href=#{n}>Open {n}</a><td><button>Delete</button>" for n in range(count // 6)
-    )
-    browser.navigate(site.page(f"<table>{rows}</table>"))
-    return measure(browser.map)
+    browser.navigate(site.page(table_of(count)))
+    return measure(browser.map, before=lambda _: forget_maps(browser))
 
 
 def steps(browser, site, count):

@@ -8,7 +8,7 @@ import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "./ge
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { drift, entryOf } from "./refs.js";
 import { caretToEnd, selectText } from "./selection.js";
-import { LARGE_PX, blankSpot, boxBeside, isInside, isPage, scaleOf, spotAt } from "./spots.js";
+import { LARGE_PX, blankSpot, boxBeside, isInside, isLarge, isPage, scaleOf, spotAt } from "./spots.js";
 import { topModal } from "./walk.js";
 
 /** @typedef {{problem: string, detail: string}} Problem */
@@ -226,8 +226,7 @@ function spotOn(target, { offset, realign, hover, words }) {
     if (blank) return { ...blank, blank: true };
   }
   const point = reveal(target, realign);
-  const { width, height } = target.getBoundingClientRect();
-  const blank = container && (offset || width * height > (innerWidth * innerHeight) / 4) && blankSpot(target);
+  const blank = container && (offset || isLarge(target)) && blankSpot(target);
   return blank ? { ...blank, blank: true } : point;
 }
 

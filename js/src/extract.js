@@ -1,4 +1,6 @@
-// Turn one document into plain data. What the last extraction sent, and is still the same, is not worked out again.
+// Turn one document into plain data. For binding a step, and on a large page, what the last extraction sent and is still
+// the same is not worked out again. Its blind spot is a style that changes with no mutation, and that shows, hides or
+// resizes nothing, such as a cursor.
 import { markAll, takeChanges, touch } from "./changes.js";
 import { place } from "./context.js";
 import { allRoots, census, frameIds } from "./discovery.js";
@@ -28,7 +30,7 @@ const HIDDEN_LIMIT = 200_000;
  * @property {(Element[] | null)[]} matches
  * @property {(Document | ShadowRoot)[]} roots
  * @property {Element | null} modal
- * @property {string} window
+ * @property {string} setting
  */
 
 /** @type {Extracted | null} */
@@ -62,6 +64,13 @@ function frameRecord(frame, around, line) {
     in_dialog: around.dialog !== null, covered: inViewport(box) && !shows };
 }
 
+/** What may change any element with no mutation: the window, the address, and a style sheet that has loaded or grown. */
+function setting() {
+  // A linked sheet may be another origin's, whose rules cannot be read.
+  const rules = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => (sheet.href ? 0 : sheet.cssRules.length));
+  return `${innerWidth} ${innerHeight} ${rules} ${location.href}`;
+}
+
 /**
  * What differs from the last extraction, with what no mutation tells of. Null if anything may.
  * @param {Extracted} was
@@ -69,7 +78,7 @@ function frameRecord(frame, around, line) {
  */
 function changesSince(was, now) {
   const changes = takeChanges();
-  if (!changes || was.modal !== now.modal || was.window !== now.window) return null;
+  if (!changes || was.modal !== now.modal || was.setting !== now.setting) return null;
   const known = new Set(was.roots);
   for (const root of now.roots) if (root instanceof ShadowRoot && !known.has(root)) touch(changes, root.host, true);
   for (const element of [...was.asked, ...now.asked]) if (was.asked.has(element) !== now.asked.has(element)) touch(changes, element, false);
@@ -102,7 +111,7 @@ export function extract({ nextRef, texts = [], selectors = [], brief = false, re
   const result = reading(() => {
     const matches = selectors.map((selector) => bySelector(roots, selector));
     const asked = new Set([...also, ...matches.flatMap((found) => found ?? []), ...texts.flatMap((text) => [...byText(roots, text)])]);
-    const now = { asked, selectors, matches, roots, modal: topModal(), window: `${innerWidth} ${innerHeight} ${location.href}` };
+    const now = { asked, selectors, matches, roots, modal: topModal(), setting: setting() };
     const was = !anonymous && !reset && (brief || large) && last?.serial === since ? last : null;
     if (!anonymous) last = null;
     const changes = was && changesSince(was, now);

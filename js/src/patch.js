@@ -14,6 +14,7 @@ import { recordLine } from "./rows.js";
  * @property {Record<string, any>} record
  * @property {Tenths} bounds
  * @property {boolean} settled Its record changes only with its scope, its neighbours' text or its row.
+ * @property {boolean} stayed It is where it was the time before.
  * @property {import("./context.js").Scope} scope
  * @property {string | undefined} before
  * @property {string | undefined} after
@@ -126,9 +127,12 @@ export function elementsOf({ items, pieces }, { hitTest, refFor, focus, inRecord
     }
     const same = sent && sent.bounds.width === bounds.width && sent.bounds.height === bounds.height &&
       (record === sent.record || JSON.stringify(record) === JSON.stringify(sent.record));
-    if (same) patch.keep(sent.index, bounds.x - sent.bounds.x, bounds.y - sent.bounds.y, 0);
+    const fall = same ? bounds.y - sent.bounds.y : NaN;
+    if (same) patch.keep(sent.index, bounds.x - sent.bounds.x, fall, 0);
     else patch.add({ ...record, bounds: { x: bounds.x / 10, y: bounds.y / 10, width: bounds.width / 10, height: bounds.height / 10 } });
-    item.sent = { index, record, bounds, settled, scope, before, after, box, pass: 0 };
+    const stayed = same && !fall && bounds.x === sent.bounds.x;
+    if (stayed && record === sent.record) [sent.index, sent.stayed] = [index, true];
+    else item.sent = { index, record, bounds, settled, stayed: Boolean(stayed), scope, before, after, box, pass: 0 };
   });
   return patch;
 }
@@ -146,6 +150,10 @@ export function linesOf({ items, lines }, leftOut) {
   lines.forEach((line, index) => {
     const { parts, holder, sent } = line;
     if (leftOut) return void (line.sent = null);
+    if (sent && !sent.inView && items.length > MANY_ITEMS && parts.some((part) => typeof part === "number" && items[part].sent?.stayed)) {
+      patch.keep(sent.index, 0, 0, line.shift);
+      return void (sent.index = index);
+    }
     const first = typeof parts[0] === "number" ? items[parts[0]].sent?.bounds : null;
     if (!first && holder !== measured) {
       const { x, y, height } = (measured = holder).getBoundingClientRect();

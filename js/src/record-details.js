@@ -2,7 +2,7 @@
 import { CONTROL_SELECTOR, closest } from "./controls.js";
 import { parentOf } from "./dom.js";
 import { selectionAround } from "./selection.js";
-import { LARGE_PX, isPage } from "./spots.js";
+import { LARGE_PX, isLarge, isPage } from "./spots.js";
 
 const MOST_POINTS = 200;
 
@@ -41,9 +41,8 @@ export function thinned(points) {
 /** Whether a press on it is a press on nothing: it is the page, or a large container that is no record. @param {Element} hit */
 export function isBlank(hit) {
   if (isPage(hit)) return true;
-  const { width, height } = hit.getBoundingClientRect();
   const record = closest(hit, (at) => at.matches("tr,li,article,[role=row],[role=listitem]"));
-  return !record && width * height > (innerWidth * innerHeight) / 4 && hit.querySelector(CONTROL_SELECTOR) !== null;
+  return !record && isLarge(hit) && hit.querySelector(CONTROL_SELECTOR) !== null;
 }
 
 /**

@@ -87,3 +87,9 @@ export function boxBeside(element) {
   }
   return null;
 }
+
+/** Whether it fills a good part of the window. @param {Element} element */
+export function isLarge(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width * height > (innerWidth * innerHeight) / 4;
+}

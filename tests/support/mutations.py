@@ -3,8 +3,12 @@
 from iris.mapper.extraction import Extraction
 from iris.page.survey import Focus
 
-# Hidden elements that make any page a large one.
-PAD = "document.body.insertAdjacentHTML('beforeend', `<div hidden id=pad>${'<i></i>'.repeat(3001)}</div>`)"
+# Hidden elements that make any page a large one, and a rule to be replaced.
+PAD = """() => {
+  document.body.insertAdjacentHTML("beforeend", `<div hidden id=pad>${"<i></i>".repeat(3001)}</div>`);
+  document.adoptedStyleSheets = [new CSSStyleSheet()];
+  document.adoptedStyleSheets[0].insertRule("i {}");
+}"""
 MUTATE = """(seed) => {
   const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
   for (let n = 0; n < 5; n++) random();
