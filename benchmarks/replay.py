@@ -1,7 +1,8 @@
-"""Replay against hand-written Playwright: `python benchmarks/replay.py [JOB...] [--react DIR] [--rounds 9]`.
+"""Replay against hand-written Playwright: `python benchmarks/replay.py [JOB...] [--rounds 9]`.
 
-The jobs are `react` and `listeners`, which replay a recording, and `form` and `django`, whose lessons are hand-written.
-`react` needs a folder in which `npm install react@18 react-dom@18` has run.
+The jobs `react`, `listeners`, `mui` and `antd` replay a recording. The lessons of `form` and `django` are hand-written.
+`react` needs `--react DIR`, a folder in which `npm install react@18 react-dom@18` has run. `mui` and `antd` need
+`--widgets DIST`, as built by widgets/build.sh.
 
 Each side has a browser of its own, so that Playwright pays nothing for Iris's listeners. Playwright runs twice: as it
 launches Chromium by default, and with Iris's flags. Every run is verified.
@@ -230,15 +231,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=["listeners", "form", "django"])
     parser.add_argument("--react", metavar="DIR", default=".")
+    parser.add_argument("--widgets", metavar="DIST", type=Path, default=Path())
     parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
     with scratch_project() as folder, iris.launch() as browser:
         open_gate(browser)
         launch = partial(browser.page.context.browser.browser_type.launch, executable_path=find_chromium())
         pages = {"playwright": launch().new_page(), "same_flags": launch(args=LAUNCH_ARGS).new_page()}
+
+        def built(name):
+            return recorded_form(browser, pages, args.rounds, (args.widgets / name).read_text(encoding="utf-8"))
+
         jobs = {
             "react": lambda: recorded_form(browser, pages, args.rounds, react_script(args.react)),
             "listeners": lambda: recorded_form(browser, pages, args.rounds, PLAIN_FORM),
+            "mui": lambda: built("mui_form.js"),
+            "antd": lambda: built("antd_form.js"),
             "form": lambda: form(browser, pages, args.rounds),
             "django": lambda: django(browser, pages, args.rounds, folder),
         }

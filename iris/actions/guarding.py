@@ -17,6 +17,8 @@ from iris.port import Port, PortClosed, PortTimeout
 _guard_ids = itertools.count(1)
 _REALIGNMENTS = 3
 _REPORT_LAG_MS = 16
+_LATE_REPORT_LAG_MS = 80  # It waits its turn behind the page's own drawing.
+_MOST_EVENTS = 16
 
 
 @dataclass
@@ -46,8 +48,8 @@ class Guard:
     async def _unasked(self, what: str) -> dict[str, Any] | None:
         """It travels beside the answer to the input, and may be a moment behind."""
         tab = self.bound.tab
-        end = tab.clock.now_ms() + _REPORT_LAG_MS
-        for _ in range(_REPORT_LAG_MS):  # Bounded, as the clock stands still while a person is asked.
+        end = tab.clock.now_ms() + (_LATE_REPORT_LAG_MS if self.ready.get("late") else _REPORT_LAG_MS)
+        for _ in range(_MOST_EVENTS):  # Bounded, as the clock stands still while a person is asked.
             if what in self._told or tab.loading.leaving or tab.clock.now_ms() >= end:
                 break
             await self.port.next_event(end - tab.clock.now_ms())

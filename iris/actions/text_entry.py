@@ -69,6 +69,7 @@ async def _enter(
     tab = bound.tab
     length = len(text.encode("utf-16-le", "replace")) // 2
     request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
+    request["endsPlainly"] = text[-1:].isascii() and text[-1:].isalnum()
     async with guarded(step, bound, "text", "beginText", suggests=unless_it_suggests, **request) as guard:
         field, given = guard.ready, guard.input
         if field.get("widget"):

@@ -82,7 +82,7 @@ async def _in_child_frames(tab: Tab, document: Document) -> set[int]:
 
 
 async def hand_listeners(tab: Tab, document: Document, reply: Reply, kinds: tuple[str, ...]) -> bool:
-    """True if the world learnt of one."""
+    """True if the world learnt of one for the pointer."""
     listeners = (await reply())["listeners"]
     found = {
         (listener["backendNodeId"], fact)
@@ -99,8 +99,9 @@ async def hand_listeners(tab: Tab, document: Document, reply: Reply, kinds: tupl
         native = await tab.evaluate(document, expression, serializationOptions=options, objectGroup="iris")
         known = {node["value"]["backendNodeId"] for node in native["deepSerializedValue"]["value"]}
         document.handed.update(pair for pair in found if pair[0] in known)
-    learnt = await _hand(tab, document, found)
-    document.listeners_settled = not learnt
+    learnt = any(fact == "pointer" for _, fact in found - document.handed)
+    await _hand(tab, document, found)
+    document.listeners_settled = not learnt if "pointer" in kinds else document.listeners_settled
     return learnt
 
 

@@ -59,12 +59,13 @@ class Survey:
         return self._framed.get(element.ref_id, self.frames[0])
 
     def is_alone(self, element: MappedElement) -> bool:
-        """Whether it has a name of its own that no other element has."""
-        return bool(element.name) and not element.name_inferred and self._names[element.name.casefold()] == 1
+        """Whether it is a control with a name of its own, which no other control has."""
+        named = element.interactive and element.name and not element.name_inferred
+        return bool(named) and self._names[element.name.casefold()] == 1
 
     @cached_property
     def _names(self) -> Counter[str]:
-        return Counter(element.name.casefold() for element in self.page_map.elements)
+        return Counter(element.name.casefold() for element in self.page_map.elements if element.interactive)
 
     @property
     def alive(self) -> bool:
@@ -129,8 +130,8 @@ class Surveyor:
     ) -> tuple[list[MappedElement], list[Line]]:
         document = frame.document
         listeners = await discovery.ask_for_listeners(tab, document) if focus.listeners else None
-        # Where the last look found none that were new, the answer is not waited for before extracting.
-        if listeners and not document.listeners_settled:
+        # Only the pointer's change a map. Where the last look found none that were new, they are not waited for.
+        if listeners and "pointer" in focus.listeners and not document.listeners_settled:
             await discovery.hand_listeners(tab, document, listeners, focus.listeners)
             listeners = None
         raw = await self._extract(tab, document, focus)

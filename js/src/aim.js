@@ -3,9 +3,9 @@ import { CONTROL_SELECTOR, checkedOf, closest, isControl, isDisabled, takesText 
 import { ownerOf } from "./discovery.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "./dom.js";
 import { deepFocus, forgetExtraction, stillBinds } from "./extract.js";
-import { beingRestyled } from "./fingerprint.js";
 import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "./geometry.js";
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
+import { isMoving, nextFrame } from "./motion.js";
 import { drift, entryOf } from "./refs.js";
 import { caretToEnd, selectText } from "./selection.js";
 import { LARGE_PX, blankSpot, boxBeside, isInside, isLarge, isPage, scaleOf, spotAt } from "./spots.js";
@@ -17,15 +17,6 @@ import { topModal } from "./walk.js";
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
 const NATIVE_BOX = "input[type=checkbox],input[type=radio]";
-const MOVES = /^(transform|translate|scale|rotate|left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
-
-export function nextFrame() {
-  // A tab in the background draws no frames.
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, 100);
-  });
-}
 
 /**
  * @param {string} problem
@@ -60,26 +51,6 @@ export function unusable(element, mayBeDisabled) {
   if (mayBeDisabled) return null;
   if (closest(element, (at) => at.ariaBusy === "true" && at !== modal)) return refuse("busy", "its part of the page is marked busy");
   return isDisabled(element) ? refuse("disabled", "it is disabled") : null;
-}
-
-/** @param {Element} element */
-async function isMoving(element) {
-  const animations = document.getAnimations().filter((animation) => animation.playState === "running");
-  const effects = animations.map((animation) => /** @type {KeyframeEffect} */ (animation.effect))
-    .filter((effect) => effect?.getKeyframes().some((frame) => Object.keys(frame).some((key) => MOVES.test(key))));
-  const finite = effects.filter((effect) => Number(effect.getComputedTiming().endTime) < 3000);
-  if (finite.some((effect) => effect.target && !effect.pseudoElement && isWithin(element, effect.target))) return true;
-  if (!beingRestyled() && !finite.length && !effects.some((effect) => effect.target && isWithin(element, effect.target)))
-    return false;
-  const centre = () => {
-    const box = element.getBoundingClientRect();
-    return [box.x + box.width / 2, box.y + box.height / 2, Math.max(1, Math.min(box.width, box.height) / 10)];
-  };
-  const [x, y, slack] = centre();
-  await nextFrame();
-  await nextFrame();
-  const [nowX, nowY] = centre();
-  return Math.hypot(nowX - x, nowY - y) > slack;
 }
 
 /** @param {Element} blocker */

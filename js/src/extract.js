@@ -12,7 +12,7 @@ import { elementsOf, linesOf, measure } from "./patch.js";
 import { bySelector, byText } from "./probes.js";
 import { beginMap, forgetRefs, issue } from "./refs.js";
 import { forgetRows } from "./rows.js";
-import { redrawnSince } from "./spans.js";
+import { isAnyRevealed, redrawnSince } from "./spans.js";
 import { tell } from "./tell.js";
 import { forgetText } from "./text.js";
 import { topModal, walk } from "./walk.js";
@@ -162,7 +162,7 @@ export function extract({ nextRef, texts = [], selectors = [], brief = false, re
 
 /**
  * Whether a step may still be bound by the last extraction. Frameworks restyle a form at each focus and key, which
- * can give no rival to a target that is `alone` in having its name, unless something was shown or hidden.
+ * can give no rival to a target that is `alone` in having its name, unless something was revealed.
  * @param {string} mapped What `structure` gave then.
  * @param {boolean} alone
  */
@@ -170,7 +170,7 @@ export function stillBinds(mapped, alone) {
   const now = structure();
   if (!last) return now === mapped;
   const { walked, selectors, matches, roots } = last;
-  if (now !== mapped && !(alone && isOnlyRestyled(mapped, now) && !reading(() => redrawnSince(walked)).length)) return false;
+  if (now !== mapped && !(alone && isOnlyRestyled(mapped, now) && !isAnyRevealed(walked))) return false;
   // What a selector matches can change with no mutation, as with :checked.
   return selectors.every((selector, at) => {
     const found = bySelector(roots, selector);

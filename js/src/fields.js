@@ -73,7 +73,10 @@ function needsDriver(element, suggests) {
   return reading(() => patternOf(element)) === "editor" && !isReadonly(element);
 }
 
-/** @param {Request & {length: number, lines: boolean, whole: boolean, suggests: boolean}} request `whole` text ends in its only key. */
+/**
+ * @param {Request & {length: number, lines: boolean, whole: boolean, endsPlainly: boolean, suggests: boolean}} request `whole` text
+ *   ends in its only key. It `endsPlainly` in a letter or a digit, to which no page gives another meaning.
+ */
 export function beginText(request) {
   const known = entryOf(request.ref)?.element;
   if (known && needsDriver(known, request.suggests)) return { widget: true };
@@ -89,7 +92,10 @@ export function beginText(request) {
   if (native) field.select();
   const plain = request.whole && native && !boxes.length && !listening.key.has(field);
   arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport, late: isHeard(field) } : undefined);
-  return { ...point, reports: plain, selected: native, boxes: boxes.length, keyed: listening.key.has(field),
+  // The page hears of the text once, with its last key. It draws itself half as often, and never has a cut value.
+  const watch = armed();
+  if (watch && plain && request.endsPlainly) watch.expects = () => watch.keys > 0;
+  return { ...point, reports: plain, late: plain && isHeard(field), selected: native, boxes: boxes.length, keyed: listening.key.has(field),
     password: isPassword(field), empty: native && !field.value };
 }
 

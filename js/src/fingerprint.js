@@ -10,11 +10,13 @@ const EVENTS = ["input", "change", "toggle"];
 const INPUTS = ["pointerdown", "keydown", "input"];
 // What frameworks change as a field gets the focus, a value or a verdict. Those left out may name an element.
 const STYLING = /^(class|style|aria-(invalid|describedby|checked|pressed)|data-(?!test|cy|qa|command|tooltip|.*(title|label|tip|placeholder|icon|lucide|action|id|key)).*)$/;
+const TELLING = "a,[role],[aria-label],[aria-labelledby],[title],[tabindex],[contenteditable]";
 
 let changes = 0;
 let restyles = 0;
 let edits = 0;
-let restyledAt = -Infinity;
+/** When each element's own style was last set. @type {Map<Element, number>} */
+const restyledAt = new Map();
 let changedAt = performance.now();
 /** @type {Element[]} */
 let sample = [];
@@ -43,20 +45,33 @@ function material(records) {
   });
 }
 
+/** Whether it has no words and nothing that could be a target, as a ripple or an icon. @param {Node} node */
+export function isDecoration(node) {
+  if (/\S/.test(node.textContent ?? "")) return false;
+  const plain = (/** @type {Element} */ each) => (each.matches("span,div,i") || each instanceof SVGElement) && !each.shadowRoot && !each.matches(TELLING);
+  return !(node instanceof Element) || (plain(node) && [...node.querySelectorAll("*")].every(plain));
+}
+
+/** @param {MutationRecord} record */
+function isStyling({ type, attributeName, addedNodes, removedNodes }) {
+  return type === "childList" ? [...addedNodes, ...removedNodes].every(isDecoration) : STYLING.test(attributeName ?? "");
+}
+
 /** @param {MutationRecord[]} records */
 function note(records) {
   if (!records.length) return;
   const found = material(records);
   if (!found.length) edits++;
-  else if (found.every(({ attributeName }) => STYLING.test(attributeName ?? ""))) restyles++;
+  else if (found.every(isStyling)) restyles++;
   else changes++;
   found.forEach(markMutated);
   changedAt = performance.now();
   for (const record of records) {
-    if (record.attributeName === "style") restyledAt = changedAt;
+    if (record.attributeName === "style") restyledAt.set(/** @type {Element} */ (record.target), changedAt);
     else if (record.attributeName === "type" && record.oldValue === "password")
       rememberPassword(/** @type {Element} */ (record.target));
   }
+  forgetRestyled();
   reportChanges(records);
   for (const wake of waiters) wake();
 }
@@ -122,9 +137,15 @@ export function fingerprint() {
   return `${structure()} ${edits} ${scrollX} ${scrollY} ${innerWidth} ${innerHeight} ${hash}`;
 }
 
-/** Whether a script may be moving something right now. */
-export function beingRestyled() {
-  return performance.now() - restyledAt < 100;
+function forgetRestyled() {
+  const now = performance.now();
+  for (const [element, at] of restyledAt) if (now - at >= 100 || !element.isConnected) restyledAt.delete(element);
+}
+
+/** The elements that a script may be moving right now. */
+export function latelyRestyled() {
+  forgetRestyled();
+  return [...restyledAt.keys()];
 }
 
 /**

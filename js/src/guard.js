@@ -27,6 +27,7 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
  * @property {Element | null} focus What had the focus before.
  * @property {boolean} began
  * @property {number} clicks
+ * @property {number} keys
  * @property {string} stopped Why an event was stopped.
  * @property {(() => boolean) | null} expects Whether a field holds the wanted value; the page is shown no other.
  * @property {boolean} announced
@@ -101,8 +102,10 @@ function onEvent(event) {
   if (performance.now() > current.until) return void disarm();
   const { type } = event;
   if (type === "formdata") current.submitted = true;
-  // Added now, so that it runs after every listener of the page.
-  if (type === current.ending?.type && current.began) addEventListener(type, conclude);
+  if (type === current.ending?.type && current.began) {
+    if (current.ending.late) conclude(event);
+    else addEventListener(type, conclude); // Added now, so that it runs after every listener of the page.
+  }
   if (EDITS.has(type)) {
     if (!current.expects || current.announced) return;
     if (!current.expects()) event.stopImmediatePropagation();
@@ -131,6 +134,7 @@ function onEvent(event) {
   const first = !current.began;
   current.began = true;
   if (type === "click" || type === "contextmenu") current.clicks++;
+  if (type === "keydown") current.keys++;
   if (first && current.release) afterPage(current, () => tell({ landed: current.id, release: current.release?.() }));
   const lands = pointer ? CLICKS.includes(type) || (current.entry?.role !== "link" && current.entry?.role !== "button") : current.kind === "key";
   if (lands && !current.told) tell({ landed: current.id });
@@ -182,7 +186,7 @@ export function stopListening() {
 export function arm({ id, kind, ms }, entry = null, targets = [], ending = undefined) {
   disarm();
   listen(); // document.open() drops listeners
-  watch = { id, kind, entry, targets, until: performance.now() + ms, focus: deepFocus(), began: false, clicks: 0,
+  watch = { id, kind, entry, targets, until: performance.now() + ms, focus: deepFocus(), began: false, clicks: 0, keys: 0,
     stopped: "", expects: null, announced: false, submitted: false, told: false, ending };
   for (let at = /** @type {Element | null} */ (targets[0] ?? null); at; at = parentOf(at)) {
     const root = at.parentNode;

@@ -1,5 +1,5 @@
 // What Python calls, in an isolated world. Every call takes and gives plain data.
-import { aim, aimDrop, finish, follow, labelOfValue, nextFrame, passesTo, select, stillUnder, ticked } from "./aim.js";
+import { aim, aimDrop, finish, follow, labelOfValue, passesTo, select, stillUnder, ticked } from "./aim.js";
 import { beginCopy, copiedText, endCopy } from "./clipboard.js";
 import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
 import { allRoots, learn } from "./discovery.js";
@@ -9,6 +9,7 @@ import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox,
 import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprint.js";
 import { elementAt, isOutOfSight } from "./geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./guard.js";
+import { nextFrame } from "./motion.js";
 import { pack } from "./pack.js";
 import { band } from "./pictures.js";
 import { read, scroll } from "./read.js";

@@ -1,7 +1,8 @@
 // Read from an element for EXTRACT and ASSERT, and scroll it.
-import { nextFrame, recall, reveal } from "./aim.js";
+import { recall, reveal } from "./aim.js";
 import { checkedOf, closest, isDisabled, valueOf } from "./controls.js";
 import { reading, styleOf } from "./dom.js";
+import { nextFrame } from "./motion.js";
 import { TEXT_LIMIT } from "./table-cells.js";
 import { textOf } from "./text.js";
 

@@ -1,5 +1,6 @@
 // What a walk made of each block of the page, so that the next walk can copy the blocks that have not changed.
 import { lookOf } from "./dom.js";
+import { isDecoration } from "./fingerprint.js";
 
 /** @typedef {import("./walk.js").Around} Around */
 /** @typedef {import("./walk.js").Section} Section */
@@ -90,4 +91,13 @@ export function redrawnSince({ places }) {
     const now = lookOf(element);
     return now.visible !== look.visible || now.display !== look.display;
   }).map((place) => place.element);
+}
+
+/** Whether something that the walk found hidden is now drawn, and is more than decoration. @param {Walk} walk */
+export function isAnyRevealed({ places }) {
+  return places.some(({ element, look }) => {
+    if (look.visible || !element.isConnected) return false;
+    const now = lookOf(element);
+    return (now.visible || now.display !== look.display) && !isDecoration(element);
+  });
 }

@@ -1,7 +1,8 @@
 // The one list that a step is reading or searching: a table, the matches of a target, or a feed.
-import { nextFrame, recall, refuse } from "./aim.js";
+import { recall, refuse } from "./aim.js";
 import { CONTROL_SELECTOR, closest, isDisabled } from "./controls.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "./dom.js";
+import { nextFrame } from "./motion.js";
 import { entryOf } from "./refs.js";
 import { boxOf, partsOf, tableOf } from "./table.js";
 import { marksOf } from "./table-cells.js";

@@ -1,5 +1,5 @@
 // What the widget drivers ask of the page. These calls look, focus and scroll; the drivers send the input.
-import { nextFrame, recall, refuse, reveal, unusable } from "./aim.js";
+import { recall, refuse, reveal, unusable } from "./aim.js";
 import { NO_SCOPE } from "./context.js";
 import { closest, isControl, isReadonly, listening, takesText } from "./controls.js";
 import { allRoots } from "./discovery.js";
@@ -8,6 +8,7 @@ import { deepFocus } from "./extract.js";
 import { elementAt, inViewport, pointOn } from "./geometry.js";
 import { arm, nameFor } from "./guard.js";
 import { identify } from "./hints.js";
+import { nextFrame } from "./motion.js";
 import { entryOf, lend } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { textOf } from "./text.js";

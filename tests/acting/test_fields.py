@@ -241,3 +241,19 @@ def test_box_that_a_listener_on_the_window_turns_back_is_a_failure(show):
     with pytest.raises(iris.ReplayError, match="still unchecked"):
         browser.form_input(Target("checkbox", "Field"), True)
     assert browser.page.evaluate("hits") == ["f"]
+
+
+HEARD = "<form><input aria-label=Amount></form><script>heard = []; document.forms[0].{}</script>"
+
+
+def test_page_hears_of_a_text_once_and_never_of_a_part_of_it(web, site):
+    web.navigate(site.page(HEARD.format("oninput = (event) => heard.push([event.target.value, event.isTrusted])")))
+    web.type(Target("textbox", "Amount"), "1000")
+    assert web.page.evaluate("heard") == [["1000", True]]
+
+
+def test_text_whose_last_key_the_page_blocks_is_not_called_done(web, site):
+    web.navigate(site.page(HEARD.format("onkeydown = (event) => event.key !== 'x'; oninput = (e) => heard.push(1)")))
+    with pytest.raises(iris.IrisError) as refused:
+        web.type(Target("textbox", "Amount"), "100x")
+    assert refused.value.reason == "text_cut"

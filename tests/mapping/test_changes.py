@@ -92,3 +92,35 @@ def test_selector_finds_what_it_matches_now_and_not_what_it_matched_a_step_ago(w
     lesson.steps.insert(0, lesson.steps[1].model_copy(update={"action_type": type(lesson.steps[1].action_type).HOVER}))
     web.replay(lesson)
     assert web.page.evaluate("log") == ["two"]
+
+
+RESTYLES = {
+    "a class": "this.className += 'dirty'",
+    "a ripple": "go.append(document.createElement('span'))",
+    "its value in markup": "this.setAttribute('value', this.value)",
+}
+
+
+@pytest.mark.parametrize("change", RESTYLES.values(), ids=RESTYLES)
+def test_page_that_is_only_restyled_is_not_mapped_again(web, site, change):
+    web.navigate(site.page(FORM.format(change.replace("'", '"'), "<button id=go>Go</button>")))
+    web.type(Target("textbox", "Name"), "Ann")
+    survey = web._session.workspace.latest
+    web.click(Target("button", "Go"))
+    assert (web._session.workspace.latest is survey, web.page.evaluate("log")) == (True, ["go"])
+
+
+def test_style_sheet_that_grows_is_seen_on_a_large_page(web, site):
+    web.navigate(site.page("<style></style><div><p>Open</p></div>"))
+    web.page.evaluate(PAD)
+    assert not web.map().elements
+    web.page.evaluate("document.styleSheets[0].insertRule('p { cursor: pointer }')")
+    assert [element.describe() for element in web.map().elements] == ['clickable "Open"']
+
+
+def test_match_on_a_map_that_was_shown_knows_the_columns(web, site):
+    rows = "<tr><td>Ann<td>Bob<td><button id=ann>Go</button><tr><td>Bob<td>Cy<td><button id=bob>Go</button>"
+    web.navigate(site.page(f"<table><tr><th>Owner<th>Manager<th></tr>{rows}</table>"))
+    step = {"action_type": "click", "element_role": "button", "element_name": "Go", "element_context": "{{manager}}"}
+    match = web.match(BrowserLesson(name="go", steps=[step]), params={"manager": "Bob"}, page_map=web.map())
+    assert match.matches[0].element.attributes["id"] == "ann"
