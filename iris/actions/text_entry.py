@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from typing import Any
+from typing import Any, Literal
 
 from iris.actions.context import Bound, StepContext
 from iris.actions.guarding import guarded
@@ -17,6 +17,8 @@ from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.page.keys import SHORTCUT, for_character
 from iris.text import quoted
 
+_Way = Literal["once", "whole", "other"]
+"""With "once", the page is told of whole text only at its last key."""
 _LONGEST_BY_KEYS = 300
 _RUNS = re.compile(r"[ -~]|[^ -~]+")
 _SPACERS = re.compile(r"[\s()/]|(?<=\w)-")
@@ -63,13 +65,11 @@ async def send_keys(given: Input, text: str) -> None:
             await given.key_event(key.event(False))
 
 
-async def _enter(
-    step: StepContext, bound: Bound, text: str, other_way: bool, unless_it_suggests: bool
-) -> dict[str, Any]:
-    tab = bound.tab
+async def _enter(step: StepContext, bound: Bound, text: str, way: _Way, unless_it_suggests: bool) -> dict[str, Any]:
+    tab, other_way = bound.tab, way == "other"
     length = len(text.encode("utf-16-le", "replace")) // 2
     request = {"length": length, "lines": "\n" in text, "whole": bool(text) and not other_way}
-    request["endsPlainly"] = text[-1:].isascii() and text[-1:].isalnum()
+    request["once"] = way == "once" and text[-1:].isascii() and text[-1:].isalnum()  # A comma may mean more.
     async with guarded(step, bound, "text", "beginText", suggests=unless_it_suggests, **request) as guard:
         field, given = guard.ready, guard.input
         if field.get("widget"):
@@ -102,7 +102,8 @@ async def _enter(
                     await given.insert(text[:-1], wait=False)
                 await send_keys(given, text[-1])
         report = await guard.finish("endText", waitMs=0 if field["selected"] else 50)
-    return {**(report or {"left": True}), "elsewhere": guard.stopped_elsewhere, "boxes": field["boxes"]}
+    facts = {"elsewhere": guard.stopped_elsewhere, "boxes": field["boxes"], "once": field.get("once")}
+    return {**(report or {"left": True}), **facts}
 
 
 def _became_tags(text: str, rest: str, around: list[str]) -> bool:
@@ -115,8 +116,9 @@ def _became_tags(text: str, rest: str, around: list[str]) -> bool:
 async def type_into(step: StepContext, bound: Bound, text: str, *, unless_it_suggests: bool = False) -> bool:
     """True if nothing was typed, because the field turns out to be a widget's."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    for other_way in (False, True):
-        report = await _enter(step, bound, text, other_way, unless_it_suggests)
+    ways: list[_Way] = ["once", "other"]
+    while ways:
+        report = await _enter(step, bound, text, ways.pop(0), unless_it_suggests)
         if report.get("widget"):
             return True
         bound = bound.touched
@@ -132,7 +134,9 @@ async def type_into(step: StepContext, bound: Bound, text: str, *, unless_it_sug
             raise NotYet("focus_lost", f"typing was stopped, because {stopped}")
         if report.get("removed") and report["boxes"]:
             return False
-        if report["boxes"] or len(text) > _LONGEST_BY_KEYS * 10:
+        if report["once"]:  # A page that redraws at each key puts back the text that it last heard of.
+            ways.insert(0, "whole")
+        elif report["boxes"] or len(text) > _LONGEST_BY_KEYS * 10:
             break
     now = f"{len(shown)} characters of {len(text)}" if step.secret else f"{quoted(shown)} instead of {quoted(text)}"
     raise Refusal("text_cut" if shown and text.startswith(shown) else "text_lost", f"after typing it holds {now}")

@@ -74,8 +74,8 @@ function needsDriver(element, suggests) {
 }
 
 /**
- * @param {Request & {length: number, lines: boolean, whole: boolean, endsPlainly: boolean, suggests: boolean}} request `whole` text
- *   ends in its only key. It `endsPlainly` in a letter or a digit, to which no page gives another meaning.
+ * @param {Request & {length: number, lines: boolean, whole: boolean, once: boolean, suggests: boolean}} request `whole` text
+ *   ends in its only key. With `once` the page hears of it only then, so it draws half as often, and never has a part.
  */
 export function beginText(request) {
   const known = entryOf(request.ref)?.element;
@@ -92,10 +92,9 @@ export function beginText(request) {
   if (native) field.select();
   const plain = request.whole && native && !boxes.length && !listening.key.has(field);
   arm(request.guard, entry, boxes.length ? boxes : [field], plain ? { type: "keyup", report: textReport, late: isHeard(field) } : undefined);
-  // The page hears of the text once, with its last key. It draws itself half as often, and never has a cut value.
-  const watch = armed();
-  if (watch && plain && request.endsPlainly) watch.expects = () => watch.keys > 0;
-  return { ...point, reports: plain, late: plain && isHeard(field), selected: native, boxes: boxes.length, keyed: listening.key.has(field),
+  const [watch, once] = [armed(), plain && request.once && request.length > 1];
+  if (watch && once) watch.expects = () => watch.keys > 0;
+  return { ...point, once, reports: plain, late: plain && isHeard(field), selected: native, boxes: boxes.length, keyed: listening.key.has(field),
     password: isPassword(field), empty: native && !field.value };
 }
 

@@ -257,3 +257,10 @@ def test_text_whose_last_key_the_page_blocks_is_not_called_done(web, site):
     with pytest.raises(iris.IrisError) as refused:
         web.type(Target("textbox", "Amount"), "100x")
     assert refused.value.reason == "text_cut"
+
+
+def test_long_text_reaches_a_field_that_is_redrawn_from_its_state_at_each_key(web, site):
+    script = "onkeydown = (e) => { e.target.value = state }; oninput = (e) => state = e.target.value; state = 'old'"
+    web.navigate(site.page(HEARD.format(script)))
+    web.type(Target("textbox", "Amount"), "many" * 1000)
+    assert web.page.evaluate("state") == "many" * 1000

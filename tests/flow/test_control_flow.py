@@ -170,24 +170,30 @@ def test_a_handler_clears_a_banner_that_comes_midway_and_one_that_never_goes_end
     assert failure(web, lesson(stubborn, *steps, handlers=[CLOSE])).reason == "too_many_turns"
 
 
-def test_a_lapsed_login_is_renewed_in_a_loop_with_a_fresh_code_each_time(new_browser, site, monkeypatch):
+def behind_codes(site, monkeypatch, page, *, period, window, visits):
+    """Serve `page` at /form to a login that takes each code once, and lapses. Gives the codes that it took."""
     Path("iris.toml").write_text("[secrets.code]\ntotp = true\n")
-    monkeypatch.setenv("IRIS_SECRET_CODE", f"otpauth://totp/x?secret={SEED}&period=2")
+    monkeypatch.setenv("IRIS_SECRET_CODE", f"otpauth://totp/x?secret={SEED}&period={period}")
     left, codes = [0], []
 
     def login(request):
         code = request.body.partition("=")[2]
-        if not pyotp.TOTP(SEED, interval=2).verify(code, valid_window=2) or code in codes:
+        if not pyotp.TOTP(SEED, interval=period).verify(code, valid_window=window) or code in codes:
             return "<form method=post><label>Code <input name=code></label><button>Log in</button></form>"
         codes.append(code)
-        left[0] = 2
+        left[0] = visits
         return 303, {"Location": site.page("Home", "/home")}, ""
 
     def form(_):
         left[0] -= 1
-        return FORM if left[0] >= 0 else (303, {"Location": "/login"}, "")
+        return page if left[0] >= 0 else (303, {"Location": "/login"}, "")
 
     site.routes |= {"/login": login, "/form": form}
+    return codes
+
+
+def test_a_lapsed_login_is_renewed_in_a_loop_with_a_fresh_code_each_time(new_browser, site, monkeypatch):
+    codes = behind_codes(site, monkeypatch, FORM, period=2, window=2, visits=2)
     web = new_browser()
     web.lessons.save(
         lesson(f"{site.origin}/login", step("type", "Code", "{{code}}"), step("click", "Log in"), name="log_in")

@@ -4,14 +4,12 @@ import datetime
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import pyotp
 import pytest
 
 from iris import UsageError
 from iris.lessons.script import export_script
-from tests.flow.test_control_flow import BANNER, CLOSE, FORM, SAVE, SEED, SEND, lesson, saved, step
+from tests.flow.test_control_flow import BANNER, CLOSE, FORM, SAVE, SEND, behind_codes, lesson, saved, step
 
 SAVED = step("assert", value="{{name}}", element_selector="#o", condition="equals")
 
@@ -63,23 +61,8 @@ def test_a_script_waits_out_a_slow_search_and_stops_at_a_tie_or_an_endless_loop(
 
 
 def test_a_script_clears_a_banner_and_logs_in_again_with_a_fresh_code(web, site, run, monkeypatch):
-    Path("iris.toml").write_text("[secrets.code]\ntotp = true\n")
-    monkeypatch.setenv("IRIS_SECRET_CODE", f"otpauth://totp/x?secret={SEED}&period=1")
-    left, codes = [0], []
-
-    def login(request):
-        code = request.body.partition("=")[2]
-        if not pyotp.TOTP(SEED, interval=1).verify(code, valid_window=30) or code in codes:
-            return "<form method=post><label>Code <input name=code></label><button>Log in</button></form>"
-        codes.append(code)
-        left[0] = 1
-        return 303, {"Location": site.page("Home", "/home")}, ""
-
-    def form(_):
-        left[0] -= 1
-        return f"{FORM}{BANNER}<script>d.showModal()</script>" if left[0] >= 0 else (303, {"Location": "/login"}, "")
-
-    site.routes |= {"/login": login, "/form": form}
+    page = f"{FORM}{BANNER}<script>d.showModal()</script>"
+    codes = behind_codes(site, monkeypatch, page, period=1, window=30, visits=1)
     logging_in = step("type", "Code", "{{code}}"), step("click", "Log in"), step("assert", value="Home")
     web.lessons.save(lesson(f"{site.origin}/login", *logging_in, name="log_in"))
     body = [step("navigate", value="/form"), step("type", "Name", "{{name}}"), SAVE, SAVED]
