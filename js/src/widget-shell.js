@@ -8,6 +8,7 @@ export const LISTS = "[role=listbox],[role=menu],[role=tree]";
 export const LIVE = "[aria-live]:not([aria-live=off]),[role=status],[role=log],[role=alert],[role=tooltip]";
 export const TEXT_INPUT = "input:is(:not([type]),[type=text],[type=search],[type=tel],[type=email],[type=url],[type=number])";
 const FIELDS = "input:not([type=hidden]),select,textarea,[contenteditable=true],[role=combobox],[role=slider]";
+const OUTSIDE_A_FIELD = "form,main,section,dialog,tr,[role=form],[role=main],[role=region],[role=dialog],[role=row]";
 const TALLEST_SHELL = 220;
 const LABEL_LIMIT = 80;
 
@@ -236,7 +237,7 @@ export function labelAround(field) {
     other.matches(FIELDS) && !other.contains(field) && !field.contains(other) && isDrawn(other) && !isHiddenField(other) &&
     !other.closest("[role=toolbar]") && !inLayer(other, part));
   for (const at of lineage(field, 9)) {
-    if (at !== field && (at.matches("form,main,section,dialog,[role=dialog],tr,[role=row]") || holdsRival(at))) break;
+    if (at !== field && (at.matches(OUTSIDE_A_FIELD) || holdsRival(at))) break;
     const own = at === field ? "" : labelPointingAt(at) || squeeze(at.ariaLabel ?? "");
     if (own) return own;
     let steps = 4;

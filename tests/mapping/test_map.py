@@ -187,3 +187,9 @@ def test_long_map_keeps_every_character_also_in_a_frame_that_runs_no_scripts(map
     names = [f"Größe {n} 日本語 🙂 ~" for n in range(600)]
     inner = site.page("".join(f"<p><button>{name}</button>" for name in names))
     assert [element.name for element in mapped(f"<iframe sandbox src='{inner}'></iframe>").elements] == names
+
+
+@pytest.mark.parametrize(("wrapper", "name"), [("role=group", "Notes"), ("role=region", ""), ("role=main", "")])
+def test_editor_is_named_after_its_wrapper_but_not_after_a_part_of_the_page(mapped, wrapper, name):
+    page_map = mapped(f"<div {wrapper} aria-label=Notes><div contenteditable style='height:40px'></div></div>")
+    assert page_map.find_by_role("textbox")[0].name == name
