@@ -36,7 +36,7 @@ class Bound:
     choice: Choice | None = None
     reused: bool = False
     alone: bool = False
-    """Its name is all that it was chosen by, so it does not matter how the page has been restyled since."""
+    """No other control has its name, so restyling the page since the survey has given it no rival."""
 
     @property
     def tab(self) -> Tab:

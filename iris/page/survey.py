@@ -130,7 +130,7 @@ class Surveyor:
     ) -> tuple[list[MappedElement], list[Line]]:
         document = frame.document
         listeners = await discovery.ask_for_listeners(tab, document) if focus.listeners else None
-        # Only the pointer's change a map. Where the last look found none that were new, they are not waited for.
+        # Only pointer listeners change a map. Where the last look found no new one, the answer is not waited for.
         if listeners and "pointer" in focus.listeners and not document.listeners_settled:
             await discovery.hand_listeners(tab, document, listeners, focus.listeners)
             listeners = None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
-from operator import attrgetter
 
 from iris.errors import IrisError
 from iris.mapper.elements import MappedElement
@@ -166,8 +165,7 @@ class Workspace:
         """Remember what refs meant when they were shown to the user."""
         if self._issuer is not survey.frames[0].document or len(self._issued) > _MOST_ISSUED:
             self._issued, self._issuer = {}, survey.frames[0].document
-        elements = list(elements)
-        self._issued.update(zip(map(attrgetter("ref_id"), elements), elements, strict=True))
+        self._issued.update((element.ref_id, element) for element in elements)
 
     def issued(self, ref: str, survey: Survey) -> MappedElement | None:
         """What a ref meant, if it was issued for the surveyed document."""
