@@ -33,8 +33,8 @@ def places(pins: Sequence[tuple[str, Bounds]], view: Bounds, size: Size) -> list
     found: list[tuple[float, float] | None] = []
     for label, box in pins:
         half = max(size.pin, size.pin * (0.42 * len(label) + 0.5)) / 2
-        # At the right end of its first line: inside it if that hides no label, and else across its edge.
-        inset = half if box.width * scale > 8 * half else -half / 2
+        # At the right end of its first line: inside a long field or row, and across the edge of what its label fills.
+        inset = half if box.width * scale > 8 * half and box.width > 5 * box.height else -half / 2
         home_x = min(max((box.x + box.width - view.x) * scale - inset, half), width - half)
         home_y = min(max((box.y + min(box.height / 2, 12) - view.y) * scale, size.pin / 2), height - size.pin / 2)
         found.append(None)

@@ -226,6 +226,12 @@ def refused(web, site, html, step=REMOVE):
     return opened(web, failure.value.result)
 
 
+def test_a_pin_leaves_the_label_of_a_button_readable(web, site):
+    page = refused(web, site, "<p><button style='font-size:40px;padding:0 16px'>Remove</button>" * 2)
+    mark, pin = (page.locator(each).first.bounding_box() for each in (".mark.rival", ".pins .rival"))
+    assert pin["x"] + pin["width"] / 2 >= mark["x"] + mark["width"] - 3
+
+
 @pytest.mark.parametrize("tag", ["button", "span"])
 def test_a_rival_scrolled_out_of_a_box_or_frame_is_not_drawn_on_what_lies_there(web, site, tag):
     pair = f"<{tag}>Remove</{tag}><p style='margin-top:150px'><{tag}>Remove</{tag}>"
