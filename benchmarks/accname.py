@@ -70,7 +70,7 @@ def main() -> int:
             relative = file.relative_to(folder)
             group = relative.parts[0] if len(relative.parts) > 1 else "."
             page.goto(f"http://cases.test/{quote(relative.as_posix())}")
-            for kind, test, expected, got in page.evaluate(READ_CASES % (link("roles"), link("names"))):
+            for kind, test, expected, got in page.evaluate(READ_CASES % (link("dom/roles"), link("dom/names"))):
                 total[group] += 1
                 passed[group] += agrees(kind, expected, got)
                 if args.misses and not agrees(kind, expected, got):

@@ -24,7 +24,7 @@ async def copy(step: StepContext, _: Command) -> str:
         await tab.call(document, "beginCopy")
         try:
             world = tab.page_contexts.get(document.frame_id)
-            watch = {"expression": f"{link('clipboard')}.watch()", "uniqueContextId": world}
+            watch = {"expression": f"{link('act/clipboard')}.watch()", "uniqueContextId": world}
             await tab.send("Runtime.evaluate", watch, document.channel)
             await click_on(step, bound)
             try:

@@ -38,7 +38,7 @@ class Row:
 
 @dataclass
 class View:
-    """What a list draws at one moment, as `readList` in `js/src/table-list.js` gives it."""
+    """What a list draws at one moment, as `readList` in `js/src/tables/list.js` gives it."""
 
     head: list[Cells] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)

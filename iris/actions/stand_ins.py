@@ -1,4 +1,4 @@
-"""Run a function of `js/src/page-files.js` in the page's own world, while one authorised step lasts."""
+"""Run a function of `js/src/act/page-files.js` in the page's own world, while one authorised step lasts."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ async def stand_in(bound: Bound, name: str) -> AsyncIterator[Call]:
         return (await send("Runtime.callFunctionOn", calling(method, *arguments))).get("value") if made else None
 
     if context := tab.page_contexts.get(document.frame_id):
-        expression = f"{link('page-files')}.{name}()"
+        expression = f"{link('act/page-files')}.{name}()"
         result = await send("Runtime.evaluate", {"expression": expression, "uniqueContextId": context})
         made = result if "objectId" in result else {}
     try:

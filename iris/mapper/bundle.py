@@ -5,11 +5,12 @@ Accepts named relative imports and `export function|async function|const|class`;
 
 from __future__ import annotations
 
+import posixpath
 import re
 from functools import cache
 from pathlib import Path
 
-_IMPORT = re.compile(r'^import\s*\{([^}]*)\}\s*from\s*"\./([\w-]+)\.js";', re.MULTILINE)
+_IMPORT = re.compile(r'^import\s*\{([^}]*)\}\s*from\s*"(\.[\w./-]+)\.js";', re.MULTILINE)
 _EXPORT = re.compile(r"^export\s+((?:async\s+)?function|const|class)\s+(\w+)", re.MULTILINE)
 _OTHER = re.compile(r"^(?:import|export)\b.*", re.MULTILINE)
 
@@ -30,10 +31,14 @@ def link(entry: str) -> str:
         if name in linked:
             return
         source = (_folder() / f"{name}.js").read_text(encoding="utf-8")
-        for _, dependency in _IMPORT.findall(source):
+
+        def imported(found: re.Match[str]) -> str:
+            dependency = posixpath.normpath(posixpath.join(posixpath.dirname(name), found[2]))
             visit(dependency, (*trail, name))
+            return f'const {{{found[1]}}} = $m["{dependency}"];'
+
         exports = ",".join(export for _, export in _EXPORT.findall(source))
-        body = _EXPORT.sub(r"\1 \2", _IMPORT.sub(r'const {\1} = $m["\2"];', source))
+        body = _EXPORT.sub(r"\1 \2", _IMPORT.sub(imported, source))
         if other := _OTHER.search(body):
             raise ValueError(f"{name}.js: cannot link `{other[0]}`")
         linked[name] = f'$m["{name}"] = (() => {{\n{body}\nreturn {{{exports}}};}})();'

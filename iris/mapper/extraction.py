@@ -1,4 +1,4 @@
-"""What `js/src/extract.js` returns for one document, checked as it comes in."""
+"""What `js/src/map/extract.js` returns for one document, checked as it comes in."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Make a document's elements and lines from its last extraction and what `js/src/patch.js` says has changed."""
+"""Make a document's elements and lines from its last extraction and what `js/src/map/patch.js` says has changed."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from iris.matching.text import LITERAL, WORD_CHARACTER, Memo
 WHOLE = "{}"
 FRAGMENT = "*{}*"
 """The value is only some letters of a word."""
-# As `js/src/rows.js` writes them.
+# As `js/src/map/records.js` writes them.
 _CELL, _COLUMN, BETWEEN_ELEMENTS, _BESIDE_ELEMENT = "\x1e", "\x1f", "\x1d", "\x1c"
 _EDGES = BETWEEN_ELEMENTS + _BESIDE_ELEMENT
 _EDGE = re.compile(f"[{_EDGES}]")

@@ -53,7 +53,7 @@ class Activity:
         return self.aftermath
 
     def note_change(self, change: Json, *, on_arrival: bool = False) -> None:
-        """Take a report of `js/src/shown.js`."""
+        """Take a report of `js/src/outcomes/messages.js`."""
         after, now = self.aftermath, self._clock.now_ms()
         if "before" in change:
             after.text_before = change["before"]

@@ -24,7 +24,7 @@ _HIGHLIGHT = {"contentColor": {**_TINT, "a": 0.3}, "paddingColor": {**_TINT, "a"
 
 @dataclass(frozen=True)
 class Picked:
-    """An element that `js/src/pick.js` holds."""
+    """An element that `js/src/panel/pick.js` holds."""
 
     tab: Tab
     document: Document
@@ -36,7 +36,7 @@ class Picked:
 
 
 def _picker() -> str:
-    return f'(Object.hasOwn(globalThis, "irisPicker") ? irisPicker : globalThis.irisPicker = {link("pick")})'
+    return f'(Object.hasOwn(globalThis, "irisPicker") ? irisPicker : globalThis.irisPicker = {link("panel/pick")})'
 
 
 async def _call(tab: Tab, document: Document, name: str, argument: Any) -> Any:

@@ -69,7 +69,7 @@ class Panel:
         head = [el("meta", http_equiv="Content-Security-Policy", content=_POLICY), el("style", style)]
         main = el("main", (el("div", id=part) for part in ("task", "steps", "parameters")), tabindex="0")
         body = el("header", id="head"), el("div", id="notice", role="status"), main, el("footer", id="foot")
-        self.window = SideWindow(browser.page, page(title, head, body), link("panel"))
+        self.window = SideWindow(browser.page, page(title, head, body), link("panel/panel"))
 
     def _do(self, work: Coroutine[Any, Any, T]) -> T:
         return run_on(self._browser, work)

@@ -74,7 +74,7 @@ class SocketGuard:
             new.listener = lambda socket: new.opened.append(socket)
             tab.page.page.on("websocket", new.listener)
         watched = self._tabs[tab]
-        script = {"source": f"{link('sockets')}.install({json.dumps(self._name)})", "runImmediately": True}
+        script = {"source": f"{link('outcomes/sockets')}.install({json.dumps(self._name)})", "runImmediately": True}
         for channel in [channel for channel in tab.channels if channel not in watched.scripts and not channel.closed]:
             if channel not in self._served:
                 self._listen(tab, channel)

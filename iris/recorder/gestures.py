@@ -1,4 +1,4 @@
-"""Turn what `js/src/record.js` reports into events: one for each thing that a person would say they did."""
+"""Turn what `js/src/capture/gestures.js` reports into events: one for each thing that a person would say they did."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ _FOCUS = Focus(brief=True, listeners=("pointer",))
 
 
 def _script() -> str:
-    load = f'if (!Object.hasOwn(globalThis, "irisRecorder")) globalThis.irisRecorder = {link("record")};'
+    load = f'if (!Object.hasOwn(globalThis, "irisRecorder")) globalThis.irisRecorder = {link("capture/gestures")};'
     return f"{load} globalThis.irisRecorder.start();"
 
 
@@ -110,7 +110,7 @@ class Injection:
 
     async def _install(self, tab: Tab, post: _Installed) -> None:
         script = {"source": _script(), "worldName": tab.world, "runImmediately": True}
-        copies = {"source": f"{link('clipboard')}.watch()", "runImmediately": True}
+        copies = {"source": f"{link('act/clipboard')}.watch()", "runImmediately": True}
         for channel in tab.channels:
             if channel not in post.scripts and not channel.closed:
                 post.scripts[channel] = []

@@ -1,6 +1,6 @@
 """However a person gave a widget its value, the lesson has one step that gives it that value.
 
-`js/src/record-widgets.js` says where a use of a widget begins and ends, and what value came of it. The gestures in
+`js/src/capture/widgets.js` says where a use of a widget begins and ends, and what value came of it. The gestures in
 between are logged as ever. They give way to the one step only if there is a value, so nothing is lost otherwise.
 """
 

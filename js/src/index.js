@@ -1,24 +1,24 @@
 // What Python calls, in an isolated world. Every call takes and gives plain data.
-import { aim, aimDrop, finish, follow, labelOfValue, passesTo, select, stillUnder, ticked } from "./aim.js";
-import { beginCopy, copiedText, endCopy } from "./clipboard.js";
-import { CONTROL_SELECTOR, closest, isPassword } from "./controls.js";
-import { allRoots, learn } from "./discovery.js";
-import { reading } from "./dom.js";
-import { deepFocus, extract, forgetExtraction } from "./extract.js";
-import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, optionLabels, readyForFiles, stageChoice, strayOptions } from "./fields.js";
-import { fingerprint, nextChange, structure, unwatch, watch } from "./fingerprint.js";
-import { elementAt, isOutOfSight } from "./geometry.js";
-import { arm, armed, disarm, listen, stopListening } from "./guard.js";
-import { nextFrame } from "./motion.js";
-import { pack } from "./pack.js";
-import { band } from "./pictures.js";
-import { read, scroll } from "./read.js";
-import { drawnTexts, paint, passwords, secretBoxes } from "./redact.js";
-import { entryOf, mappedEntry } from "./refs.js";
-import { arrival } from "./shown.js";
-import { isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList } from "./table-list.js";
+import { aim, aimDrop, finish, follow, labelOfValue, passesTo, select, stillUnder, ticked } from "./act/aim.js";
+import { beginCopy, copiedText, endCopy } from "./act/clipboard.js";
+import { CONTROL_SELECTOR, closest, isPassword } from "./dom/controls.js";
+import { allRoots, learn } from "./dom/discovery.js";
+import { reading } from "./dom/dom.js";
+import { deepFocus, extract, forgetExtraction } from "./map/extract.js";
+import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox, optionLabels, readyForFiles, stageChoice, strayOptions } from "./act/fields.js";
+import { fingerprint, nextChange, structure, unwatch, watch } from "./map/fingerprint.js";
+import { elementAt, isOutOfSight } from "./dom/geometry.js";
+import { arm, armed, disarm, listen, stopListening } from "./act/guard.js";
+import { nextFrame } from "./dom/motion.js";
+import { pack } from "./map/pack.js";
+import { band } from "./pictures/bands.js";
+import { read, scroll } from "./act/read.js";
+import { drawnTexts, paint, passwords, secretBoxes } from "./pictures/redact.js";
+import { entryOf, mappedEntry } from "./map/refs.js";
+import { arrival } from "./outcomes/messages.js";
+import { isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList } from "./tables/list.js";
 import { tell } from "./tell.js";
-import { WIDGET_CALLS } from "./widget.js";
+import { WIDGET_CALLS } from "./widgets/calls.js";
 
 /** @param {Element | null} element */
 function refAround(element) {

@@ -96,7 +96,7 @@ CASES = {
 @pytest.fixture(scope="module")
 def evaluate():
     """Runs a function of the markup's document. The modules share one dom.js, as they do in the product."""
-    exports = link("names").replace('return $m["names"];', "return Object.assign({}, ...Object.values($m));")
+    exports = link("dom/names").replace('return $m["dom/names"];', "return Object.assign({}, ...Object.values($m));")
     with sync_playwright() as playwright:
         path = find_chromium(load_settings().chromium)
         page = playwright.chromium.launch(executable_path=path, chromium_sandbox=sandbox_possible()).new_page()

@@ -22,7 +22,7 @@ from iris.page.clock import Deadline
 from iris.page.keys import events_for
 
 View = dict[str, Any]
-"""What `js/src/widget.js` says of the widget. Its parts are numbers."""
+"""What `js/src/widgets/calls.js` says of the widget. Its parts are numbers."""
 
 _FEWEST_LOOKS = 3
 # A part that slides in is aimed at again, without asking the driver.

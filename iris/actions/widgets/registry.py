@@ -1,4 +1,4 @@
-"""Which driver sets a widget. The page names its pattern (`patternOf` in `js/src/widget.js`), for the recorder too."""
+"""Which driver sets a widget. The page names its pattern (`patternOf` in `js/src/widgets/calls.js`), for the recorder too."""
 
 from __future__ import annotations
 
