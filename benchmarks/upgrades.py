@@ -27,7 +27,10 @@ from iris.lessons.storage import LessonStore
 JOBS = {"django_admin": django_admin, "jupyterlab": jupyterlab, "todomvc": todomvc, "gitea": gitea}
 # JupyterLab takes longer than the default to draw itself, and to start a kernel.
 PATIENCE_MS = {"jupyterlab": 30_000}
-_IS_MEANT = "(meant, path) => { const hit = document.evaluate(path, document, null, 9).singleNodeValue; return meant.some((each) => each.contains(hit)); }"  # noqa: E501
+_IS_MEANT = """(meant, path) => {
+  const hit = document.evaluate(path, document, null, 9).singleNodeValue;
+  return meant.some((each) => each.contains(hit));
+}"""
 
 
 @contextlib.contextmanager

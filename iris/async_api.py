@@ -115,9 +115,12 @@ class Browser:
             await self.sentinel.postflight(know=know, uncertainty=uncertainty)
 
     @contextlib.asynccontextmanager
-    async def record(self, name: str) -> AsyncIterator[Recording]:
-        """Record what is done in the block, by Iris, Playwright or a person, and save it as a lesson on exit."""
-        recording = await self._do(self._session.start_recording(name))
+    async def record(self, name: str, *, capture: str | os.PathLike[str] | None = None) -> AsyncIterator[Recording]:
+        """Record what is done in the block, by Iris, Playwright or a person, and save it as a lesson on exit.
+
+        `capture` names a file for the evidence, from which `iris lessons infer` makes the lesson again.
+        """
+        recording = await self._do(self._session.start_recording(name, capture))
         try:
             yield recording
         except BaseException:

@@ -71,7 +71,7 @@ def replace_tokens(text: str, replacement: Callable[[str, str], str]) -> str:
 class Masker:
     """Replaces each registered secret, also in its URL, JSON and HTML spellings."""
 
-    def __init__(self) -> None:
+    def __init__(self, *secrets: str) -> None:
         self._secrets: set[str] = set()
         self._spellings: list[str] = []
         self._edges = re.compile("")
@@ -79,6 +79,8 @@ class Masker:
         self._read: set[str] = set()
         self.sign = MAY_SHOW_ONE
         """Text without this has nothing to mask."""
+        for secret in secrets:
+            self.add(secret)
 
     def __bool__(self) -> bool:
         return self._pattern is not None
@@ -128,7 +130,7 @@ class Masker:
             replace_tokens(text := self.known(text), note)
             return text
 
-        return _each_text(value, kept)  # type: ignore[no-any-return]
+        return each_text(value, kept)  # type: ignore[no-any-return]
 
     def known(self, text: str) -> str:
         if not self._pattern:
@@ -157,16 +159,16 @@ class Masker:
 
     def data(self, value: T) -> T:
         """Mask every string in nested lists, tuples and dict values."""
-        return _each_text(value, self.text)  # type: ignore[no-any-return]
+        return each_text(value, self.text)  # type: ignore[no-any-return]
 
 
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
     if type(value) is str:
         return change(value)
     if isinstance(value, dict):
-        return {key: _each_text(item, change) for key, item in value.items()}
+        return {key: each_text(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_each_text(item, change) for item in value)
+        return type(value)(each_text(item, change) for item in value)
     return value
 
 

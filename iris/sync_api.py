@@ -113,9 +113,12 @@ class Browser:
             self.sentinel.postflight(know=know, uncertainty=uncertainty)
 
     @contextlib.contextmanager
-    def record(self, name: str) -> Iterator[Recording]:
-        """Record what is done in the block, by Iris, Playwright or a person, and save it as a lesson on exit."""
-        recording = self._do(self._session.start_recording(name))
+    def record(self, name: str, *, capture: str | os.PathLike[str] | None = None) -> Iterator[Recording]:
+        """Record what is done in the block, by Iris, Playwright or a person, and save it as a lesson on exit.
+
+        `capture` names a file for the evidence, from which `iris lessons infer` makes the lesson again.
+        """
+        recording = self._do(self._session.start_recording(name, capture))
         try:
             yield recording
         except BaseException:

@@ -55,7 +55,7 @@ reason, message = "f", "x"
 
 def test_reasons_are_those_that_python_and_the_page_give():
     given = set().union(*(given_in(file.read_bytes()) for file in (ROOT / "iris").rglob("*.py")))
-    for script in (ROOT / "js" / "src").glob("*.js"):
+    for script in (ROOT / "js" / "src").rglob("*.js"):
         given.update(re.findall(r'(?:refuse\(|problem: )"(\w+)"', script.read_text(encoding="utf-8")))
     given.update(re.findall(r'return \d, "(\w+)"', (ROOT / "iris/sentinel/rules.py").read_text(encoding="utf-8")))
     assert sorted(given - reasons.REASONS) == [], "add these to iris/reasons.py"

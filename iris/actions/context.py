@@ -5,10 +5,11 @@ Handlers read a StepContext. It changes only through its own methods.
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from iris.actions.entered import EnteredField
 from iris.actions.input import Input
 from iris.actions.searches import Searches
 from iris.batch.plan import pinned_fields
@@ -111,6 +112,7 @@ class _Progress:
     drop: Bound | None = None
     inputs: list[Input] = field(default_factory=list)
     aftermath: Aftermath | None = None
+    entered: Sequence[EnteredField] = ()
     url: str = ""
     secret: bool = False
     ended: bool = False
@@ -213,6 +215,14 @@ class StepContext:
         side.end()
         self.take_over(side)
         self._progress.aftermath = side._progress.aftermath or self._progress.aftermath
+
+    @property
+    def entered(self) -> Sequence[EnteredField]:
+        """The fields that must still hold their values for it to press."""
+        return self._progress.entered
+
+    def check_first(self, fields: Sequence[EnteredField]) -> None:
+        self._progress.entered = fields
 
     def set_command(self, command: Command) -> None:
         self._progress.command = command

@@ -6,12 +6,12 @@ from typing import Any
 
 from iris.actions.binding import on_target, retry
 from iris.actions.context import StepContext
-from iris.actions.flow import has_settled
 from iris.actions.lists import ListReader
 from iris.actions.observing import _of_page
 from iris.actions.paging import Pager
 from iris.actions.rows import Row, View, records
 from iris.actions.scrolling import check_answers, fetching
+from iris.actions.waiting import has_settled
 from iris.errors import NotYet, Refusal
 from iris.lessons.conditions import text_between
 from iris.lessons.steps import Extract

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 from dataclasses import replace
 
 from iris.actions.binding import await_change
 from iris.actions.context import StepContext
 from iris.actions.observing import check
-from iris.errors import IrisError, NotYet, Refusal
+from iris.actions.waiting import has_settled
+from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import When
 from iris.lessons.steps import Assert, Command
 from iris.lessons.validation import parse_step
 from iris.page.clock import Deadline
 
 _FALSE = ("not_found", "assertion_failed", "drift", "unsettled")
-# A page that sets timers has settled when nothing has come or gone for this long. One that never rests gets the most.
-_STILL_MS = 400
-_MOST_RESTLESS_MS = 1_600
 
 
 async def go_in(step: StepContext, command: Command) -> None:
@@ -59,27 +56,3 @@ async def holds_when_settled(step: StepContext, template: When, filled: When) ->
             return holds
         step.run.check_cancelled()
         await await_change(step.workspace, 100)
-
-
-async def has_settled(step: StepContext) -> bool:
-    workspace, waited_ms = step.workspace, step.deadline.spent_ms
-    tab, after = await workspace.arrive(), workspace.activity.aftermath
-    with contextlib.suppress(IrisError):
-        state = await tab.call(await tab.document(), "restlessness")
-        under_way = any(
-            not line.gone and line.text.endswith(("…", "...")) and line.kind != "row" for line in after.shown
-        )
-        streams = workspace.activity.streams
-        asking = any(
-            r.fetches_data and not (r.answered or r.polling or r.writes or r.endpoint in streams)
-            for r in after.requests
-        )
-        if (state["busy"] or under_way or asking) and step.deadline.left_ms > 0:
-            return False
-        quiet_ms = min(state["ageMs"], workspace.clock.now_ms() - max(after.began_ms, after.changed_ms))
-        return (
-            not state["timers"]
-            or quiet_ms >= _STILL_MS
-            or waited_ms >= min(_MOST_RESTLESS_MS, step.deadline.timeout_ms)
-        )
-    return step.deadline.left_ms <= 0

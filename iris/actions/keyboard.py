@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from iris.actions.binding import on_target
 from iris.actions.context import Bound, StepContext, expect
+from iris.actions.entered import check_entered
 from iris.actions.guarding import guarded, next_task
 from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.lessons.steps import Enter, Key, SelectText
@@ -24,6 +25,7 @@ async def key(step: StepContext, command: Key) -> None:
             raise NotYet("focus_lost", f"the key was stopped, because {stopped}")
         raise OutcomeUnknown("outcome_unknown", "the key was sent, but was not seen to arrive")
 
+    await check_entered(step.entered)
     if step.has_target:
         await on_target(step, attempt)
         return

@@ -8,7 +8,8 @@ from typing import Any
 
 from iris.actions.binding import on_target, retry
 from iris.actions.context import Bound, StepContext, expect
-from iris.actions.guarding import guarded, next_task, prepare
+from iris.actions.entered import check_entered
+from iris.actions.guarding import Guard, guarded, next_task, prepare
 from iris.actions.input import Input, Point
 from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.lessons.steps import Click, Command, Draw, Scroll
@@ -85,6 +86,17 @@ def _offset(step: StepContext) -> Json:
     return {"offset": step.filled.offset.model_dump()} if step.filled.offset else {}
 
 
+async def _check_left_field(step: StepContext, guard: Guard, button: str) -> None:
+    """The press has taken the focus from a field. If that changed a value, let go elsewhere, so that no click comes."""
+    try:
+        await check_entered(() if guard.bound.tab.loading.leaving else step.entered, left=True)
+    except Refusal:
+        await guard.input.up((-1, -1), button, 1)
+        if not step.aftermath.writes:
+            guard.input.withdraw()
+        raise
+
+
 async def click_on(
     step: StepContext, bound: Bound, how: Click = _PLAIN, *, modifiers: int = 0, **request: Any
 ) -> dict[str, Any]:
@@ -95,6 +107,7 @@ async def click_on(
     request |= _offset(step) | ({} if step.filled.ticks is None else {"ticks": step.filled.ticks})
     if bound.element.role == "clickable" and not step.filled.evidence:  # A recording may have meant the blank part.
         request["words"] = bound.element.name
+    await check_entered(step.entered)
     if framed:
         # Input finds its frame by the last picture drawn, so let one be drawn with the pointer in place.
         first = await prepare(bound, "aim", **request)
@@ -119,6 +132,7 @@ async def click_on(
                 await _hold(step)
                 if may_move:
                     x, y = await guard.release_point(held=bool(step.filled.hold_ms))
+                    await _check_left_field(step, guard, button)
                 await guard.input.up((x, y), button, count, modifiers | held)
                 if tab.loading.starts != starts:  # A second press would land on the next page.
                     break
@@ -136,7 +150,7 @@ async def click_on(
     if not report["clicks"] and stopped and guard.ready.get("repeatable") and "checked" in report:
         guard.input.withdraw()
         raise NotYet("stale", "it moved as it was pressed")
-    if not report["clicks"] and report["needsClick"]:
+    if not report["clicks"] and report["needsClick"] and not step.filled.on_press:
         why = (
             f"the click was stopped, because {stopped}" if stopped else "the page changed before the click was complete"
         )

@@ -15,7 +15,7 @@ from iris.matching.choice import Candidate as Candidate
 from iris.matching.choice import Choice as Choice
 from iris.matching.choice import Strategy
 
-StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped"]
+StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped", "stopped"]
 
 
 class GateVerdict(Frozen):
@@ -72,7 +72,8 @@ class Heal(_OfStep):
 class StepResult(_OfStep):
     action_type: BrowserActionType
     status: StepStatus
-    """`failed` did not do its job; `unknown` may have landed, and is never repeated."""
+    """`failed` did not do its job; `unknown` may have landed, and is never repeated. A step around one of
+    those, such as a loop, has `stopped`."""
     wanted: str = ""
     value: str | None = None
     element: MappedElement | None = None
@@ -105,9 +106,15 @@ class RunResult(Frozen):
     lesson: str
     ok: bool
     confirmed: bool = False
-    """Whether every write has evidence of success: its contract, or an `assert` or `extract` after it."""
+    """Whether every write has evidence of success: a witness of its contract, or an `assert` after it."""
     unconfirmed: tuple[str, ...] = ()
     """The paths of the steps that lack it."""
+    instead: dict[str, str] = Field(default_factory=dict)
+    """By path, what the site said to such a step."""
+    contract_unmet: bool = False
+    """What followed one of them is not what the recording saw."""
+    retry_after_s: float | None = None
+    """How long the site asked to be left alone."""
     trace_id: str = ""
     steps: tuple[StepResult, ...] = ()
     """One for each step of the lesson, run or not, each followed by those of the steps that ran inside it."""

@@ -11,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from iris.mapper.elements import Bounds
 
-FORMAT_VERSION = 2
-"""The newest that is read. A lesson that uses nothing of it is still written as version 1."""
+FORMAT_VERSION = 3
 MAX_TURNS = 100_000
 
 
@@ -88,6 +87,8 @@ class Evidence(_Model):
     name_inferred: bool = False
     twins: int = 0
     """How many other elements had the same role and name."""
+    placed: bool = False
+    """It belongs to no record, so its place in the page may tell it from those twins."""
 
 
 class RecordKey(_Model):
@@ -95,8 +96,9 @@ class RecordKey(_Model):
 
     value: str
     """A placeholder, such as `{{search}}`."""
-    by: Literal["text", "only_hit", "unknown"] = "text"
-    """The record shows the value; or is all that a search for it leaves; or only `recorded` is known to work."""
+    by: Literal["text", "pick", "only_hit", "unknown"] = "text"
+    """The record shows the value; or was picked among its like, and the value is its text; or is all that a search
+    for the value leaves; or only `recorded` is known to work."""
     recorded: str | None = None
     column: str | None = None
     """Where the record shows the value: a heading, `#2`, a card's element, or an attribute such as `@a.href`."""
@@ -107,6 +109,8 @@ class RecordKey(_Model):
     name: str | None = None
     """The element's name, if that comes from the record too: `*`, or `Delete *`."""
     name_column: str | None = None
+    group: str | None = None
+    """The field name that the boxes or radio buttons of a choice share."""
     list_length: int = 1
     """How many rows the only hit took up."""
 
@@ -117,7 +121,7 @@ class ExpectedWrite(_Model):
     """A path, in which `*` stands for anything within one segment."""
     status: int | None = None
     operation: str | None = None
-    """The GraphQL operation, where reads and writes share an address."""
+    """The GraphQL operation or RPC method, where calls share an address."""
     carries: dict[str, list[str]] = Field(default_factory=dict)
     """For each parameter that it carried, the fields that held it. An empty name stands for the body as a whole."""
     led_to: str | None = None
@@ -128,6 +132,19 @@ class ExpectedWrite(_Model):
     """For work that is done in the background, the shape of the last answer about it."""
     late: bool = False
     """It left only after later steps, as an autosave may."""
+    optional: bool = False
+    """It may be a read, a check or a draft. It need not leave and confirms nothing, but it must not fail."""
+    shared: bool = False
+    """Other messages, such as drafts, go to the same address."""
+
+
+class FreshRead(_Model):
+    """What the page read once it had the answer to a write."""
+
+    url: str
+    shows: Literal["values", "all", "gone"] = "values"
+    """The values of these parameters; or all that the write sent; or no longer the record that they name."""
+    of: list[str] = Field(default_factory=list)
 
 
 class PageChange(_Model):
@@ -138,6 +155,13 @@ class PageChange(_Model):
     texts: list[str] = Field(default_factory=list)
     lists: list[str] = Field(default_factory=list)
     """The parameters that it went on to show in a row."""
+    drawn_ahead: bool = False
+    """It showed them before it had the answer, so only taking them back tells anything."""
+    read: FreshRead | None = None
+    usual: list[str] = Field(default_factory=list)
+    """All the messages that it showed."""
+    form_goes: bool = False
+    """The page that arrived no longer had the form."""
     later: bool = False
     """It came of a later answer, so the write's own is no proof."""
     login: bool = False
@@ -154,6 +178,17 @@ class Refresh(_Model):
     """A read carried the value that was entered, as a search does."""
     streams: list[str] = Field(default_factory=list)
     """Reads that stayed open, and are not waited for."""
+    on_load: list[str] = Field(default_factory=list)
+    """The reads that a page made as it arrived."""
+
+
+class Issued(_Model):
+    """Where the site gave out the number that becomes the step's `output`."""
+
+    between: tuple[str, str] | None = None
+    """The words on each side of it in a message."""
+    answer: str | None = None
+    """Its key in the write's answer."""
 
 
 class Expectation(_Model):
@@ -165,6 +200,13 @@ class Expectation(_Model):
     writes: list[ExpectedWrite] = Field(default_factory=list)
     page: PageChange | None = None
     refresh: Refresh | None = None
+    holds: list[str] = Field(default_factory=list)
+    """The parameters whose fields still held them as the step began."""
+    background: list[str] = Field(default_factory=list)
+    """Digests of the kinds of message that followed it and are not the job's writes, such as heartbeats."""
+    issued: Issued | None = None
+    or_earlier: bool = False
+    """The step answers a warning. If none comes, all this must have followed the step before."""
 
 
 class DropTarget(_Model):
@@ -199,11 +241,24 @@ class Offset(_Model):
     """A canvas's own size. While that stays, the offset is scaled with the element."""
 
 
+class TextPlace(_Model):
+    """Where in a text an addition goes, if not at its end."""
+
+    line: int | None = Field(None, ge=0)
+    """At the end of this line, counted from 1. With 0, at the very start."""
+    after: str | None = Field(None, min_length=1)
+    replacing: str | None = Field(None, min_length=1)
+
+
 Modifier = Literal["Control", "Alt", "Meta", "Shift"]
 
 
 class Parameter(_Model):
     default: str | None = None
+    recorded: str | None = None
+    """A digest of the value that was typed while recording. While `default` is that, a run must give its own."""
+    picked: bool = False
+    """It was picked among its like, so a run that gives no value takes the recorded pick."""
     secret: bool = False
     new: bool = False
     """A password that the lesson sets. It comes from `IRIS_SECRET_NEW_<NAME>`, never from the one that logs in."""
@@ -258,6 +313,9 @@ class BrowserLessonStep(_Model):
     modifiers: list[Modifier] | None = None
     """Keys held during a press."""
     hold_ms: int | None = Field(None, gt=0, le=60_000)
+    on_press: bool | None = None
+    """The page acts as the button goes down, and replaces or covers the target before there is a click."""
+    place: TextPlace | None = None
     ticks: bool | None = None
     """The click is for a box that the element stands for, and is left out if that is in this state already."""
     by_value: bool | None = None
@@ -268,6 +326,8 @@ class BrowserLessonStep(_Model):
     output: str | None = None
     fields: dict[str, ListField] | None = Field(None, min_length=1, max_length=200)
     next: DropTarget | None = None
+    pager: DropTarget | None = None
+    """What leads to the next page of the list, if the step's record is not on this one."""
     condition: Condition | None = None
     timeout_ms: int | None = Field(None, gt=0)
     description: str = ""
@@ -313,13 +373,17 @@ class Gap(_Model):
 
     kind: str
     description: str = ""
+    question: str = ""
+    """What a person could say that would close it."""
+    offer: RecordKey | None = None
+    """With the answer "yes", the step follows this key, whose parameter every run must give."""
     after_step: int = 0
     """How many of the recorded steps came before it."""
     accepted: bool = False
 
     def __str__(self) -> str:
         place = f"After step {self.after_step}" if self.after_step else "At the start"
-        return f"{place}: {self.description or self.kind}"
+        return f"{place}: {self.description or self.kind}" + (f". {self.question}" if self.question else "")
 
 
 class Handler(_Model):
@@ -340,6 +404,8 @@ class BrowserLesson(_Model):
     url_pattern: str | None = None
     start_url: str | None = None
     """Opened before the first step. With `base_url`, its origin is replaced."""
+    start_data: list[str] = Field(default_factory=list)
+    """The reads that the start page made as it arrived. The first step waits for them."""
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: list[BrowserLessonStep] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)

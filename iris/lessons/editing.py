@@ -141,6 +141,9 @@ def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson
             write.carries = {renamed(name): places for name, places in write.carries.items()}
         if expect.page:
             expect.page.lists = [*map(renamed, expect.page.lists)]
+        if expect.page and expect.page.read:
+            expect.page.read.of = [*map(renamed, expect.page.read.of)]
+        expect.holds = [*map(renamed, expect.holds)]
     check_lesson(copy)
     return copy
 
@@ -181,9 +184,42 @@ def make_fixed(lesson: BrowserLesson, name: str, value: str | None = None) -> Br
         return parameters.css_escape(text) if field == "element_selector" else parameters.literal(text)
 
     copy = _copy(lesson)
+    for step in every_step(copy):  # The step still has the recorded pick's name and row.
+        step.follows = [
+            key
+            for key in step.follows
+            if not (key.by == "pick" and key.recorded == text and name in parameters.names_in(key.value))
+        ]
     _rewrite(copy, name, written)
     copy.parameters.pop(name, None)
     return _finished(lesson, copy)
+
+
+def set_default(lesson: BrowserLesson, name: str, value: str | None = None) -> BrowserLesson:
+    """A run that gives no value for the parameter takes this one, by default the recorded one."""
+    _check_parameter(lesson, name)
+    if name in parameters.secret_names(lesson):
+        raise UsageError(f"{quoted(name)} is a secret, and a lesson holds no secret's value.", reason="bad_argument")
+    if (text := _default(lesson, name) if value is None else value) is None:
+        raise UsageError(f"{quoted(name)} has no recorded value. Give the default.", reason="bad_argument")
+    copy = _copy(lesson)
+    parameter = copy.parameters.setdefault(name, Parameter())
+    parameter.default, parameter.recorded, parameter.same_as = text, None, None
+    return copy
+
+
+def answer_gap(lesson: BrowserLesson, number: int, yes: bool) -> BrowserLesson:
+    """Answer the question of a gap, counted from 1. "No" accepts the gap, and so does "yes" where it offers nothing."""
+    if not 1 <= number <= len(lesson.gaps):
+        raise UsageError(f"Lesson {quoted(lesson.name)} has no gap {number}.", reason="bad_argument")
+    copy = _copy(lesson)
+    gap = copy.gaps[number - 1]
+    if gap.offer and yes:
+        copy.gaps.remove(gap)
+        copy.steps[gap.after_step].follows = [gap.offer]
+        copy.parameters |= {name: Parameter() for name in parameters.names_in(gap.offer.value)}
+    gap.accepted = yes or gap.offer is not None
+    return copy
 
 
 def _default(lesson: BrowserLesson, name: str) -> str | None:
@@ -342,6 +378,9 @@ def _finished(old: BrowserLesson, new: BrowserLesson) -> BrowserLesson:
             write.carries = {name: places for name, places in write.carries.items() if name not in unsent}
         if expect.page:
             expect.page.lists = [name for name in expect.page.lists if name not in unsent]
+        if expect.page and expect.page.read and (unsent | unused).intersection(expect.page.read.of):
+            expect.page.read = None
+        expect.holds = [name for name in expect.holds if name not in unsent]
         if unused.intersection(parameters.names_in(expect.message)):
             expect.message = None
         for name in unused:

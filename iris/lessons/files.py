@@ -50,9 +50,6 @@ _VERSION_1 = {
     "expect": "url message writes",
     "write": "method url status",
     "parameter": "default secret description",
-    "words": "click hover type form_input navigate key scroll wait screenshot double_click right_click drag upload "
-    "download dialog tab back forward reload resize extract assert "
-    "contains equals visible absent checked unchecked enabled disabled url title",
 }
 # What other tools call Iris's keys and actions.
 _ELSEWHERE = {
@@ -111,7 +108,7 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
 def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     """The lesson as its file has it."""
     data = {"format_version": lesson.format_version, **lesson.model_dump(mode="json", exclude_defaults=True)}
-    data["format_version"] = max(lesson.format_version, 2 if _has_newer_keys(data) else 1)
+    data["format_version"] = FORMAT_VERSION
     for parameter in data.get("parameters", {}).values():
         if parameter.get("secret"):
             parameter.pop("default", None)
@@ -119,22 +116,6 @@ def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     if any(step.order for step in lesson.steps):
         data["steps"] = [{"order": 0, **step} for step in data["steps"]]
     return data
-
-
-def _has_newer_keys(data: dict[str, Any]) -> bool:
-    """Whether a reader of version 1 would not know something in it."""
-    steps = data.get("steps", ())
-    expects = [step["expect"] for step in steps if "expect" in step]
-    writes = (write for expect in expects for write in expect.get("writes", ()))
-    parts = {"lesson": [data], "step": steps, "expect": expects, "write": writes}
-    parts |= {
-        "parameter": data.get("parameters", {}).values(),
-        "evidence": [step.get("evidence", {}) for step in steps],
-    }
-    words = {word for step in steps for word in (step["action_type"], step.get("condition")) if word}
-    return bool(words - set(_VERSION_1["words"].split())) or any(
-        part.keys() - set(_VERSION_1[kind].split()) for kind, some in parts.items() for part in some
-    )
 
 
 def stable_json(lesson: BrowserLesson) -> str:

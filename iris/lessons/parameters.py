@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import datetime
 import difflib
+import hashlib
 import itertools
 import os
 import re
@@ -111,6 +112,11 @@ def secret_variable(name: str, lesson: BrowserLesson | None = None) -> str:
     return "IRIS_SECRET_" + re.sub(r"\W", "_", secret_source(name, lesson)).upper()
 
 
+def recorded_mark(value: str) -> str:
+    """For `Parameter.recorded`. It shows whether a person has changed the default since."""
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
+
+
 def resolve_values(
     lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings, provided: Container[str] | None = None
 ) -> dict[str, Any]:
@@ -178,6 +184,7 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
     filled.items, filled.params = fill_json(step.items, values), fill_json(step.params, values)
     filled.follows = [_filled(key, values, {"value": str}) for key in step.follows or _implied_keys(step)]
     filled.action_value, filled.to, filled.expect = value, step.to and _filled(step.to, values, target), expect
+    filled.pager = step.pager and _filled(step.pager, values, target)
     filled.next = step.next and _filled(step.next, values, target)
     inner: _Escapes = {"element_name": str, "element_selector": css_escape}
     filled.fields = step.fields and {name: _filled(field, values, inner) for name, field in step.fields.items()}
@@ -278,7 +285,7 @@ def _templates(step: BrowserLessonStep) -> Iterator[str | None]:
         yield from _templates(step.when.as_step())
     yield from _texts_in([step.items, step.params])
     yield from (key.value for key in step.follows)
-    for other in filter(None, (step.to, step.next)):
+    for other in filter(None, (step.to, step.next, step.pager)):
         yield from (other.element_name, other.element_context, other.element_selector)
     for field in (step.fields or {}).values():
         yield from (field.element_name, field.element_selector)

@@ -335,7 +335,9 @@ ACTIONS: dict[Action, ActionSpec] = {
     Action.REPEAT: _flow("flow.judge_when", lambda _, s: Repeat(s.max_times or 1_000), "when", "steps", "max_times"),
     Action.FOR_EACH: _flow("flow.go_in", lambda _, s: ForEach(s.items, s.as_ or "item"), "items", "as_", "steps"),
     Action.CALL: _flow("flow.go_in", lambda _, s: Call(s.lesson or "", s.params or {}), "lesson", "params"),
-    Action.APPEND: ActionSpec("keyboard.append", _enter, "the text to add", ("element", "value"), enters_data=True),
+    Action.APPEND: ActionSpec(
+        "text_edits.append", _enter, "the text to add", ("element", "value"), ("place",), enters_data=True
+    ),
     Action.SELECT_TEXT: ActionSpec(
         "keyboard.select_text", lambda value, _: SelectText(value), "the text to select", ("element",)
     ),

@@ -28,6 +28,8 @@ Chooser = Callable[[Query], Choice]
 
 def choose_by_keys(query: Query, choose: Chooser) -> Choice:
     keys = query.step.follows
+    if keys and keys[0].by == "pick" and query.step.evidence:
+        return _picked(query, keys[0], choose)
     changed = [key for key in keys if key.by != "text" and LITERAL[key.value] != LITERAL[key.recorded or ""]]
     if unknown := next((key for key in changed if key.by == "unknown"), None):
         detail = f"its target was recorded for {quoted(unknown.recorded or '')}, and is not known for any other value"
@@ -44,6 +46,27 @@ def choose_by_keys(query: Query, choose: Chooser) -> Choice:
     return choose(replace(query, pinned=query.pinned - {"record"}))
 
 
+def _picked(query: Query, key: RecordKey, choose: Chooser) -> Choice:
+    """Another pick comes from the recorded list while that is there. The recorded one is found as any step is."""
+    assert query.step.evidence
+    if LITERAL[key.value] == LITERAL[key.recorded or ""]:
+        step = query.step.model_copy(update={"follows": []})
+        as_recorded = choose(replace(query, step=step, pinned=query.pinned - {"record"}))
+        if as_recorded.element and (not as_recorded.healed or key.name is None):
+            return as_recorded
+    else:
+        as_recorded = None
+    shape = dom.SHAPE[query.step.evidence.path]
+    pool = [e for e in query.elements if key.group and e.attributes.get("name") == key.group]
+    pool = pool or [e for e in query.elements if e.role == query.role and dom.SHAPE[e.path] == shape]
+    found = (
+        _by_text(replace(query, elements=pool or query.elements), [key], choose)
+        if key.value.strip()
+        else not_found(query, ())
+    )
+    return found if found.element or as_recorded is None else as_recorded
+
+
 def _peers(query: Query) -> list[MappedElement]:
     family = roles.redesigned_as(query.step)
     return [element for element in query.elements if element.role in family or not query.role]
@@ -56,6 +79,7 @@ def _by_text(query: Query, keys: Sequence[RecordKey], choose: Chooser) -> Choice
     if choice.element:
         # A namesake counts even if its button has another name, as when it is deactivated already.
         alike = in_front([e for e in keyed if records.list_of(e) == records.list_of(choice.element)])
+        alike = [e for e in alike if e is choice.element or not records.same_destination(e, choice.element)]
         if len(namesakes := {records.place_of(e): e for e in alike}) > 1 and not _exactly(keys, choice.element, alike):
             return ambiguous(query, list(namesakes.values()))
     if choice.reason != "not_found" or choice.candidates:
@@ -71,7 +95,7 @@ def mentions_value(value: str, element: MappedElement) -> bool:
 
 def _exactly(keys: Sequence[RecordKey], chosen: MappedElement, alike: Sequence[MappedElement]) -> bool:
     """Whether letter case tells the chosen record from its namesakes."""
-    exact = [e for e in alike if all(any(key.value == cell.text for cell in _own_cells(key, e)) for key in keys)]
+    exact = [e for e in alike if all(any(key.value == cell.text for cell in own_cells(key, e)) for key in keys)]
     return {records.place_of(element) for element in exact} == {records.place_of(chosen)}
 
 
@@ -79,10 +103,12 @@ def _column_name(key: RecordKey) -> str:
     return f"column {quoted(key.column.partition('/')[0])}" if key.column else "text"
 
 
-def _own_cells(key: RecordKey, element: MappedElement) -> Sequence[Cell]:
+def own_cells(key: RecordKey, element: MappedElement) -> Sequence[Cell]:
     cells = record_of(element).cells
     if key.column is None:
         return cells
+    if key.column == records.OWN_NAME:
+        return [Cell(records.OWN_NAME, element.name)]
     if own := [cell for cell in (*cells, *record_of(element).markup) if FOLDED[cell.column] == FOLDED[key.column]]:
         return own
     # The column is drawn differently in this row, or has another name now. One that was another's stays another's.
@@ -101,7 +127,7 @@ def shows(key: RecordKey, element: MappedElement) -> bool:
     """Whether the element's record has the value where the recorded one had."""
     part = key.part or WHOLE
     allowed = {part, part.rstrip("|"), WHOLE}
-    return any(allowed.intersection(records.parts(key.value, cell)) for cell in _own_cells(key, element))
+    return any(allowed.intersection(records.parts(key.value, cell)) for cell in own_cells(key, element))
 
 
 def _named(query: Query, key: RecordKey, element: MappedElement) -> bool:
@@ -111,7 +137,8 @@ def _named(query: Query, key: RecordKey, element: MappedElement) -> bool:
     if element.role != query.role:
         return False
     if key.name == _ANY_NAME:
-        return bool(element.name) and (record.own.column if record.own else None) == key.name_column
+        own = record.own.column if record.own else None
+        return bool(element.name) and (own == key.name_column or key.column == records.OWN_NAME)
     before, _, after = key.name.partition(_ANY_NAME)
     return any(FOLDED[element.name] == FOLDED[before + cell.text + after] for cell in record.cells)
 
@@ -124,6 +151,7 @@ def _within(query: Query, pool: Sequence[MappedElement], key: RecordKey, choose:
         if len({LITERAL[element.name] for element in pool}) > 1:
             return ambiguous(query, pool)
         name, pinned = pool[0].name if pool else name, pinned | {"name"}
+    pool = [e for at, e in enumerate(pool) if not any(records.same_destination(e, o) for o in pool[:at][:MAX_NEAR])]
     evidence = query.step.evidence and query.step.evidence.model_copy(update={"twins": 0})
     step = query.step.model_copy(update={"element_name": name, "element_context": None, "evidence": evidence})
     choice = choose(Query(step, pool, pinned, query.selected))
@@ -160,7 +188,7 @@ def _has_columns(key: RecordKey, element: MappedElement) -> bool:
 
 def _may_be_hit(key: RecordKey, element: MappedElement) -> bool:
     if key.column:  # The recorded hit showed some letters of the value, and so must this one.
-        return any(records.parts(key.value, cell) for cell in _own_cells(key, element))
+        return any(records.parts(key.value, cell) for cell in own_cells(key, element))
     # The recorded hit did not show the value. One that does may have been found by a longer name or another column.
     cells = [cell for cell in record_of(element).cells if rows.KIND[cell.text] is rows.Kind.IDENTITY]
     facts = [fact for cell in cells for fact in cell.facts]

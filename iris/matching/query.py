@@ -65,6 +65,13 @@ def describe_wanted(step: BrowserLessonStep) -> str:
     if key and key.by == "only_hit" and LITERAL[key.value] != LITERAL[key.recorded or ""]:
         named = quoted(key.name or step.element_name or "")
         return f"{step.element_role or 'element'} {named} in the only hit for {quoted(key.value, 60)}"
+    if key and key.by == "pick" and LITERAL[key.value] != LITERAL[key.recorded or ""]:
+        named = (
+            f"{quoted(key.value, 60)}"
+            if key.name == "*"
+            else f"{quoted(key.name or step.element_name or '')} in {quoted(key.value, 60)}"
+        )
+        return f"{step.element_role or 'element'} {named}"
     if step.element_name:
         name = key.name if key and key.by == "text" and key.name else step.element_name
         what = f"{step.element_role or 'element'} {quoted(name)}"

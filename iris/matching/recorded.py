@@ -74,7 +74,19 @@ class Search:
         query = self.query
         if ("name" in query.pinned and not query.name) or ("context" in query.pinned and not query.context):
             return not_found(query, ())
-        return self._plainly() or self.decide(self.rank())
+        choice = self._plainly() or self.decide(self.rank())
+        return choice if choice.element else self._by_place() or choice
+
+    def _by_place(self) -> Choice | None:
+        """For what belongs to no record: the one twin that is built in as it was, else the one in its place."""
+        old = self.old
+        built = (
+            [e for e in self.twins if dom.SHAPE[e.path] == dom.SHAPE[old.path] and not e.inert] if old.placed else []
+        )
+        found = built if len(built) == 1 and len(self.twins) > old.twins else [e for e in built if e.path == old.path]
+        if len(found) != 1 or len(self.twins) <= old.twins:
+            return None
+        return chosen(found[0], "role_proximity", ("same name", "same place"))
 
     def _plainly(self) -> Choice | None:
         """The common case: one element is literally what the step names, and nothing suggests another."""

@@ -6,6 +6,7 @@ A value is data: only its case and spacing may differ from what a cell shows.
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from iris.matching import contexts, dom, rows
 from iris.matching.text import LITERAL, WORD_CHARACTER, Memo
 
 WHOLE = "{}"
+OWN_NAME = "."
+"""As a column: the element's own name."""
 FRAGMENT = "*{}*"
 """The value is only some letters of a word."""
 # As `js/src/map/records.js` writes them.
@@ -96,6 +99,30 @@ def list_of(element: MappedElement) -> tuple[str, ...]:
     return element.role, *dom.SHAPE[element.path]
 
 
+def without_icons(text: str) -> str:
+    """Without the flags, emoji and glyphs at its ends, which are no part of a name."""
+
+    def drawn(char: str) -> bool:
+        return char.isspace() or (unicodedata.category(char) in ("So", "Co", "Cf", "Sk", "Mn") and not char.isascii())
+
+    start = next((at for at, char in enumerate(text) if not drawn(char)), len(text))
+    end = next(
+        (
+            at
+            for at in range(len(text), start, -1)
+            if not drawn(text[at - 1]) or unicodedata.category(text[at - 1]) == "Mn"
+        ),
+        start,
+    )
+    return text[start:end]
+
+
+def same_destination(one: MappedElement, other: MappedElement) -> bool:
+    """Whether two links of one name lead to one record, as a hit does that is listed twice."""
+    here, there = (dom.DESTINATION[each.attributes.get("href", "")] for each in (one, other))
+    return here is not None and here == there and one.name == other.name
+
+
 def _pattern(value: str) -> re.Pattern[str]:
     letters = (r"[\s]+" if letter == " " else re.escape(letter) for letter in LITERAL[value])
     return re.compile(f"[{_EDGES}]*".join(letters))
@@ -125,5 +152,6 @@ def _part(before: str, after: str, cell: Cell) -> str:
         return before[-1:] * before.count(before[-1:]) + WHOLE + after[:1]
     *earlier, lead = _BREAK.split(before)
     trail, *later = _BREAK.split(after)
+    lead, trail = lead if without_icons(lead) else "", trail if without_icons(trail) else ""
     lead, trail = re.sub(r"(?s).*\w", "*", lead), re.sub(r"(?s)\w.*", "*", trail)
     return "|" * len(earlier) + lead + WHOLE + trail + "|" * any(later)

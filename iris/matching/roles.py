@@ -38,6 +38,7 @@ _REDESIGNED = (
 
 # What stands beside one of these is its fellow items, not a row that it belongs to.
 ITEMS = _MENU_ITEMS | {"tab", "option"}
+BOXES = _TICKED
 CHOICES = _TICKED | {"option", "radio", "menuitemradio"}
 EXTRACTING = Action.EXTRACT
 READING = frozenset({Action.EXTRACT, Action.ASSERT, Action.WAIT})

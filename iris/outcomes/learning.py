@@ -1,7 +1,6 @@
 """Learn from what followed each step what must follow it again. Pure: nothing here touches a page.
 
-A write is known by the data that it carries, or by following from a press and from nothing else. An expectation that
-a good run misses is worse than none, so what may be a coincidence is left out.
+An expectation that a good run misses is worse than none, so what may be a coincidence is left out.
 """
 
 from __future__ import annotations
@@ -12,35 +11,33 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from iris.lessons.browser_schema import Expectation, ExpectedWrite, PageChange, Refresh
+from iris.equivalence import folded, is_telling
+from iris.lessons.browser_schema import Expectation, ExpectedWrite, FreshRead, PageChange
+from iris.lessons.conditions import path_matches
 from iris.lessons.steps import ActionSpec
-from iris.outcomes import payloads
-from iris.outcomes.evidence import answers_to, follow_ups, is_listed, news, style_of
-from iris.outcomes.shapes import TYPE, shape_of, texts_in
-from iris.outcomes.wording import Data, complains, digest, sounds_done
+from iris.outcomes import pages
+from iris.outcomes.answers import TYPE, answers_to, compare, names_in_answer, shape_of
+from iris.outcomes.verdict import Answer
+from iris.outcomes.wording import Data, digest
 from iris.page.traffic import SOCKET, Aftermath, Request
 from iris.urls import same_site
+from iris.wire.classifier import Occasion, Role, classify, may_write, operations, signature
+from iris.wire.fields import answer_fields, fields_of, places_of
 
 # A press's own write starts soon after it, unless it carries the lesson's data.
-_SOON_MS = 1_500
-_LATER_MS = 300
-_TIMER_MS = (100, 2_500)
-_MOST_WRITES = 3
-_MOST_TEXTS = 6
+_SOON_MS, _LATER_MS = 1_500, 300
+_MOST_WRITES, _MOST_TEXTS = 3, 6
 _ROUTE = re.compile(r"!?/.")
-_UNDER_WAY = re.compile(r"(…|\.\.\.)$")
 
 
 @dataclass(eq=False)
-class Observed:
-    """One step that was done."""
-
+class DoneStep:
     spec: ActionSpec
     url: str
     after: Aftermath | None
     entered: str = ""
     parameter: str | None = None
-    """The parameter whose whole value it entered."""
+    """The parameter whose whole value it entered or picked."""
     field_names: str = ""
     """What the page calls its field."""
     picked: Sequence[str] = ()
@@ -48,178 +45,256 @@ class Observed:
     keeps_url: bool = True
     caption: str | None = None
     """The name of its target, as the lesson has it."""
-    writes: list[tuple[Request, Observed]] = field(default_factory=list, init=False)
-    """Its writes, each with the step during which it left."""
+    is_key: bool = False
+    """Its value only says which record is meant."""
+    opens_next: bool = False
+    """The next step's target came of it."""
+    writes: dict[Request, str] = field(default_factory=dict, init=False)
+    """Its writes, each with the rule that makes it one. Those under `OPTIONAL` need not leave, but must not fail."""
+
+
+OPTIONAL = ("draft_or_check", "may_be_a_read", "beside_the_write", "ends_with_a_form")
 
 
 class Learner:
     def __init__(
         self,
-        steps: Sequence[Observed],
+        steps: Sequence[DoneStep],
         values: Mapping[str, str],
         secrets: Iterable[str],
         earlier: Iterable[Request] = (),
     ) -> None:
         """`earlier` holds the requests that the start page made of its own accord."""
         self._steps = steps
-        for step in steps:
-            step.writes.clear()  # A run may be learnt from more than once.
         texts = [text for step in steps for text in (step.entered, *step.picked) if text not in ("true", "false")]
-        self._data = Data(values, texts, secrets)
-        self._carried: dict[Request, dict[Observed, list[str]]] = {}
-        counts: Counter[object] = Counter(self._kind(request) for request in earlier for _ in range(2))
-        for at, step in enumerate(steps):
-            entering = [other for other in steps[max(at - 200, 0) : at + 1] if other.entered]
-            for request in step.after.messages if step.after else ():
-                # A script may send the name of what was pressed, which an entered value equals only by chance.
-                sources = (o for o in entering if o.entered != step.caption or o is step or request.type == "Document")
-                self._carried[request] = {o: places for o in sources if (places := self._places(request, o))}
-            idle = [r for r in step.after.messages if not self._carried[r]] if step.after else []
-            unprompted = [r for r in idle if r.polling or r.on_load or not step.spec.presses]
-            repeated = [kind for kind, times in Counter(map(self._kind, idle)).items() if times > 2]
-            counts.update([*map(self._kind, unprompted), *repeated] * 2)
-        self._background = {kind for kind, count in counts.items() if count > 1}
+        self.data = Data(values, texts, secrets)
+        self._sent = {request: step for step in steps if step.after for request in step.after.messages}
+        self._carried: dict[Request, dict[DoneStep, list[str]]] = {}
+        for request, step in self._sent.items():
+            # A script may send the name of what was pressed, which an entered value equals only by chance.
+            entering = (o for o in steps[: steps.index(step) + 1][-200:] if o.entered not in ("", "true", "false"))
+            sources = (o for o in entering if o.entered != step.caption or o is step or request.type == "Document")
+            self._carried[request] = {o: places for o in sources if (places := self._places(request, o))}
+        idle = [(request, step) for request, step in self._sent.items() if not self._new_data(request)]
+        repeats = Counter((signature(request), step) for request, step in idle)
+        self.unprompted = {*map(signature, earlier), *(kind for (kind, _), times in repeats.items() if times > 2)}
+        self.unprompted |= {signature(r) for r, step in idle if r.polling or r.on_load or not step.spec.presses}
         self._attribute()
 
-    def _kind(self, request: Request) -> tuple[str, str, object]:
-        detail = (
-            re.sub(r"\d+", "", request.payload[:60]) if request.method == SOCKET else payloads.operation_of(request)
-        )
-        return request.method, self._path(request), detail
-
     def _path(self, request: Request) -> str:
-        return self._data.path(urlsplit(request.url).path)
+        return self.data.path(urlsplit(request.url).path)
 
-    def _places(self, request: Request, step: Observed) -> list[str]:
-        places = payloads.places_of(request, step.entered)
-        if payloads.is_telling(step.entered):
+    def _places(self, request: Request, step: DoneStep) -> list[str]:
+        places = places_of(request, step.entered)
+        if is_telling(step.entered) and not (step.entered.isdigit() and len(step.entered) < 4):
             return places
         # A short value is everywhere, so its field must be named like the one that it was entered in.
         own = set(re.findall(r"[^\W_]{3,}", f"{step.parameter or ''} {step.field_names}".casefold()))
-        alone = sum(place != "/" for place, _ in payloads.fields_of(request)) == 1
+        alone = sum(place != "/" for place, _ in fields_of(request)) == 1
         return [place for place in places if place != "/" and (alone or any(word in place.casefold() for word in own))]
 
+    def _new_data(self, request: Request) -> set[DoneStep]:
+        return {source for source in self._carried[request] if not source.is_key}
+
+    def carries_value_of(self, request: Request, step: DoneStep) -> bool:
+        return step in self._carried.get(request, ())
+
     def _attribute(self) -> None:
-        """From the end, so that a draft or a check that a later write takes in is not required."""
-        saved: set[Observed] = set()
-        targets_follow = False
+        """From the end, so that a draft or a check that a later write takes in is known for one."""
+        saved: set[DoneStep] = set()
+        targets_follow = writes_follow = False
+        for step in self._steps:
+            step.writes.clear()  # A run may be learnt from more than once.
         for step in reversed(self._steps):
             sent = step.after.messages if step.after else []
-            carrying = [r for r in sent if self._carried[r] and self._may_write(r, step, targets_follow)]
-            prompt = [r for r in carrying if step.spec.presses and not r.on_load]
-            for at, request in enumerate(sorted(carrying, key=lambda r: self._rank(r, step), reverse=True)):
-                sources = self._carried[request].keys()
-                own = request in prompt and not at
-                if own or (sources - saved and not payloads.is_chatter(request)):
+            carrying = [
+                r for r in sent if self._new_data(r) and (may_write(r) or self._saves_by_get(r, step, targets_follow))
+            ]
+            for request in sorted(carrying, key=self._rank, reverse=True):
+                sources, prompt = self._new_data(request), step.spec.presses and not request.on_load
+                if (
+                    prompt
+                    and request.type == "Document"
+                    and not request.writes
+                    and not self._is_announced(request, step)
+                ):
+                    step.writes[request] = "ends_with_a_form"
+                elif sources - saved or (prompt and not step.writes and self._is_announced(request, step)):
+                    (step if prompt else max(sources, key=self._steps.index)).writes[request] = "carries_data"
                     saved |= sources
-                    owner = step if request in prompt else max(sources, key=self._steps.index)
-                    owner.writes.append((request, step))
+                elif prompt and self._rank(request)[:2] == (True, True):
+                    step.writes[request] = "beside_the_write" if step.writes else "draft_or_check"
             if step.spec.presses and step.after and not step.writes:
-                step.writes += ((request, step) for request in self._prompted(step, step.after))
+                self._attribute_press(step, step.after, targets_follow, writes_follow)
             targets_follow |= not step.spec.praxic or step.spec.operates
+            writes_follow |= any(rule not in OPTIONAL for rule in step.writes.values())
 
-    def _may_write(self, request: Request, step: Observed, targets_follow: bool) -> bool:
-        if request.writes:
-            others = [r for r in (step.after.messages if step.after else ()) if r.writes and not payloads.is_chatter(r)]
-            return not payloads.only_reads(request) and not (
-                payloads.is_chatter(request) and (others or targets_follow)
-            )
-        # A GET that ends the job may be how this site saves. One that brings a list is a search.
-        listing = "list" in shape_of(request, self._data).values() or request.answer is None
-        alone = not (step.after and step.after.writes)
+    def _saves_by_get(self, request: Request, step: DoneStep, targets_follow: bool) -> bool:
+        """A GET that ends the job may be how this site saves. One that brings a list is a search."""
+        listing = "list" in shape_of(request, self.data).values() or request.answer is None
+        alone = step.spec.presses and not (targets_follow or request.on_load or (step.after and step.after.writes))
+        return alone and not request.writes and (request.type == "Document" or not listing)
+
+    def _is_announced(self, request: Request, step: DoneStep) -> bool:
+        """Whether the page answered it with a message, as it does no draft and no read."""
+        lines = pages.news([step.after], request.last_hop.answered_ms) if step.after else []
         return (
-            request.fetches_data and step.spec.presses and alone and not (targets_follow or listing or request.on_load)
+            any((line.marked and not line.on_arrival) or line.kind == "status" for line in lines)
+            and not step.spec.enters_data
         )
 
-    def _rank(self, request: Request, step: Observed) -> tuple[object, ...]:
-        answered = bool(request.last_hop.answer) or request.type == "Document"
-        own = request.method == SOCKET or same_site(request.url, step.url)
-        return (
-            not payloads.is_chatter(request),
-            len(self._carried[request]),
-            request.type == "Document",
-            own,
-            answered,
-            request.started_ms,
-        )
+    def _rank(self, request: Request) -> tuple[object, ...]:
+        own = request.method == SOCKET or same_site(request.url, self._sent[request].url)
+        prompted = request.type != "Ping" and signature(request) not in self.unprompted
+        answered = bool(request.last_hop.answer) or request.method != "POST"
+        return prompted, own, len(self._carried[request]), request.type == "Document", answered, request.started_ms
 
-    def _prompted(self, step: Observed, after: Aftermath) -> list[Request]:
-        """The writes that carry no data, and follow from this press alone."""
-        found = [
-            request
-            for request in after.messages
-            if not payloads.only_reads(request) and not payloads.is_chatter(request) and not self._carried[request]
-            if request.type == "Document" or (request.answered and self._kind(request) not in self._background)
+    def _attribute_press(self, step: DoneStep, after: Aftermath, targets_follow: bool, writes_follow: bool) -> None:
+        """The writes that carry no new data, and follow from this press alone."""
+        soon = [
+            r
+            for r in after.messages
+            if r.type == "Document" or (r.answered and r.started_ms - after.began_ms <= _SOON_MS)
         ]
-        soon = [request for request in found if request.started_ms - after.began_ms <= _SOON_MS]
-        own = [r for r in soon if r.method != SOCKET and same_site(r.url, step.url)]
-        # Another site's, or a socket's, only if the page went on to show something.
-        others = [r for r in soon if not after.documents and any(s.at_ms >= r.answered_ms for s in after.shown)]
-        return [r for r in found if r.type == "Document"][:1] or own[:_MOST_WRITES] or others[:1]
+        keyed = [r for r in after.messages if r.method in ("PUT", "PATCH", "DELETE") and self._carried[r]]
+        found = [r for r in soon if classify(r, Occasion(step.url, True, (), self.unprompted)) is Role.WRITE]
+        found = [r for r in found if r.method != SOCKET or any(line.at_ms >= r.answered_ms for line in after.shown)]
+        # Another site's, only if the page went on to show something.
+        others = [r for r in soon if classify(r, Occasion(r.url, True, (), self.unprompted)) is Role.WRITE]
+        others = [r for r in others if not after.documents and any(line.at_ms >= r.answered_ms for line in after.shown)]
+        found = list(dict.fromkeys([*keyed, *found])) or others[:1]
+        found = [r for r in found if not self._new_data(r)]
 
-    def expectation(self, step: Observed) -> Expectation | None:
+        def rank(request: Request) -> tuple[object, ...]:
+            shape = shape_of(request.last_hop, self.data)
+            telling = (
+                compare(shape, request.last_hop, request, self.data)[0] is Answer.WITNESS
+                and "list" not in shape.values()
+            )
+            return request.type == "Document", request in keyed, request.method != "POST", telling, -request.started_ms
+
+        for request in sorted(found, key=rank, reverse=True)[:_MOST_WRITES]:
+            leads_on = (step.opens_next and writes_follow) or (
+                targets_follow and step.opens_next and not rank(request)[2] and request.type != "Document"
+            )
+            unsure = (leads_on or (writes_follow and not rank(request)[3])) and not self._is_announced(request, step)
+            step.writes[request] = (
+                "beside_the_write" if step.writes else "may_be_a_read" if unsure else "follows_the_press"
+            )
+
+    def expectation(self, step: DoneStep) -> Expectation:
         if step.after is None or not step.spec.operates:
-            return None
-        expect = Expectation(url=self._url(step, step.after), refresh=self._refresh(step, step.after))
-        sent = sorted(step.writes[:_MOST_WRITES], key=lambda pair: pair[0].started_ms)
-        expect.writes = [self._write(request, step, during) for request, during in sent]
-        if sent and sent[-1][1] is step:
-            self._page(expect, sent[-1][0], step.after)
-        elif step.spec.presses and not expect.url:
-            done = [line for line in news(step.after) if line.marked and sounds_done(line.text) and not complains(line)]
-            expect.message = self._data.template(done[-1].text) if done else None
-        return expect if expect != Expectation() else None
+            return Expectation()
+        sent = sorted(list(step.writes)[:_MOST_WRITES], key=lambda request: request.started_ms)
+        expect = Expectation(url=self._url(step, step.after), writes=[self._write(request, step) for request in sent])
+        required = [request for request in sent if step.writes[request] not in OPTIONAL]
+        if required and self._sent[required[-1]] is step:
+            self._page(expect, required[-1], step)
+        elif (
+            step.spec.presses
+            and not expect.url
+            and not any(later.spec.operates for later in self._steps[self._steps.index(step) + 1 :])
+        ):
+            said = [line for line in pages.news([step.after]) if line.marked and not pages.complains(line)]
+            expect.message = self.data.template(said[-1].text) or None if said else None
+        others = (r for r in step.after.messages if may_write(r) and not any(r in each.writes for each in self._steps))
+        expect.background = sorted({digest([signature(request)]) for request in others})[:20]
+        return expect
 
-    def _write(self, request: Request, step: Observed, during: Observed) -> ExpectedWrite:
-        assert during.after
-        last, operation = request.last_hop, payloads.operation_of(request)
+    def _write(self, request: Request, step: DoneStep) -> ExpectedWrite:
+        during, last, names = self._sent[request], request.last_hop, operations(request)
+        afters = [during.after] if during.after else []
         write = ExpectedWrite(method=request.method, url=self._path(request), late=during is not step)
         write.status = request.status if request.status and request.status < 400 else None
-        write.operation = (operation[1] or None) if operation else None
+        write.operation = " ".join(name for name in names if not self.data.names_data(name)) or None
+        write.optional = step.writes[request] in OPTIONAL
+        alike = (r for r in self._sent if r is not request and (r.method, operations(r)) == (request.method, names))
+        write.shared = any(
+            path_matches(write.url, r.url) for r in alike if r.payload != request.payload or r.url != request.url
+        )
         for source, places in self._carried[request].items():
-            if source.parameter:
-                write.carries[source.parameter] = [place for place in places[:3] if not self._data.names_data(place)]
-        answers = answers_to(request, [during.after])
-        write.answer = shape_of(answers[0], self._data) if answers and last.answered else {TYPE: "unseen"}
-        if (last.status or 0) >= 400:  # The job is to be refused, as in a test of a form's checks.
-            write.answer = None
-        if last is not request:
-            write.led_to = self._data.path(urlsplit(last.url).path, ids=True)
-        if request.status == 202 and (reports := [r for r in follow_ups(request, [during.after]) if r.answer]):
-            write.report = shape_of(reports[-1], self._data)
+            if source.parameter and not (source.is_key and self._new_data(request) and places == ["/"]):
+                write.carries[source.parameter] = [place for place in places[:3] if not self.data.names_data(place)]
+        answers = answers_to(request, afters)
+        write.answer = shape_of(answers[0], self.data) if answers and last.answered else {TYPE: "unseen"}
+        write.answer = None if (last.status or 0) >= 400 else write.answer
+        write.led_to = self.data.path(urlsplit(last.url).path, ids=True) if last is not request else None
+        # Work in the background, and a transport that only acknowledges, give their verdict with a later answer.
+        reports = [r for r in pages.follow_ups(request, afters) if not r.writes]
+        polled = [
+            r for r in reports if r.endpoint[1] == request.endpoint[1] and (write.answer or {}).get(TYPE) == "text"
+        ]
+        if reports := reports if request.status == 202 else polled:
+            write.report = shape_of(reports[-1], self.data)
         return write
 
-    def _page(self, expect: Expectation, request: Request, after: Aftermath) -> None:
-        answers = answers_to(request, [after])
+    def _page(self, expect: Expectation, request: Request, step: DoneStep) -> None:
+        assert step.after
+        after, answers = step.after, answers_to(request, [step.after])
         answered_ms = answers[0].answered_ms if answers else request.started_ms
-        data = self._data.plus(texts_in(answers[0]) if answers else ())
-        lines = [line for line in news(after) if line.at_ms >= answered_ms and not _UNDER_WAY.search(line.text)]
-        heard_ms = [each.answered_ms for each in (*follow_ups(request, [after]), *after.socket_received)]
-        heard_ms = [at for at in heard_ms if at - answered_ms > _LATER_MS]
-        page = PageChange(login=after.login)
-        marked = [line for line in lines if line.marked and data.words(line.text)]
-        if marked:
-            # The last word counts, unless the page that arrived has several at once.
-            said = ([line for line in marked if line.on_arrival and sounds_done(line.text)] or marked)[-1]
-            expect.message, page.style, lines = data.template(said.text), style_of(said), [said]
-        elif request.writes and not (expect.url or request.next_hop):
-            lines = [line for line in lines if line.kind == "text" and data.words(line.text)]
+        data = self.data.plus(names_in_answer(answers[0]) if answers else ())
+        lines = [line for line in pages.news([after], answered_ms) if data.words(line.text)]
+        heard_ms = [each.answered_ms for each in (*pages.follow_ups(request, [after]), *after.socket_received)]
+        page = PageChange(
+            login=after.login, form_goes=request.type == "Document" and not pages.form_is_back(request, after)
+        )
+        if marked := [line for line in lines if line.marked]:
+            # The last word counts. Of several on a page that arrived, the first that is new and is no complaint.
+            fresh = [x for x in marked if x.on_arrival and x.text not in after.text_before and not pages.complains(x)]
+            said = (fresh[:1] or [line for line in marked if not pages.complains(line)] or marked)[-1]
+            page.usual = list(dict.fromkeys(digest(data.words(line.text)) for line in marked))[:20]
+            if not (said.on_arrival and said.text in after.text_before):
+                expect.message, page.style, lines = data.template(said.text), pages.style_of(said), [said]
+        if not expect.message and not request.next_hop and (request.type == "Document" or not expect.url):
             # What comes long after any answer, as a tooltip does, is not the write's doing.
-            causes = (answered_ms, *heard_ms)
             lines = [
-                line for line in lines if line.on_arrival or any(0 <= line.at_ms - at <= _SOON_MS for at in causes)
+                x
+                for x in lines
+                if x.kind == "text"
+                and (x.on_arrival or any(0 <= x.at_ms - at <= _SOON_MS for at in (answered_ms, *heard_ms)))
             ]
             lines = [line for line in lines if not line.gone] or lines[-1:]
             page.texts = list(dict.fromkeys(digest(data.words(line.text)) for line in lines))[:_MOST_TEXTS]
-            if len(page.texts) <= 2 and (done := [line for line in lines if sounds_done(line.text)]):
-                expect.message, page.texts = data.template(done[-1].text), []
-        named = self._data.named
-        page.lists = [name for name in expect.writes[-1].carries if is_listed(named.get(name, ""), [after])][:2]
-        by_poll = bool(lines) and any(0 <= lines[-1].at_ms - at <= _LATER_MS for at in heard_ms)
+        sources = [s for s in self._new_data(request) if s.parameter and s.spec.types and is_telling(s.entered)]
+        new = {s.parameter or "": s.entered for s in sorted(sources, key=self._steps.index)}
+        page.lists = [name for name, value in new.items() if pages.is_listed(value, [after], answered_ms)][:2]
+        if not page.lists:
+            page.lists = [
+                name
+                for name, value in new.items()
+                if any(not x.gone and x.at_ms < answered_ms for x in pages.rows_with(value, [after]))
+            ][:2]
+            page.drawn_ahead = bool(page.lists)
+        page.read = None if expect.message else self._fresh_read(request, after, new)
+        late = [at for at in heard_ms if at - answered_ms > _LATER_MS]
+        by_poll = bool(lines) and any(0 <= lines[-1].at_ms - at <= _LATER_MS for at in late)
         page.later = request.status == 202 or (by_poll and not after.documents and bool(expect.message or page.texts))
         expect.page = page if page != PageChange() else None
 
-    def _url(self, step: Observed, after: Aftermath) -> str | None:
+    def _fresh_read(self, request: Request, after: Aftermath, new: Mapping[str, str]) -> FreshRead | None:
+        """A later answer that has the new values, or all that was sent, or no longer has the record."""
+        keys = {s.parameter: s.entered for s in self._steps if s.is_key and s.parameter and not self._new_data(request)}
+        for answer in pages.follow_ups(request, [after]):
+            url, earlier = (
+                self._path(answer),
+                [r for r in self._sent if r.endpoint == answer.endpoint and r.started_ms < request.started_ms],
+            )
+            had = [
+                name
+                for name, key in keys.items()
+                if any(folded(text) == folded(key) for r in earlier for _, text in answer_fields(r))
+            ]
+            has = [name for name in new if pages.read_shows(FreshRead(url=url, of=[name]), answer, request, self.data)]
+            reads = [
+                FreshRead(url=url, shows="all"),
+                *[FreshRead(url=url, of=has)] * bool(has),
+                *[FreshRead(url=url, shows="gone", of=had)] * bool(had),
+            ]
+            if found := next((read for read in reads if pages.read_shows(read, answer, request, self.data)), None):
+                return found
+        return None
+
+    def _url(self, step: DoneStep, after: Aftermath) -> str | None:
         if not (step.spec.presses and step.keeps_url and after.navigation) or after.tabs:
             return None
         before, now = urlsplit(step.url), urlsplit(after.navigation)
@@ -227,22 +302,6 @@ class Learner:
             return None
         # A fragment is an application's route, or else only a place on the page.
         routed = _ROUTE.match(now.fragment) and "?" not in now.fragment and now.fragment != before.fragment
-        route = f"#{self._data.path(now.fragment)}" if routed else ""
+        route = f"#{self.data.path(now.fragment)}" if routed else ""
         same = (before.netloc, before.path) == (now.netloc, now.path)
-        return (route or None) if same else self._data.path(now.path) + route
-
-    def _refresh(self, step: Observed, after: Aftermath) -> Refresh | None:
-        following = next(iter(self._steps[self._steps.index(step) + 1 :]), None)
-        if following is None or following.spec.leaves_page:
-            return None
-        own = {request for other in self._steps for request, _ in other.writes}
-        data = [r for r in after.messages if r.fetches_data and r not in own and not payloads.is_chatter(r)]
-        reads = [r for r in data if r.answered and not r.on_load and self._kind(r) not in self._background]
-        searches = [r for r in reads if step in self._carried[r]]
-        reads = searches or [r for r in reads if payloads.only_reads(r)]
-        timers = [delay for delay in after.change_delays if _TIMER_MS[0] <= delay <= _TIMER_MS[1]]
-        refresh = Refresh(streams=sorted({self._path(r) for r in data if not r.answered})[:_MOST_WRITES])
-        if not (following.spec.types or after.documents or step.writes):
-            refresh.reads, refresh.by_value = sorted({self._path(r) for r in reads})[:_MOST_WRITES], bool(searches)
-            refresh.after_ms = round(timers[0]) if timers else 0
-        return refresh if refresh != Refresh() else None
+        return (route or None) if same else self.data.path(now.path) + route

@@ -1,7 +1,7 @@
 """Compare what a page or a server says with what it said before, in any language.
 
-Two texts say the same if their words do, once the run's data, numbers and codes are taken out. The tables of words
-here add doubt, or turn a failure into "not confirmed". They never confirm a write.
+Two texts say the same if their words do, once the run's data, numbers and codes are taken out. The table of words
+here only adds doubt. It never confirms a write.
 """
 
 from __future__ import annotations
@@ -13,14 +13,10 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from iris.lessons.parameters import literal
-from iris.page.traffic import Shown
 
 _FAILURE_WORDS = """not no never cannot failed failure fail error errors unable invalid t already denied declined
     rejected refused wrong incorrect nicht fehler pas erreur"""
-_SUCCESS_WORDS = """success successful successfully saved added created updated changed deleted removed sent submitted
-    placed thanks thank confirmed received registered subscribed booked uploaded published approved archived done
-    welcome ok erfolgreich gespeichert danke succès enregistré merci éxito guardado gracias sucesso obrigado"""
-_FAILURES, _SUCCESSES = frozenset(_FAILURE_WORDS.split()), frozenset(_SUCCESS_WORDS.split())
+_FAILURES = frozenset(_FAILURE_WORDS.split())
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _NUMBER = re.compile(r"[a-z]{0,40}\d[a-z\d]*(?:[.,:/-]\d[a-z\d]*)*")
 # A number or a code, a random mix of cases, or the name of someone's file.
@@ -50,18 +46,6 @@ def sounds_failed(text: str, recorded: str = "") -> bool:
     return bool(_FAILURES.intersection(_split(text)).difference(_split(recorded)))
 
 
-def sounds_done(text: str) -> bool:
-    return bool(_SUCCESSES.intersection(_split(text))) and not sounds_failed(text)
-
-
-def is_verdict(word: str) -> bool:
-    return word.casefold() in _SUCCESSES or word.casefold() in _FAILURES
-
-
-def complains(line: Shown) -> bool:
-    return line.kind == "error" or (line.kind == "alert" and sounds_failed(line.text))
-
-
 def _edged(value: str) -> str:
     before, after = (r"(?<![^\W_])" * value[0].isascii(), r"(?![^\W_])" * value[-1].isascii())
     return before + re.escape(value) + after
@@ -74,7 +58,7 @@ class Data:
         """`hidden` holds secrets, which are taken out wherever they stand."""
         self.named, self._hidden = dict(named), [*filter(None, hidden)]
         self.texts = {text for each in (*named.values(), *others) if 1 < len(text := plain(each)) <= 200}
-        self._parts = {word for text in self.texts for word in _split(text) if len(word) > 2 and not is_verdict(word)}
+        self._parts = {word for text in self.texts for word in _split(text) if len(word) > 2 and word not in _FAILURES}
 
     def plus(self, others: Iterable[str]) -> Data:
         return Data(self.named, (*self.texts, *others), self._hidden)
@@ -146,14 +130,3 @@ def _inflected(one: str, other: str) -> bool:
     """As a noun is after another number."""
     stem = max(len(one), len(other)) - 2
     return stem >= 3 and one[:stem] == other[:stem]
-
-
-def inserted(have: Words, want: Words) -> Words:
-    """The words that were put among the wanted ones, if they are all still there: how most languages say no."""
-    rest, extra = list(want), []
-    for word in have:
-        if rest and word == rest[0]:
-            rest.pop(0)
-        else:
-            extra.append(word)
-    return () if rest else tuple(extra)

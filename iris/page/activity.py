@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import codecs
 import contextlib
 import math
 from collections import deque
@@ -12,13 +13,14 @@ from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.page import console
 from iris.page.clock import Clock
-from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, Request, Shown
+from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, PageText, Request
+from iris.page.workers import Workers
 from iris.port import Channel, Json
 
 _AWAITED_TYPES = frozenset({"Document", "XHR", "Fetch"})
 _LOG_LENGTH = 1_000
 _READ_TIMEOUT_MS = 3_000
-_SMALL_ANSWER = 4_000
+_SMALL_ANSWER, _LARGE_READ = 4_000, 256_000
 _NEXT_POLL_MS = 1_200
 
 
@@ -39,13 +41,16 @@ class Activity:
         self.requests: deque[Request] = deque(maxlen=_LOG_LENGTH)
         self.console: deque[console.ConsoleLine] = deque(maxlen=_LOG_LENGTH)
         self.open: dict[str, Request] = {}
-        self.streams: set[tuple[str, str]] = set()
+        self.streams: set[tuple[str, ...]] = set()
         """Endpoints that have been seen to stay open, and so are not waited for."""
         self.old_messages: deque[str] = deque(maxlen=50)
+        self.keeps_reads = False
+        """A recording needs the answers of all reads. A run needs only those that follow a write."""
+        self.charset = "utf-8"
         self._unread: dict[str, Request] = {}
         self._streamed: dict[str, bytes] = {}
         self._sockets: dict[str, str] = {}
-        self._polls_ended: dict[tuple[str, str], float] = {}
+        self._polls_ended: dict[tuple[str, ...], float] = {}
 
     def begin_step(self, *, typed: bool = False) -> Aftermath:
         self.old_messages.extend(line.text for line in self.aftermath.shown if line.marked)
@@ -55,6 +60,10 @@ class Activity:
     def note_change(self, change: Json, *, on_arrival: bool = False) -> None:
         """Take a report of `js/src/outcomes/messages.js`."""
         after, now = self.aftermath, self._clock.now_ms()
+        if "charset" in change:
+            with contextlib.suppress(LookupError):
+                self.charset = codecs.lookup(change["charset"]).name
+            return
         if "before" in change:
             after.text_before = change["before"]
             return
@@ -62,9 +71,9 @@ class Activity:
         for line in after.shown if gone else ():
             line.gone |= line.text in gone
         room = max(_LOG_LENGTH - len(after.shown), 0)
-        after.shown += (Shown(**line, at_ms=now, on_arrival=on_arrival) for line in change["shown"][:room])
+        after.shown += (PageText(**line, at_ms=now, on_arrival=on_arrival) for line in change["shown"][:room])
         if on_arrival:
-            after.login, after.invalid = change["login"], change["invalid"]
+            after.login, after.invalid, after.fields = change["login"], change["invalid"], change["fields"]
         else:
             after.change_delays.append(change["afterMs"])
             after.changed_ms, after.rows_changed = now, after.rows_changed or change["rows"]
@@ -74,7 +83,7 @@ class Activity:
         since = self._clock.now_ms() - within_ms
         return any(r.started_ms > since and r.type in (*_AWAITED_TYPES, "Script") for r in self.open.values())
 
-    def listen(self, channel: Channel) -> None:
+    def listen(self, channel: Channel | Workers) -> None:
         channel.on("Network.requestWillBeSent", self._on_request)
         channel.on("Network.responseReceived", self._on_response)
         channel.serve("Network.responseReceived", lambda event: self._stream_answer(channel, event))
@@ -89,9 +98,22 @@ class Activity:
             "Network.webSocketFrameReceived", lambda event: self._on_frame(event, self.aftermath.socket_received)
         )
         channel.on("Network.loadingFailed", self._on_end)
+
+    def listen_to_console(self, channel: Channel) -> None:
         channel.on("Runtime.consoleAPICalled", lambda event: self._log(console.logged, event, channel))
         channel.on("Page.javascriptDialogOpening", lambda event: self._on_dialog(event, channel))
         channel.on("Runtime.exceptionThrown", lambda event: self._log(console.thrown, event, channel))
+
+    def request_of(self, sent: Json, kind: str, frame_id: str) -> Request:
+        """From a DevTools request. The files in it are left out."""
+        request = Request(sent["method"].upper(), sent["url"], kind, frame_id, self._clock.now_ms())
+        entries = sent.get("postDataEntries", ())
+        data = b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries)
+        whole = not sent.get("hasPostData") or (bool(entries) and all("bytes" in entry for entry in entries))
+        request.charset = self.charset if kind == "Document" else "utf-8"
+        request.payload = data[:BODY_LIMIT].decode(request.charset, errors="replace")
+        request.whole, request.payload_type = whole and len(data) <= BODY_LIMIT, _headers(sent).get("content-type", "")
+        return request
 
     def _on_request(self, event: Json) -> None:
         sent = event["request"]
@@ -100,12 +122,9 @@ class Activity:
             redirected.answered_ms = self._clock.now_ms()
         if sent["url"].startswith(("data:", "blob:")):
             return
-        request = Request(
-            sent["method"], sent["url"], event.get("type", "Other"), event.get("frameId", ""), self._clock.now_ms()
-        )
-        request.payload, request.whole = payload_of(sent)
+        request = self.request_of(sent, event.get("type", "Other"), event.get("frameId", ""))
         request.on_load = bool(self.aftermath.documents) and request.type != "Document"
-        request.polling = request.started_ms - self._polls_ended.get(request.endpoint, -math.inf) < _NEXT_POLL_MS
+        request.polling = request.started_ms - self._polls_ended.get(request.call, -math.inf) < _NEXT_POLL_MS
         if redirected:
             redirected.next_hop, request.redirected = request, True
         self.requests.append(request)
@@ -119,15 +138,17 @@ class Activity:
         if not (request := self.open.get(event["requestId"])):
             return
         answer, now = event["response"], self._clock.now_ms()
-        request.status, request.mime, request.answered_ms = answer["status"], answer.get("mimeType", ""), now
-        length = next((value for name, value in answer["headers"].items() if name.lower() == "content-length"), "")
+        headers = _headers(answer)
+        request.status, request.mime, request.answered_ms = answer["status"], headers.get("content-type", ""), now
+        request.names = " ".join(filter(None, map(headers.get, ("etag", "location", "content-location"))))
+        request.retry_after, length = headers.get("retry-after", ""), headers.get("content-length", "")
         request.length = int(length) if length.isdecimal() else None
         if request.polling or request.started_ms < self.aftermath.began_ms:
-            self._polls_ended[request.endpoint] = now
+            self._polls_ended[request.call] = now
 
-    async def _stream_answer(self, channel: Channel, event: Json) -> None:
+    async def _stream_answer(self, channel: Channel | Workers, event: Json) -> None:
         """Chromium never ends a `no-store` answer that the page does not read, but it shows what has come."""
-        key, headers = event["requestId"], event["response"]["headers"]
+        key = event["requestId"]
         request = self.open.get(key)
         if not (
             request
@@ -136,8 +157,8 @@ class Activity:
             and (request.length or 0) <= BODY_LIMIT
         ):
             return
-        stored = not any(name.lower() == "cache-control" and "no-store" in value for name, value in headers.items())
-        if not (stored or request.polling or request.mime == "text/event-stream"):
+        stored = "no-store" not in _headers(event["response"]).get("cache-control", "")
+        if not (stored or request.polling or request.mime.startswith("text/event-stream")):
             with contextlib.suppress(IrisError):
                 self._streamed[key] = b""
                 read = await channel.send(
@@ -165,11 +186,13 @@ class Activity:
             size = event.get("encodedDataLength", math.inf)
             # A small read may be a write by another method, or the report of a job.
             failed = (request.status or 0) >= 400 and request.type in _AWAITED_TYPES
-            limit = BODY_LIMIT if request.writes or request.redirected or failed else _SMALL_ANSWER
+            telling = request.writes or request.redirected or failed
+            wanted = self.keeps_reads or any(earlier.writes for earlier in self.aftermath.requests)
+            limit = BODY_LIMIT if telling else _LARGE_READ if wanted else _SMALL_ANSWER
             if (request.fetches_data or failed) and size <= limit and not request.polling and request.status != 204:
                 request.being_read, self._unread[event["requestId"]] = True, request
 
-    async def _read_answer(self, channel: Channel, key: str) -> None:
+    async def _read_answer(self, channel: Channel | Workers, key: str) -> None:
         """At once, since the body goes with its document."""
         if request := self._unread.pop(key, None):
             try:
@@ -222,9 +245,5 @@ def _text(data: str, encoded: bool) -> str:
     return base64.b64decode(data).decode(errors="replace") if encoded else data
 
 
-def payload_of(sent: Json) -> tuple[str, bool]:
-    """What a DevTools request carries, and whether that is all. Files are left out."""
-    entries = sent.get("postDataEntries", ())
-    data = b"".join(base64.b64decode(entry.get("bytes", "")) for entry in entries)
-    whole = not sent.get("hasPostData") or (bool(entries) and all("bytes" in entry for entry in entries))
-    return data[:BODY_LIMIT].decode(errors="replace"), whole and len(data) <= BODY_LIMIT
+def _headers(message: Json) -> dict[str, str]:
+    return {name.lower(): value for name, value in message.get("headers", {}).items()}

@@ -75,6 +75,7 @@ class Loading:
         self.url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
         aftermath = self._activity.aftermath
         aftermath.navigation, aftermath.load_error = self.url, frame.get("unreachableUrl")
+        aftermath.navigated_ms = self._clock.now_ms()
         aftermath.documents += 1
         self.asked_ms, self.arrived_ms = self._started_ms, self._clock.now_ms()
         self._activity.left_page({self._frame_id}, frame["loaderId"])
@@ -84,6 +85,7 @@ class Loading:
         if event["frameId"] == self._frame_id:
             if event["url"] != self.url:
                 self.url = self._activity.aftermath.navigation = event["url"]
+                self._activity.aftermath.navigated_ms = self._clock.now_ms()
             self._move("idle", "requested")
 
     def _on_stopped(self, event: Json) -> None:

@@ -17,7 +17,7 @@ from iris.mapper.extraction import Extraction
 from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.loading import Loading
-from iris.page.traffic import BODY_LIMIT
+from iris.page.traffic import NETWORK_BUFFERS
 from iris.port import Channel, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
 
 _BINDING = "irisTell"
@@ -100,6 +100,7 @@ class Tab:
     async def _join(self, channel: Channel, timeout_ms: float) -> None:
         self.channels = [*(known for known in self.channels if not known.closed), channel]
         self.activity.listen(channel)
+        self.activity.listen_to_console(channel)
         channel.on("Runtime.executionContextCreated", lambda event: self._on_context(channel, event["context"]))
         channel.on("Runtime.executionContextDestroyed", self._on_context_gone)
         channel.on("Runtime.executionContextsCleared", lambda _: self._forget(lambda doc: doc.channel is channel))
@@ -107,16 +108,11 @@ class Tab:
         channel.on("Page.frameAttached", lambda event: self.frame_ids.add(event["frameId"]))
         channel.on("Page.frameDetached", self._on_frame_gone)
         channel.on("Page.fileChooserOpened", lambda event: setattr(self, "chooser", {**event, "channel": channel}))
-        buffers = {
-            "maxTotalBufferSize": BODY_LIMIT * 8,
-            "maxResourceBufferSize": BODY_LIMIT,
-            "maxPostDataSize": BODY_LIMIT,
-        }
         await channel.post("Page.enable", {})
         await channel.post("Runtime.enable", {})
         await channel.post("DOM.enable", {})
         await channel.post("Runtime.addBinding", {"name": _BINDING, "executionContextName": self.world})
-        await channel.post("Network.enable", buffers)
+        await channel.post("Network.enable", NETWORK_BUFFERS)
         script = {"source": _install(), "worldName": self.world, "runImmediately": True}
         await channel.send("Page.addScriptToEvaluateOnNewDocument", script, timeout_ms=timeout_ms)
 

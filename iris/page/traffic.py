@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Literal
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-BODY_LIMIT = 256_000
+BODY_LIMIT = 2_000_000
+NETWORK_BUFFERS = {
+    "maxTotalBufferSize": BODY_LIMIT * 8,
+    "maxResourceBufferSize": BODY_LIMIT,
+    "maxPostDataSize": BODY_LIMIT,
+}
 SOCKET = "WS"
-WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
+WRONG_DATA = "it does not carry this run's value of a parameter"
 """One of the reasons for which a request is `blocked`."""
 
 
@@ -30,7 +36,15 @@ class Request:
     payload: str = ""
     whole: bool = True
     """Whether `payload` is all that it sent."""
+    payload_type: str = ""
+    """Its Content-Type."""
+    charset: str = "utf-8"
+    """A form is sent in its page's encoding."""
     mime: str = ""
+    """The answer's Content-Type."""
+    names: str = ""
+    """What the answer's headers call the thing that was stored: its ETag and its Location."""
+    retry_after: str = ""
     length: int | None = None
     answer: str | None = None
     answered_ms: float = 0.0
@@ -61,12 +75,17 @@ class Request:
         return self.method, self.url.partition("?")[0]
 
     @property
+    def call(self) -> tuple[str, ...]:
+        """The same for each turn of a poll. Calls that share an address differ in how their bodies begin."""
+        return *self.endpoint, re.sub(r"\d+", "", self.payload[:80])
+
+    @property
     def fetches_data(self) -> bool:
         return self.type in ("XHR", "Fetch")
 
 
 @dataclass(slots=True)
-class Shown:
+class PageText:
     """A line of text that came onto the page."""
 
     text: str
@@ -81,6 +100,11 @@ class Shown:
         """The page marks it as a message."""
         return self.kind not in ("row", "text")
 
+    @property
+    def under_way(self) -> bool:
+        """It says that work is going on."""
+        return self.kind != "row" and self.text.endswith(("…", "..."))
+
 
 @dataclass
 class Aftermath:
@@ -89,6 +113,7 @@ class Aftermath:
     began_ms: float = 0.0
     typed: bool = False
     navigation: str | None = None
+    navigated_ms: float = 0.0
     load_error: str | None = None
     requests: list[Request] = field(default_factory=list)
     """Documents, data requests and every write; not images, styles or scripts."""
@@ -98,7 +123,7 @@ class Aftermath:
     downloads: list[str] = field(default_factory=list)
     socket_sent: list[Request] = field(default_factory=list)
     socket_received: list[Request] = field(default_factory=list)
-    shown: list[Shown] = field(default_factory=list)
+    shown: list[PageText] = field(default_factory=list)
     change_delays: list[float] = field(default_factory=list)
     """How long after the input each change of the page came, by the page's own clock."""
     changed_ms: float = 0.0
@@ -111,14 +136,21 @@ class Aftermath:
     login: bool = False
     """The page that arrived asks for a password."""
     invalid: bool = False
+    fields: list[str] = field(default_factory=list)
+    """The names of the fields that the page which arrived shows."""
     refreshed: bool = False
 
-    def absorb(self, earlier: Aftermath) -> None:
-        """Become what followed an earlier step too, when the later one turns out to be no step."""
-        for name in ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown"):
-            getattr(self, name)[:0] = getattr(earlier, name)
-        self.began_ms, self.navigation = earlier.began_ms, self.navigation or earlier.navigation
-        self.text_before = self.text_before or earlier.text_before
+    def after(self, earlier: Aftermath) -> Aftermath:
+        """What followed an earlier step, when the later one turns out to be no step."""
+        lists = ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown")
+        joined: dict[str, Any] = {name: [*getattr(earlier, name), *getattr(self, name)] for name in lists}
+        return replace(
+            self,
+            began_ms=earlier.began_ms,
+            navigation=self.navigation or earlier.navigation,
+            text_before=self.text_before or earlier.text_before,
+            **joined,
+        )
 
     @property
     def writes(self) -> list[Request]:

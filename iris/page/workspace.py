@@ -12,6 +12,7 @@ from iris.page.activity import Activity
 from iris.page.clock import Clock
 from iris.page.survey import Focus, Survey, Surveyor
 from iris.page.tab import Document, DocumentGone, Tab
+from iris.page.workers import Workers
 from iris.port import DialogAnswer, PagePort, Port, PortClosed, PortTimeout, ProtocolError
 from iris.settings import Settings
 from iris.text import quoted
@@ -73,6 +74,8 @@ class Workspace:
             self._opening.add(page)
             try:
                 await tab.open()
+                self.activity.listen(workers := Workers(tab.channel, self.port))
+                await workers.start()
             finally:
                 self._opening.discard(page)
             self._tabs = {**{known.page: known for known in self.tabs}, page: tab}

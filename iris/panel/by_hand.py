@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
+from iris.capture.entries import OwnStep
 from iris.lessons import editing
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, ExpectedWrite
 from iris.lessons.parameters import names_in, placeholders
@@ -56,23 +56,33 @@ class ByHand:
     ) -> None:
         """The run's own steps go first, so that the recorder knows which texts are its data."""
         self.recording, self._lesson, self._values = recording, lesson, values
-        for event in history.events:
-            recording.log.add(replace(event))
+        recording.capture.entries[:0] = history.capture().entries
+        recording.known = {value: name for name, value in reversed(list(values.items()))}
         earlier = recording.lesson
         self._earlier, self._literals = len(earlier.steps), earlier.parameters.keys() - values.keys()
 
     def part(self, replaced: Steps) -> BrowserLesson:
         """The new steps so far and their parameters, by the lesson's own names where they are the same."""
-        names = {value: name for name, value in reversed(list(self._values.items()))}
-        for event in self.recording.log.events:
-            event.parameter = event.parameter or (None if event.given else names.get(event.value or ""))
         return self.fitted(self.recording.lesson, replaced)
 
     def fitted(self, recorded: BrowserLesson, replaced: Steps) -> BrowserLesson:
         theirs = {name for step in replaced for name in placeholders(step.model_copy(update={"expect": None}))}
-        given = {event.parameter for event in self.recording.log.events}
+        own = (entry.parameter for entry in self.recording.capture.entries if isinstance(entry, OwnStep))
+        given = {
+            *own,
+            *(name for name, each in recorded.parameters.items() if each.default in (None, self._values.get(name))),
+        }
         for name, parameter in list(recorded.parameters.items()):
-            if name in self._literals and not parameter.secret and name in recorded.parameters:
+            same = next((own for own in sorted(theirs) if self._values.get(own) == parameter.default), None)
+            if parameter.picked and name not in self._values and name in recorded.parameters:
+                # A repair adds no parameter for a pick: it follows the run's own value, or stays as it was made.
+                rename = same and same not in recorded.parameters
+                recorded = (
+                    editing.rename_parameter(recorded, name, same)
+                    if same and rename
+                    else editing.make_fixed(recorded, name)
+                )
+            elif name in self._literals and not parameter.secret and name in recorded.parameters:
                 recorded = editing.make_fixed(recorded, name)
             elif name in self._values and name not in given | theirs:  # Another field with the same label.
                 recorded = editing.rename_parameter(recorded, name, f"{name}_{len(self._values) + 1}")

@@ -1,10 +1,11 @@
-"""A recording as the person has amended it. The lesson is made anew from the log, so amendments are kept apart."""
+"""A recording as the person has amended it. The lesson is made anew from the capture, so amendments are kept apart."""
 
 from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass
 
+from iris.capture.entries import Gesture, Navigation, Start, Undone
 from iris.errors import IrisError, UsageError
 from iris.lessons import editing
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
@@ -12,7 +13,6 @@ from iris.lessons.steps import navigation_to
 from iris.masking import Masker
 from iris.page.workspace import Workspace
 from iris.recorder import Recording
-from iris.recorder.event_log import Event
 
 
 @dataclass
@@ -35,7 +35,8 @@ class Draft:
         """By the name that the recorder gave."""
         self._optional: dict[tuple[object, ...], bool] = {}
         self._accepted: set[str] = set()
-        self._paused: tuple[BrowserLesson, set[Event], str] | None = None
+        self._taken_up: set[str] = set()
+        self._paused: tuple[BrowserLesson, int, str] | None = None
 
     @property
     def paused(self) -> bool:
@@ -49,8 +50,10 @@ class Draft:
         lesson = recorded.model_copy(deep=True)
         for at, step in enumerate(lesson.steps):
             step.optional = self._optional.get(_key(at, step), step.optional)
-        for gap in lesson.gaps:
+        for number, gap in reversed(list(enumerate(lesson.gaps, 1))):
             gap.accepted = str(gap) in self._accepted
+            if str(gap) in self._taken_up:
+                lesson = editing.answer_gap(lesson, number, True)
         settings = {name: setting for name, setting in self.settings.items() if name in recorded.parameters}
         for name, setting in settings.items():
             with contextlib.suppress(UsageError):  # What was recorded since may stand in its way.
@@ -79,9 +82,16 @@ class Draft:
     def accept_gap(self, gap: str, accepted: bool) -> None:
         (self._accepted.add if accepted else self._accepted.discard)(gap)
 
+    def take_up(self, gap: str) -> None:
+        """Answer "yes" to what a gap offers."""
+        self._taken_up.add(gap)
+
+    def _undo_from(self, first: int) -> None:
+        self._recording.capture.add(Undone(first=first))
+
     async def undo(self) -> None:
         """Take back the last step or gap. The page stays as it is."""
-        events, paused = self._recording.log.events, self._paused
+        capture, paused = self._recording.capture, self._paused
         self._drop_paused()
 
         def size() -> int:
@@ -89,28 +99,34 @@ class Draft:
             return len(lesson.steps) + len(lesson.gaps)
 
         before = size()
-        while before and events and size() >= before:
-            events.pop()
+        for at, entry in reversed(capture.kept()):
+            if not before or size() < before or isinstance(entry, Start):
+                break
+            if entry.effects or entry.snapshot or not isinstance(entry, Gesture) or entry.report["record"] == "gap":
+                self._undo_from(at)
         lesson = self._recording.lesson
         self._optional = {key: on for key, on in self._optional.items() if key[0] in range(len(lesson.steps))}
-        self._paused = paused and (lesson, set(events), paused[2])
+        self._paused = paused and (lesson, len(capture.entries), paused[2])
         await self._start_afresh()
 
     async def pause(self) -> None:
-        self._paused = self._recording.lesson, set(self._recording.log.events), self._workspace.url
+        self._paused = self._recording.lesson, len(self._recording.capture.entries), self._workspace.url
         await self._start_afresh()
 
     async def resume(self) -> None:
         """A page that was reached meanwhile is opened by its address."""
-        workspace = self._workspace
+        workspace, capture = self._workspace, self._recording.capture
         left_at = self._paused[2] if self._paused else workspace.url
         self._drop_paused()
         if workspace.url != left_at:
-            opens = navigation_to(workspace.url).action_type
-            if not self._recording.lesson.steps:
-                self._recording.log.events.clear()  # It is the start page.
-            event = Event(opens, workspace.url, workspace.page, left_at, aftermath=workspace.activity.begin_step())
-            self._recording.log.add(event)
+            if not self._recording.lesson.steps:  # It is the start page.
+                self._undo_from(next(at for at, entry in capture.kept() if isinstance(entry, Start)) + 1)
+            tab, opens = capture.tab_of(workspace.page), navigation_to(workspace.url).action_type
+            capture.add(
+                Navigation(
+                    tab=tab, url=left_at, effects=workspace.activity.begin_step(), action=opens, to=workspace.url
+                )
+            )
         await self._start_afresh()
 
     async def finish(self) -> BrowserLesson:
@@ -122,11 +138,8 @@ class Draft:
 
     def _drop_paused(self) -> None:
         if self._paused:
-            events, kept, self._paused = self._recording.log.events, self._paused[1], None
-            for event in [event for event in events if event not in kept]:
-                if event.secret and event.value:
-                    self._masker.add(event.value)
-                events.remove(event)
+            self._undo_from(self._paused[1])
+            self._paused = None
 
     async def _start_afresh(self) -> None:
         """Further typing is a step of its own, and no amendment of one that is gone."""

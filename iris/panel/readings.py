@@ -8,6 +8,7 @@ from typing import Any
 
 from iris.actions.binding import decide, focus_for
 from iris.errors import UsageError
+from iris.inference.names import snake_case
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.files import step_from
 from iris.lessons.parameters import fill, literal
@@ -16,7 +17,6 @@ from iris.matching import context_of
 from iris.page.workspace import Workspace
 from iris.panel.picker import Picked, Picker
 from iris.port import Json
-from iris.recorder.parameters import snake_case
 
 
 @dataclass

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 
+from iris.capture.entries import OwnStep
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson, DropTarget, Gap
 from iris.lessons.parameters import secret_variable
@@ -44,6 +45,7 @@ class RecordingPanel(Panel):
             "pause": lambda _: self._do(draft.resume() if draft.paused else draft.pause()),
             "optional": lambda m: draft.set_optional(int(m.of), m.value == "true"),
             "accept": lambda m: draft.accept_gap(m.of, m.value == "true"),
+            "take_up": lambda m: draft.take_up(m.of),
             "rename": self._rename,
             "kind": lambda m: draft.set_kind(m.of, m.value),
             "pick": self._pick,
@@ -118,8 +120,9 @@ class RecordingPanel(Panel):
             raise UsageError(f"The lesson uses {quoted(reading.name)} already.", reason="bad_argument")
         self._do(self._picker.unmark())
         output = self._do(self._session.act([reading.step()])).steps[0].output
-        if reading.next and (done := self._recording.log.last) and done.given:
-            done.given.next = DropTarget(**reading.next)
+        if reading.next:
+            done = next(entry for entry in reversed(self._recording.capture.entries) if isinstance(entry, OwnStep))
+            done.step.next = DropTarget(**reading.next)
         read = f"{counted(len(output), 'row')} on this page" if isinstance(output, list) else quoted(str(output))
         self._notice, self._reading = "The check holds." if reading.kind == "check" else f"Read {read}.", None
 
@@ -163,7 +166,9 @@ class RecordingPanel(Panel):
                 note = f"Not saved. A run reads {secret_variable(setting.name, lesson)}."
             else:
                 value = f"the same as {parameter.same_as}" if parameter.same_as else quoted(parameter.default or "")
-                note = f"{'Always' if kind == 'fixed' else 'By default'} {value}"
+                note = (
+                    f"{'Always' if kind == 'fixed' else 'Recorded as' if parameter.recorded else 'By default'} {value}"
+                )
             rows.append(el("li", el("div.row", field, choice), el("small", note)))
         return [el("h2", "Parameters"), el("ul.list.parameters", rows)] if rows else None
 
@@ -209,9 +214,9 @@ def _box(label: str, name: str, do: str, of: object, at: int, checked: bool) -> 
 
 
 def _gap(at: int, gap: Gap) -> Html:
-    words = el(
-        "div.words", el("b", "Not recorded: "), gap.description or gap.kind, el("small", "Undo it, or accept it.")
-    )
+    lead, advice = ("A question: ", gap.question) if gap.question else ("Not recorded: ", "Undo it, or accept it.")
+    yes = button("Yes", "take_up", str(gap), aria_label=f"Yes to question {at + 1}") if gap.offer else None
+    words = el("div.words", el("b", lead), gap.description or gap.kind, el("small", advice), yes)
     return el(
         "li.gap", el("b.number", "!"), words, _box("Accept", f"Accept gap {at + 1}", "accept", gap, at, gap.accepted)
     )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable
 
 from iris.actions.context import Bound, StepContext
-from iris.actions.settling import is_own_write
+from iris.actions.waiting import own_writes
 from iris.errors import OutcomeUnknown, Refusal
 from iris.masking import Masker
 from iris.page.redaction import masked, masked_body, masked_url
@@ -122,7 +122,7 @@ class Enforcer(Authorizer):
             detail = (
                 f"{request.method} {quoted(masked_url(request.url, self.masker), 200)} was not sent: {request.blocked}"
             )
-            if any(is_own_write(w, step.url) and not w.blocked and w.status for w in step.aftermath.writes):
+            if any(not write.blocked and write.status for write in own_writes(step.aftermath.writes, step.url)):
                 raise OutcomeUnknown("policy_denied", f"an earlier write went out, but {detail}")
             if request.blocked == NOT_APPROVED:
                 raise Refusal("not_approved", detail)

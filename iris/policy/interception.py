@@ -16,7 +16,6 @@ from collections.abc import Awaitable, Callable
 from iris.errors import IrisError
 from iris.lessons.conditions import path_matches
 from iris.masking import Masker
-from iris.page.activity import payload_of
 from iris.page.redaction import masked_url
 from iris.page.tab import Tab
 from iris.page.traffic import WRONG_DATA, Request
@@ -186,9 +185,9 @@ class Interceptor:
         channel, key, sent = self._channel, event["requestId"], event["request"]
         if channel is None:
             return
-        request = Request(sent["method"].upper(), sent["url"], event["resourceType"], event.get("frameId", ""))
+        request = self._workspace.activity.request_of(sent, event["resourceType"], event.get("frameId", ""))
         aftermath = self._workspace.activity.aftermath
-        request.payload, request.whole = payload_of(sent)
+        request.on_load = bool(aftermath.documents) and request.type != "Document"
         objection = self._objection(request) or (WRONG_DATA if self._is_stale and self._is_stale(request) else None)
         self._held.add(key)
         try:

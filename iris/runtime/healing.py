@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from iris.actions.context import StepContext
+from iris.inference.parameters import without_secrets
+from iris.inference.targets import has_stable_selector
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.parameters import literal
 from iris.matching import context_of, evidence_of
-from iris.recorder.parameters import without_secrets
-from iris.recorder.targets import has_stable_selector
 
 
 def redescribed(done: StepContext) -> BrowserLessonStep | None:

@@ -13,11 +13,12 @@ from typing import Any, Protocol
 from iris.actions import dialogs
 from iris.actions.context import Bound, RunContext, StepContext
 from iris.actions.flow import holds_when_settled
-from iris.actions.settling import is_own_write, settle
+from iris.actions.later_pages import turn_to_record
+from iris.actions.waiting import UNREAD_MS, await_refresh, own_writes, settle
 from iris.batch.results import GateVerdict, StepResult
 from iris.errors import GateDenied, IrisError, NotYet, OutcomeUnknown, Refusal
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLessonStep, Expectation
 from iris.lessons.steps import (
     AnswerDialog,
     Call,
@@ -29,9 +30,11 @@ from iris.lessons.steps import (
     spec_of,
 )
 from iris.lessons.validation import parse_step
-from iris.outcomes.learning import Observed
-from iris.outcomes.refresh import await_refresh
+from iris.matching.contexts import cells
+from iris.outcomes.issued import issued_number
+from iris.outcomes.learning import DoneStep
 from iris.outcomes.tracking import Tracker
+from iris.outcomes.wording import digest
 from iris.page.clock import Deadline
 from iris.page.dialogs import Dialogs
 from iris.page.tab import DocumentGone
@@ -44,8 +47,10 @@ from iris.runtime.cursor import Position
 from iris.runtime.handlers import HandlerDue, Handlers, presence_of
 from iris.runtime.healing import redescribed
 from iris.runtime.journal import Journal
+from iris.runtime.obstacles import explained, page_refused
 from iris.runtime.options import Options
 from iris.runtime.side_steps import SideStepRunner
+from iris.wire.classifier import signature
 
 _LOST = (PortClosed, PortTimeout, ProtocolError, DocumentGone)
 
@@ -68,7 +73,7 @@ class Finished:
     error: BaseException | None = None
     healed: BrowserLessonStep | None = None
     """The step as it should now be written."""
-    observed: Observed | None = None
+    observed: DoneStep | None = None
     command: Command | None = None
     unseen: StepContext | None = None
     """A failed step that sent input. Observers hear of it if it is resumed as landed."""
@@ -161,6 +166,8 @@ class StepRunner:
         except HandlerDue:
             step.end()
             raise
+        except NotYet as miss:
+            return self._failed(step, await explained(miss, step, position.scope.lesson))
         except BaseException as error:
             return self._failed(step, error)
         receipt = self._receipt(step, "done", output)
@@ -215,10 +222,13 @@ class StepRunner:
         )
         if self._skipped_last:
             self._handlers.note_skipped(position)
+            await tracker.skipped(step, position.scope.facts(step.template))
         return self._skipped_last
 
     async def _interrupt(self, step: StepContext, miss: NotYet) -> None:
         await self._handlers.check(self._now.position, step, miss)
+        if self._options.whole and miss.reason == "not_found" and (refused := page_refused(step)):
+            raise refused
 
     async def _perform(self, step: StepContext, last: bool) -> Any:
         enforcer, scope = self._enforcer, self._now.position.scope
@@ -233,11 +243,12 @@ class StepRunner:
             step.filled.action_type.value, trace_id=self._journal.trace_id, keep=not ahead
         )
         step.set_command(command := enforcer.resolve(command))
-        if step.spec.praxic and not ahead and self._options.whole and not self._options.dry_run:
-            await self._tracker.check_earlier()
-            if await self._tracker.before(step, scope.facts(step.template)):
-                writes = step.filled.expect.writes if step.filled.expect else ()
-                await enforcer.interceptor.vet(self._tracker.objection, sockets=any(w.method == SOCKET for w in writes))
+        judged = step.spec.praxic and not ahead and self._options.whole and not self._options.dry_run
+        if judged and await self._tracker.before(step, scope.facts(step.template)):
+            writes = step.filled.expect.writes if step.filled.expect else ()
+            await enforcer.interceptor.vet(self._tracker.objection, sockets=any(w.method == SOCKET for w in writes))
+        if step.filled.pager and not step.chosen_ref:
+            await turn_to_record(step)
         output = await handler_named(step.spec.handler)(step, command)
         if step.sent and step.began:
             self._workspace.steps_since_survey += 1
@@ -253,6 +264,8 @@ class StepRunner:
                 enforcer.check_blocked(step)
                 if not await self._is_for_a_handler(step):
                     raise
+        if step.filled.expect and step.filled.expect.issued and not self.stopped_dry:
+            output = await issued_number(step, step.filled.expect.issued)
         if step.filled.output and not self.stopped_dry:
             scope.set_output(step.filled.output, output)
         return output
@@ -320,23 +333,26 @@ class StepRunner:
             planned[step.path] = await dialogs.plan(step, command)
 
     async def _would_write(self, step: StepContext, last: bool) -> bool:
-        after, expected = step.aftermath, bool(step.filled.expect and step.filled.expect.writes)
+        after, expect = step.aftermath, step.filled.expect or Expectation()
+        expected = any(not write.optional for write in expect.writes)
 
         def held() -> bool:
-            return any(write.blocked == DRY_RUN and is_own_write(write, step.url) for write in after.blocked)
+            own = [w for w in own_writes(after.blocked, step.url) if digest([signature(w)]) not in expect.background]
+            return any(write.blocked == DRY_RUN for write in (*own, *(r for r in after.blocked if not r.writes)))
 
         if expected and not after.writes:
             await self._workspace.wait_until(lambda: after.writes or after.blocked, step.deadline.timeout_ms)
         elif last:
-            await self._workspace.wait_until(held, 300)
+            await self._workspace.wait_until(held, UNREAD_MS)
         elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)
         return (spec_of(step.filled).operates or step.filled.next is not None) and (held() or (elsewhere and expected))
 
 
-def _observed(step: StepContext) -> Observed:
+def _observed(step: StepContext) -> DoneStep:
     entered = (step.value or "") if step.spec.enters_data else ""
     name = parameters.whole_name(step.template.action_value) if entered else None
-    return Observed(step.spec, step.url, step.aftermath if step.began else None, entered, name)
+    row = cells(step.bound.element.context) if step.bound and step.pinned else []
+    return DoneStep(step.spec, step.url, step.aftermath if step.began else None, entered, name, picked=row)
 
 
 def interruption(raised: BaseException, sent: bool = False) -> IrisError:

@@ -11,11 +11,12 @@ from iris.actions.context import StepContext
 from iris.batch.results import Heal, RunResult, StepResult, Verification
 from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Refresh
 from iris.lessons.calls import first_address
 from iris.lessons.steps import Enter, Key, Navigate, answers_dialog, navigation_to, opened_by, spec_of
 from iris.lessons.tree import every_step, walk
 from iris.lessons.validation import parse_step
+from iris.outcomes.faults import retry_after_s
 from iris.outcomes.learning import Learner
 from iris.outcomes.tracking import StepFault, Tracker
 from iris.page.keys import events_for
@@ -29,6 +30,7 @@ from iris.runtime.cursor import Cursor, Position
 from iris.runtime.flow import Flow
 from iris.runtime.handlers import HandlerDue, Handlers
 from iris.runtime.journal import Journal
+from iris.runtime.obstacles import explained
 from iris.runtime.options import Options
 from iris.runtime.run_step import Finished, Observer, StepRunner, interruption
 from iris.runtime.scope import Scope
@@ -81,7 +83,10 @@ class Run:
         )
         if not url and self._base_url and self._workspace.url == "about:blank" and not navigates:
             url = parameters.literal(self._base_url)
-        return Position(_START, navigation_to(url), self._scope) if url and self.options.open_start else None
+        if not (url and self.options.open_start):
+            return None
+        expect = Expectation(refresh=Refresh(on_load=self.lesson.start_data)) if self.lesson.start_data else None
+        return Position(_START, navigation_to(url).model_copy(update={"expect": expect}), self._scope)
 
     def _check_steps(self) -> None:
         placed = False
@@ -227,7 +232,10 @@ class Run:
             await runner.prepare(position)
             if not (self._start or self._covered) and position.path == "1":
                 first = runner.context_for(position)
-                await await_coverage(first, self.templates, self._scope)
+                try:
+                    await await_coverage(first, self.templates, self._scope)
+                except Uncovered as miss:
+                    raise await explained(miss, first, self.lesson) from None
                 self._covered, spent_ms = True, min(first.deadline.spent_ms, first.deadline.timeout_ms / 2)
         except HandlerDue:
             raise
@@ -297,9 +305,10 @@ class Run:
         for step in done:
             now, expect = step.healed or step.template, step.template.expect
             lacks = not (expect and any(write.answer is not None for write in expect.writes))
-            if step.observed and (lacks or step.receipt.path in self._tracker.changes):
+            if step.observed and self._confirmed and (lacks or step.receipt.path in self._tracker.changes):
                 learnt = learner.expectation(step.observed)
-                if learnt and any(write.answer is not None for write in learnt.writes):
+                learnt.refresh, learnt.holds = (expect.refresh, expect.holds) if expect else (None, [])
+                if any(write.answer is not None and not write.optional for write in learnt.writes):
                     now = now.model_copy(update={"expect": learnt})
             revised.setdefault(id(step.template), now)
         lesson = self.lesson.model_copy(deep=True)
@@ -315,6 +324,10 @@ class Run:
                 after = f"confirmed, though {self._masker.text(change)}"
                 heal = Heal(step=made[path].step, path=path, before="the recorded outcome", after=after)
                 made[path] = made[path].model_copy(update={"heal": heal})
+        if failed := self.failed:  # The loops, branches and calls around a failed step have not done their jobs.
+            for path, around in made.items():
+                if failed.receipt.path.startswith((f"{path}.", f"{path}[")) and around.status == "done":
+                    made[path] = around.model_copy(update={"status": "stopped"})
         waiting = [
             made.pop(at.path) if at.path in made else receipts.not_run(at.path, at.template, self._masker)
             for at in self._cursor.remaining()
@@ -343,6 +356,9 @@ class Run:
             ok=self.error is None,
             confirmed=self._confirmed,
             unconfirmed=tuple(doubts),
+            instead={path: self._masker.text(said) for path, said in doubts.items() if said},
+            contract_unmet=self._tracker.contract_unmet,
+            retry_after_s=retry_after_s(self._workspace.activity.aftermath) if self.error else None,
             trace_id=self.journal.trace_id,
             steps=tuple(steps),
             start=start,

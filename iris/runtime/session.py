@@ -22,6 +22,7 @@ from iris.batch.results import RunResult, Scene, Verification
 from iris.batch.target import fields_of
 from iris.context import page_context
 from iris.errors import GateDenied, IrisError, ReplayError, RunDenied, UsageError
+from iris.files import write_atomically
 from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
@@ -313,12 +314,14 @@ class Session:
         lesson = self.lessons.resolve(BrowserLesson(name=name, steps=ordered))
         return await self.run(self._new_run(lesson, params, options or Options(whole=False)))
 
-    async def start_recording(self, name: str) -> Recording:
+    async def start_recording(self, name: str, capture: str | os.PathLike[str] | None = None) -> Recording:
         from iris.recorder import Recording
 
         self.lessons.path(name)  # A bad name must not cost the work of recording.
+        if capture is not None:
+            write_atomically(Path(capture), b"", private=True)  # Nor must a bad path.
         self.enforcer.gate("record")
-        recording = Recording(name, self.workspace, self.masker, self.observers)
+        recording = Recording(name, self.workspace, self.masker, self.observers, capture)
         await recording.start()
         return recording
 

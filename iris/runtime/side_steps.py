@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from iris.actions.context import Bound, StepContext
-from iris.actions.settling import is_own_write, settle
+from iris.actions.waiting import await_refresh, own_writes, settle
 from iris.errors import IrisError
-from iris.outcomes.refresh import await_refresh
 from iris.policy.enforcement import Enforcer
 from iris.policy.interception import DRY_RUN
 from iris.runtime.options import Options
@@ -37,4 +36,4 @@ class SideStepRunner:
             await await_refresh(step, side, reads=True, learnt=False)
 
     def held_back(self, side: StepContext) -> bool:
-        return any(write.blocked == DRY_RUN and is_own_write(write, side.url) for write in side.aftermath.blocked)
+        return any(write.blocked == DRY_RUN for write in own_writes(side.aftermath.blocked, side.url))

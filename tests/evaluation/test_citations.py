@@ -10,7 +10,7 @@ FOUND = {
     "See https://site.example/Iris_(plant).": [("url", "https://site.example/Iris_(plant)")],
     "(see [this](https://site.example/a?b[1]=2))": [("url", "https://site.example/a?b[1]=2")],
     "[1](https://site.example/a)": [("url", "https://site.example/a")],
-    "Shown in doi:10.1000/xyz(1)2, twice": [("doi", "10.1000/xyz(1)2")],
+    "PageText in doi:10.1000/xyz(1)2, twice": [("doi", "10.1000/xyz(1)2")],
     "https://doi.org/10.1000/182": [("url", "https://doi.org/10.1000/182")],
     "Known [1, 3-4], unlike items[0].": [("numbered", "1"), ("numbered", "3"), ("numbered", "4")],
     "It holds (Müller et al., 2020; Lee & Wu 2019a).": [

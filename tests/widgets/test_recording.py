@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from iris.recorder.event_log import Event
+from iris.recorder.lesson import lesson_from
 
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.masking import Masker
-from iris.recorder.event_log import Event
-from iris.recorder.lesson import lesson_from
 from tests.recording.outline import defaults, outline
 
 

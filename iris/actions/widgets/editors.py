@@ -34,6 +34,14 @@ async def _copy(widget: Widget) -> str | None:
     return text
 
 
+async def read(widget: Widget) -> str:
+    view = await widget.until("editor", lambda _: True, _DRAWING_MS)
+    text = await _copy(widget) if view["fed"] or not view["whole"] else view["text"]
+    if text is None and not view["whole"]:
+        raise Refusal("incomplete", "it draws only a part of its text")
+    return str(view["text"] if text is None else text)
+
+
 async def _put(widget: Widget, text: str, *, paste: bool) -> None:
     async with widget.keyboard(widget.field, length=len(text)) as (given, _):
         await widget.call("nextFrame")  # An editor puts its own cursor back when it gets the focus.

@@ -1,4 +1,4 @@
-"""Which driver sets a widget. The page names its pattern (`patternOf` in `js/src/widgets/calls.js`), for the recorder too."""
+"""Which driver sets a widget. The page names its pattern: see `patternOf` in `js/src/widgets/calls.js`."""
 
 from __future__ import annotations
 

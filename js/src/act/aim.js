@@ -18,6 +18,19 @@ import { topModal } from "../map/walk.js";
 const ALIGNMENTS = ["center", "end", "start"];
 const NATIVE_BOX = "input[type=checkbox],input[type=radio]";
 
+/** @type {Map<string, WeakRef<Element>>} The fields that steps have used. A ref itself ends when a name changes. */
+const fields = new Map();
+
+/** What each field holds, or its successor in a form that was drawn again. Null if it has gone. @param {string[]} refs */
+export function fieldValues(refs) {
+  return refs.map((ref) => {
+    const was = /** @type {HTMLInputElement | undefined} */ (fields.get(ref)?.deref());
+    const namesakes = was?.name ? document.getElementsByName(was.name) : [];
+    const field = was?.isConnected ? was : document.getElementById(was?.id ?? "") ?? (namesakes.length === 1 ? namesakes[0] : null);
+    return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.checkVisibility() ? field.value : null;
+  });
+}
+
 /**
  * @param {string} problem
  * @param {string} detail
@@ -36,6 +49,7 @@ export function recall(request) {
   const entry = entryOf(request.ref);
   const changed = entry ? drift(entry) : "it left the page";
   if (entry && changed) forgetExtraction();
+  if (entry?.element.matches("input,textarea")) fields.set(request.ref, new WeakRef(entry.element));
   return entry && !changed ? entry : refuse("changed", changed);
 }
 

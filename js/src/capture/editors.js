@@ -24,6 +24,13 @@ function markupOf(editor) {
 /** @param {Element} editor */
 const lettersOf = (editor) => (editor.textContent ?? "").replace(/[\s\u200b\ufeff]/g, "");
 
+/** Whether the next key replaces all that the field holds. @param {Element} field */
+export function isAllSelected(field) {
+  const plain = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (plain && field.selectionEnd !== null) return field.selectionEnd - Number(field.selectionStart) === field.value.length;
+  return plain || String(rangeIn(field) ?? "").replace(/[\s\u200b\ufeff]/g, "") === lettersOf(field);
+}
+
 /** @param {Element | null} focus */
 function editorWithSelection(focus) {
   const anchor = getSelection()?.anchorNode ?? null;

@@ -3,7 +3,7 @@
 import { listenForCopies, release } from "../act/clipboard.js";
 import { CONTROL_SELECTOR, closest, takesText } from "../dom/controls.js";
 import { isWithin, squeeze } from "../dom/dom.js";
-import { formatsOf, forgetSelection, isRich, newSelection, typedIn, wasFormatted } from "./editors.js";
+import { formatsOf, forgetSelection, isAllSelected, isRich, newSelection, typedIn, wasFormatted } from "./editors.js";
 import { copiedSelection, isBlank, modifiersOf, offsetInDrawing, offsetOn, thinned } from "./details.js";
 import { acted, hoversFor, noteArrivals, pageChanged, pointerEntered, pointerMoved, scrollsFor, stopScanning, takeStock,
   wheelTurned } from "./reveals.js";
@@ -157,6 +157,8 @@ function onRelease(event) {
   const [dx, dy] = [Math.round(event.clientX - press.x), Math.round(event.clientY - press.y)];
   const drew = press.path?.some((point) => Math.hypot(...point) >= STROKE_FROM_PX);
   if (!drew && Math.hypot(dx, dy) < DRAG_FROM_PX) {
+    const under = iris().elementAt(event.clientX, event.clientY);
+    if (!under || !isWithin(under, closest(element, (at) => at.matches(CONTROL_SELECTOR)) ?? element)) say("unclicked");
     const ms = Math.min(Math.round(event.timeStamp - press.at), 60_000);
     return void (ms >= HELD_FROM_MS && say("held", { ms }));
   }
@@ -187,7 +189,8 @@ function beginTyping(field) {
   const taken = typing?.element === field && typing.value !== "" && textIn(field) === "";
   if (typing?.element === field && !taken) return;
   const rich = isRich(field);
-  report("type", field, { taken, box: field instanceof HTMLInputElement && field.maxLength === 1, ...(rich && { before: textIn(field) }) });
+  report("type", field, { taken, box: field instanceof HTMLInputElement && field.maxLength === 1, rich,
+    before: iris().isPassword(field) ? "" : textIn(field), replaces: isAllSelected(field) });
   typing = { element: field, value: textIn(field), heard: false, had: rich ? formatsOf(field) : [], pasted: false };
 }
 
@@ -210,6 +213,7 @@ function onBeforeInput(event, field) {
   if (breaksLine && field instanceof HTMLInputElement) return;
   if (breaksLine) say("newline", { rich: isRich(field) });
   beginTyping(field);
+  if (typing?.value && isAllSelected(field)) say("replaces");
   // Some editors cancel the input and draw the text themselves.
   if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) setTimeout(tellText, 0, false);
 }
@@ -412,6 +416,7 @@ function onStir() {
 
 const CHANGES = { subtree: true, childList: true, attributes: true, characterData: true };
 const observer = new MutationObserver((records) => {
+  if (records.some(({ target }) => target === document)) wire("addEventListener"); // document.open() drops listeners
   onStir();
   if (wasFormatted()) say("formatted");
   noteArrivals(records);

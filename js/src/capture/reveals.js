@@ -80,9 +80,11 @@ export function pointerEntered(event, element, roots) {
   if (resting === `${event.clientX},${event.clientY}`) return;
   if (element.matches("html,body") || width * height > (innerWidth * innerHeight) / 3) return void (hovered = null);
   // Style sheets have answered this hover already, and the page's scripts have not.
-  const fresh = changed || !visible.has(element);
-  if (fresh && scanned && !visible.has(element)) scan(roots(), false);
-  hovered = { element, at: performance.now() };
+  const drawn = closest(element, shows) ?? element;
+  const fresh = changed || !visible.has(drawn);
+  if (fresh && scanned && !visible.has(drawn)) scan(roots(), false);
+  // A menu may be opened through a transparent control that lies over its caption.
+  hovered = { element: drawn, at: performance.now() };
   scan(roots(), !fresh);
 }
 

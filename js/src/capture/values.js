@@ -213,7 +213,7 @@ export const editorReader = (editor) => {
       // Formatting, and text that was added to, are kept as the gestures that they were.
       const plainly = code || (!field.querySelector(FORMATTING) && !(atFirst && text.startsWith(atFirst)));
       if (code && !whole && lastKey) return { kind: "unread", value: "" };
-      return whole && plainly && text !== atFirst ? { holder: field, kind: code ? "code" : "prose", value: text } : null;
+      return whole && plainly && text !== atFirst ? { holder: field, kind: code ? "code" : "prose", value: text, before: atFirst } : null;
     },
   };
 };

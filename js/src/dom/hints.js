@@ -1,10 +1,10 @@
 // A name for what the page left unnamed: the text beside a field, or the hints on an icon.
-import { FIELD_ROLES, actsAsControl, isControl } from "./controls.js";
+import { FIELD_ROLES, actsAsControl, isControl, takesText } from "./controls.js";
 import { parentOf, squeeze, styleOf } from "./dom.js";
 import { labelsOf, nameOf } from "./names.js";
 import { isEditor, segmentsOf, textOf } from "./text.js";
 import { fedBy } from "../widgets/editor.js";
-import { hasPopup, labelAround, tiedLabel } from "../widgets/shell.js";
+import { LISTS, floats, hasPopup, labelAround, tiedLabel } from "../widgets/shell.js";
 
 const TOOLTIPS = ["title", "data-tooltip", "data-tooltip-content", "data-original-title", "data-bs-original-title",
   "data-bs-title", "data-title", "data-tip", "data-placeholder", "aria-placeholder", "data-label"];
@@ -51,6 +51,30 @@ export function iconName(element) {
 }
 
 /**
+ * What stands beside a field and does not say what it is: its open list, a drawing of its own text, or a bar of tools.
+ * @param {Element} node
+ * @param {Element} field
+ */
+function isNoLabel(node, field) {
+  if (node.matches(LISTS) || (floats(node) && node.querySelector("li,[role=option]"))) return true;
+  const value = field instanceof HTMLTextAreaElement ? squeeze(field.value) : "";
+  return (value !== "" && textOf(node) === value) || node.querySelectorAll("a,button").length > 2;
+}
+
+/**
+ * A label that is wrapped around its field may hold the field's list and buttons too, which are no part of its name.
+ * @param {Element} field
+ */
+function wrappingLabel(field) {
+  const label = field.closest("label");
+  const extras = label ? [...label.querySelectorAll(`${LISTS},ul,button`)] : [];
+  if (!label || !extras.length || field.ariaLabel || field.hasAttribute("aria-labelledby") || label.control !== field) return null;
+  const own = textOf(label, Infinity);
+  const rest = extras.map((extra) => textOf(extra, Infinity)).filter(Boolean).reduce((text, part) => text.split(part).length > 1 ? text.slice(0, text.lastIndexOf(part)) + text.slice(text.lastIndexOf(part) + part.length) : text, own);
+  return rest === own && own ? null : squeeze(rest) || squeeze(field.getAttribute("placeholder") ?? "");
+}
+
+/**
  * The closest text on one side of a field, with no other field between.
  * @param {Element} field
  * @param {"previousSibling" | "nextSibling"} side
@@ -63,6 +87,7 @@ function textBeside(field, side, levels) {
       if (node instanceof Element) {
         if (node.matches(FIELDS) || node.querySelector(FIELDS)) return "";
         if (node instanceof HTMLLabelElement && node.control && node.control !== field) return "";
+        if (isNoLabel(node, field)) continue;
       }
       const { parts } = segmentsOf([node]);
       const text = side === "nextSibling" ? parts[0] : parts.at(-1);
@@ -120,6 +145,7 @@ function fieldName(field, role) {
     (first === last && floatingLabel(field)) ||
     (role === "combobox" && !field.matches(FIELDS) && !labelAbove(field) && textOf(field, LABEL_LIMIT)) ||
     textBeside(field, "previousSibling", isWidget(field, role) ? 6 : 3) ||
+    (!ticks && labelAround(field)) ||
     words(field.getAttribute("name") ?? field.id)
   );
 }
@@ -152,7 +178,7 @@ export function isWidget(element, role) {
  */
 function widgetName(element, role, own) {
   // A button with no words only opens the list of the field beside it.
-  const holds = hasPopup(element) && !element.matches("input") && (role !== "button" || /[\p{L}\p{N}]/u.test(textOf(element)));
+  const holds = hasPopup(element) && (element.matches("input") ? role === "button" : role !== "button" || /[\p{L}\p{N}]/u.test(textOf(element)));
   const tied = holds ? tiedLabel(element) : "";
   if (tied && (!element.ariaLabel || element.hasAttribute("aria-labelledby") || !own)) return tied;
   const stock = role === "textbox" && fedBy(element) && !element.hasAttribute("aria-labelledby");
@@ -170,6 +196,8 @@ function widgetName(element, role, own) {
  */
 export function identify(element, role) {
   if (role === "text" || role === "alert" || role === "status") return { name: textOf(element), inferred: false };
+  const wrapped = takesText(element) ? wrappingLabel(element) : null;
+  if (wrapped) return { name: wrapped, inferred: true };
   const own = role === "clickable" ? squeeze(element.ariaLabel ?? "") || textOf(element, 160) || nameOf(element, "button")
     : nameOf(element, role);
   const label = isWidget(element, role) && actsAsControl(element, role) ? widgetName(element, role, own) : own;

@@ -66,7 +66,7 @@ function contextText(nodes, name) {
 function scopeText(nodes, element, name) {
   const text = contextText(nodes, name);
   if (/\p{L}/u.test(text) || nodes.length !== 1 || !(nodes[0] instanceof Element)) return text;
-  if (!nodes[0].firstElementChild || nodes[0] === element) return text;
+  if (!nodes[0].firstElementChild || nodes[0] === element || nodes[0].matches("dialog,form") || nodes[0].querySelector("form")) return text;
   const field = [...nodes[0].querySelectorAll("input")].find(takesText);
   if (field) basis = null;
   const value = field && field !== element && !isPassword(field) ? field.value.slice(0, 80).toWellFormed() : "";

@@ -158,10 +158,12 @@ function recordAround(element) {
     const neighbour = alikeBeside(at, below);
     const item = at.matches(ITEM);
     const alone = !item && !neighbour && at.parentElement?.childElementCount === 1 && !bare;
+    // A row of a grid of plain blocks is a record even when a search has left it alone.
+    if (at === element && !item && !neighbour && element.childElementCount > 3 && read(at).cells.length > 3 && !read(at).cut) return at;
     if (item || neighbour || alone) {
       const { cells, cut } = read(at);
       if (cut && !item) break;
-      const says = at === element ? cells.length > 1 : cells.some((cell) => !cell.inControl);
+      const says = cells.some((cell) => !cell.inControl && at !== element) || (cells.length > 1 && cells.every((cell) => element.contains(cell.node)));
       if (alone) {
         if (at.querySelector(TEXT_FIELD) && sole) break;
         if (cells.length > (sole ? read(sole).cells.length : 0) && !at.querySelector(TEXT_FIELD)) sole = at;

@@ -19,6 +19,7 @@ const REVEALING = new Set(["hidden", "open", "class", "style"]);
 let inputAt = -Infinity;
 let reports = 0;
 let removed = "";
+let toldCharset = false;
 /** @type {Map<Element, string>} */
 let told = new Map();
 /** @type {WeakMap<Element, boolean>} */
@@ -98,6 +99,8 @@ function messages() {
 /** @param {Event} event */
 export function noteInput(event) {
   if (!event.isTrusted) return;
+  if (!toldCharset) tell({ change: { charset: document.characterSet } });
+  toldCharset = true;
   [inputAt, reports, removed, told] = [performance.now(), 0, "", new Map()];
   // A message that is here now is an old one, even if it is restyled as it fades.
   if (event.type === "pointerdown" || /** @type {KeyboardEvent} */ (event).key === "Enter")
@@ -155,6 +158,7 @@ export function arrival() {
   return {
     shown: describe(linesIn([...messages(), ...(main ? [main] : []), document.body ?? document.documentElement])),
     login: passwords.length === 1,
+    fields: [...document.querySelectorAll(`:is(${FIELDS})[name]`)].filter(isDrawn).slice(0, 200).map((field) => field.getAttribute("name")),
     invalid: document.querySelector("[aria-invalid=true]") !== null,
   };
 }

@@ -211,11 +211,14 @@ export function shownValue(field) {
   return (chosen ?? runsIn(field, shellOf(field)).map(({ text }) => text)).join("\n");
 }
 
+/** A hidden input that takes a widget's focus may be named after the control beside it, which shows the value. @type {(label: Element, field: Element) => boolean} */
+const showsValue = (label, field) => field.localName === "input" && Boolean(field.parentElement?.contains(label.closest("a,button")));
+
 /** The text of the labels that point at an element from outside it. @param {Element} element */
 function labelPointingAt(element) {
   const root = /** @type {Document} */ (element.getRootNode());
   const byId = element.id ? [...root.querySelectorAll(`label[for="${CSS.escape(element.id)}"]`)] : [];
-  const referenced = referencedBy(element, "aria-labelledby").filter((label) => !isWithin(label, element));
+  const referenced = referencedBy(element, "aria-labelledby").filter((label) => !isWithin(label, element) && !showsValue(label, element));
   return (referenced.length ? referenced : byId).map((label) => textOf(label, LABEL_LIMIT)).join(" ").trim();
 }
 

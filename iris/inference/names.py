@@ -1,0 +1,49 @@
+"""What a person would write over a parameter's column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from iris.inference.events import Event
+from iris.inference.traffic import Traffic
+from iris.matching import dom
+
+_NAME_WORDS = 5
+_KINDS = {"date": "date", "time": "time", "datetime-local": "date", "month": "month", "email": "email", "tel": "phone",
+          "url": "url", "search": "search", "file": "file", "number": "number"}  # fmt: skip
+
+
+def snake_case(label: str) -> str:
+    label = re.sub(r"(?<=\w)['’]|(?<=\S)\s*\(.*?\)", "", re.sub(r"\b([Ee])-(?=mail)", r"\1", label))
+    if " " not in label.strip():
+        label = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", label.removeprefix("id_"))
+    return "_".join(re.findall(r"[^\W_]+", label.lower())[:_NAME_WORDS])[:40].strip("_")
+
+
+def label_of(event: Event) -> str:
+    """The field's label, else its placeholder, name or id."""
+    if (element := event.element) is None:
+        return event.prompt
+    hints = [element.attributes.get(key, "") for key in ("placeholder", "name", "id")]
+    labels = [*hints, element.name] if element.name_inferred and element.role == "listbox" else [element.name, *hints]
+    return next((label for label in labels if re.search(r"[^\W\d_]", label)), "")
+
+
+def first_name(labels: Iterable[str], otherwise: str) -> str:
+    """The first label that is a word. One letter is an icon."""
+    names = (snake_case(label) for label in labels)
+    return next((name for name in names if re.search(r"[^\W\d_]{2}|[^\x00-\x7f]", name)), otherwise)
+
+
+def name_for(event: Event, text: str, traffic: Traffic) -> str:
+    """A label that Iris had to guess from a heading or a sentence gives way to what the site calls the field."""
+    element, label = event.element, label_of(event)
+    if element is None:
+        return first_name([label], "answer")
+    heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
+    sentence = len(label.split()) > (3 if element.name_inferred else _NAME_WORDS)
+    own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
+    kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
+    calls = (traffic.place_of(text, event), own, kind)
+    return first_name((*calls, label) if heading or sentence else (label, *calls), "file" if event.uploads else "value")

@@ -1,0 +1,189 @@
+"""A choice that was made by clicking among its like is a parameter. A command, such as Save or a tab, is not.
+
+Each rule needs evidence that the element has a like. `pick_of` tries them in order.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from iris.equivalence import folded
+from iris.inference.events import Event
+from iris.inference.traffic import Traffic
+from iris.inference.views import RecordedTarget
+from iris.lessons.browser_schema import RecordKey
+from iris.mapper.elements import MappedElement
+from iris.matching import dom, records, roles, rows
+from iris.matching.records import OWN_NAME, Cell, record_of, without_icons
+
+_LONGEST = 120
+_ID = re.compile(r"[\da-f]{8}-[\da-f-]{27}|[\da-f]{12,}|\d+")
+_PRESSED = ("link", "button", "clickable", "text", "menuitem", "treeitem", "row", "cell", "gridcell", "listitem")
+
+
+@dataclass(frozen=True)
+class Pick:
+    rule: str
+    text: str
+    labels: tuple[str, ...]
+    """What the page calls the choice, best first."""
+    key: RecordKey
+    """Its `value` is still to be set."""
+
+
+def _siblings(seen: RecordedTarget) -> list[MappedElement]:
+    """The elements of its kind that stand in the same list, under other names."""
+    element, kind = seen.element, records.list_of(seen.element)
+    alike = (e for e in seen.view.elements if e.role == element.role and e.name != element.name and not e.inert)
+    found = [e for e in alike if e.frame == element.frame and records.list_of(e) == kind]
+
+    def shared(other: MappedElement) -> int:
+        return next((at for at, pair in enumerate(zip(element.path, other.path, strict=False)) if len({*pair}) > 1), 0)
+
+    nearest = max((element.path.count("/", 0, shared(other)) for other in found), default=0)
+    return [other for other in found if element.path.count("/", 0, shared(other)) == nearest]
+
+
+def _by_name(rule: str, event: Event, seen: RecordedTarget, traffic: Traffic, *labels: str) -> Pick | None:
+    """A name may have more than the choice in it, such as its shortcut. Then the write shows which part counts."""
+    name = without_icons(seen.element.name)
+    first = re.match(r"[\w\s'’.&/-]*\w", name)
+    text = first[0] if first and traffic.place_of(first[0], event) and not traffic.place_of(name, event) else name
+    if not 0 < len(text) <= _LONGEST:
+        return None
+    part = records.parts(text, Cell(OWN_NAME, seen.element.name))[:1]
+    key = RecordKey(value="", by="pick", recorded=text, column=OWN_NAME, name="*")
+    key.part = part[0] if part and part[0] != records.WHOLE else None
+    if (group := seen.element.attributes.get("name")) and any(
+        e.attributes.get("name") == group for e in _siblings(seen)
+    ):
+        key.group = group
+    return Pick(rule, text, (*labels, key.group or "", traffic.place_of(text, event)), key)
+
+
+def _legend(seen: RecordedTarget) -> str:
+    """The name of a section that holds the choices and no other field."""
+    element, section = seen.element, "".join(seen.element.sections[:1])
+    inside = (e for e in seen.view.elements if e.sections[:1] == (section,) and roles.holds_value(e))
+    return section if all(e.role == element.role for e in inside) else ""
+
+
+def one_of_a_group(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    """A radio button or an option."""
+    if seen.element.role not in ("radio", "menuitemradio", "option") or event.value == "false":
+        return None
+    return _by_name("one_of_a_group", event, seen, traffic, _legend(seen) if seen.element.role == "radio" else "")
+
+
+def box_among_like(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    """Boxes that share a field's name or an id's stem, or whose labels are the site's data. Any other is a setting."""
+    element, siblings = seen.element, _siblings(seen)
+    if element.role not in roles.BOXES or not siblings or "tr" in dom.SHAPE[element.path][-4:]:
+        return None
+    name, stem = (
+        element.attributes.get("name"),
+        re.match(r"(.{3,}?)[-_]\w*\d|(\w{4,})-", element.attributes.get("id", "")),
+    )
+    grouped = name and any(other.attributes.get("name") == name for other in siblings)
+    numbered = stem and stem[1] and all(other.attributes.get("id", "").startswith(stem[1]) for other in siblings)
+    pick = _by_name("box_among_like", event, seen, traffic, _legend(seen))
+    if pick and (
+        grouped or (numbered and not name) or traffic.place_of(pick.text, event) or traffic.lists(pick.text, siblings)
+    ):
+        return Pick(pick.rule, pick.text, (*pick.labels, traffic.lists(pick.text, siblings)), pick.key)
+    return None
+
+
+def _link_shape(element: MappedElement) -> str:
+    """Its address without what says which record it is: numbers, and the record's own name."""
+    href = folded(unquote(element.attributes.get("href", "")))
+    own = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", folded(element.name))))
+    return _ID.sub("*", re.sub(rf"(?<=[=#]){own}(?=&|$)", "*", href) if own else href)
+
+
+def _leads_to_records(element: MappedElement, siblings: Sequence[MappedElement]) -> bool:
+    shape = _link_shape(element)
+    alike = [other for other in siblings if _link_shape(other) == shape and other.attributes != element.attributes]
+    return "*" in shape and any(other.attributes["href"] != element.attributes["href"] for other in alike)
+
+
+def _title_cell(seen: RecordedTarget) -> Cell | None:
+    """The cell that best tells the record from its neighbours: one with words, that no neighbour has too."""
+    record, others = record_of(seen.element), [record_of(other) for other in seen.others]
+
+    def rank(cell: Cell) -> tuple[object, ...]:
+        texts = Counter(each.text for other in others for each in other.cells if each.column == cell.column)
+        worded = bool(re.search(r"[^\W\d_]{2}", cell.text)) or not cell.text.isascii()
+        return cell.text not in texts, worded, len(texts) >= len(others) * 0.8, cell is record.own and len(texts) > 1
+
+    named = [
+        c
+        for c in record.cells
+        if rows.KIND[c.text] is not rows.Kind.MEASURE and 0 < len(without_icons(c.text)) <= _LONGEST
+    ]
+    named = [
+        cell for cell in named if rows.KIND[cell.text] is rows.Kind.IDENTITY or (rank(cell)[0] and len(others) > 1)
+    ]
+    best = max(named, key=rank, default=None)
+    return best if best and rank(best)[0] else None
+
+
+def title_pick(rule: str, seen: RecordedTarget) -> Pick | None:
+    if (cell := _title_cell(seen)) is None:
+        return None
+    text, columns = without_icons(cell.text), [each.column for each in record_of(seen.element).cells]
+    key = RecordKey(value="", by="pick", recorded=text, column=cell.column, columns=columns)
+    headed = "tr" in dom.SHAPE[seen.element.path] and not re.match(r"#\d|[a-z\d]+(\.|$)", cell.heading)
+    titled = re.search(r"title|name|subject|label", cell.column, re.IGNORECASE)
+    return Pick(rule, text, (cell.heading * headed, titled[0] if titled else "", "name"), key)
+
+
+def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    """A row or a card, or a control in one, whose list has the same control in other records."""
+    element, record = seen.element, record_of(seen.element)
+    if not element.record or len(record.cells) < 2 or seen.in_menu or element.role in roles.ITEMS:
+        return None
+    same = [other for other in seen.others if other.name == element.name]
+    in_table = "tr" in dom.SHAPE[element.path] and any(not re.match(r"#\d", cell.column) for cell in record.cells)
+    if roles.holds_value(element) and element.checked is None and not same:
+        return None  # A form that is laid out in rows has a field of its own in each.
+    inside = [cell for cell in record.cells if cell.text and cell.text in element.name]
+    listed = (in_table and bool(seen.others)) or (dom.in_row(element.path) and bool(same)) or len(same) > 1
+    pick = title_pick("record_in_a_list", seen)
+    if pick and not listed and seen.others and pick.text in element.name:
+        listed = (
+            len(inside) > 1 or _leads_to_records(element, seen.others) or bool(traffic.lists(pick.text, seen.others))
+        )
+    return pick if listed else None
+
+
+def entry_that_is_data(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    """A link, tag or menu entry whose like lead to other records, or whose text the site sends or is sent."""
+    element, siblings = seen.element, _siblings(seen)
+    if element.role not in _PRESSED or not siblings or "navigation" in element.sections or event.value:
+        return None
+    if {"nav", "header", "footer"} & dom.regions(element.path) or not re.search(r"[^\W\d_]", element.name):
+        return None
+    pick = _by_name("entry_that_is_data", event, seen, traffic)
+    sent = pick and element.role != "button" and traffic.place_of(pick.text, event)
+    if pick and (sent or _leads_to_records(element, siblings) or traffic.lists(pick.text, siblings)):
+        return Pick(
+            pick.rule, pick.text, (*pick.labels, traffic.opener_of(event), traffic.lists(pick.text, siblings)), pick.key
+        )
+    return None
+
+
+RULES: tuple[Callable[[Event, RecordedTarget, Traffic], Pick | None], ...] = (
+    one_of_a_group,
+    box_among_like,
+    record_in_a_list,
+    entry_that_is_data,
+)
+
+
+def pick_of(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    return next(filter(None, (rule(event, seen, traffic) for rule in RULES)), None)

@@ -1,0 +1,64 @@
+"""What brought the page up to date after a step, so that a replay waits for that and no longer."""
+
+from __future__ import annotations
+
+from urllib.parse import urlsplit
+
+from iris.inference.events import Event
+from iris.lessons.browser_schema import Refresh
+from iris.lessons.steps import ACTIONS
+from iris.matching import roles
+from iris.outcomes.learning import OPTIONAL, DoneStep, Learner
+from iris.page.traffic import Aftermath, Request
+from iris.urls import same_site
+from iris.wire.classifier import may_write, signature
+
+_TIMER_MS = (100, 2_500)
+_CHAINED_MS = 400
+_MOST_READS, _MOST_ON_LOAD = 3, 12
+
+
+def _paths(requests: list[Request], learner: Learner, most: int = _MOST_READS) -> list[str]:
+    return sorted(dict.fromkeys(learner.data.path(urlsplit(request.url).path) for request in requests))[:most]
+
+
+def page_data(after: Aftermath, url: str, learner: Learner) -> list[str]:
+    """The reads that a page made as it arrived, each soon after the last. One that comes after a pause is a poll."""
+    chain: list[Request] = []
+    for request in after.messages:
+        if request.on_load and request.fetches_data and request.status and same_site(request.url, url):
+            if chain and request.started_ms > max(each.answered_ms for each in chain) + _CHAINED_MS:
+                break
+            chain += [request] * (request.answered_ms - request.started_ms < _TIMER_MS[1])
+    return _paths(chain, learner, _MOST_ON_LOAD)
+
+
+def _fills_other_fields(event: Event, following: Event) -> bool:
+    if not (event.view and following.view and event.element):
+        return False
+    fields = (e for e in following.view.elements if roles.is_field(e) and e.path != event.element.path)
+    return any(e.value and e.value not in event.view.values for e in fields)
+
+
+def refresh_of(event: Event, done: DoneStep, following: Event | None, learner: Learner) -> Refresh | None:
+    after = done.after
+    if after is None or following is None or ACTIONS[following.action].leaves_page:
+        return None
+    writes = [request for request, rule in done.writes.items() if rule not in OPTIONAL]
+    data = [r for r in after.messages if r.fetches_data and r not in writes and not r.polling]
+    refresh = Refresh(streams=_paths([r for r in data if not r.answered], learner))
+    refresh.on_load = page_data(after, after.navigation or done.url, learner)
+    reads = [r for r in data if r.answered and not r.on_load]
+    searches = [r for r in reads if learner.carries_value_of(r, done)]
+    reads = searches or [
+        r for r in reads if signature(r) not in learner.unprompted and (not may_write(r) or same_site(r.url, done.url))
+    ]
+    timers = [delay for delay in after.change_delays if _TIMER_MS[0] <= delay <= _TIMER_MS[1]]
+    # Typing goes on at once, unless the page answered the last value by filling in other fields.
+    goes_on = (
+        ACTIONS[following.action].types and done.spec.types and not (reads and _fills_other_fields(event, following))
+    )
+    if done.spec.operates and not (goes_on or after.documents or writes):
+        refresh.reads, refresh.by_value = _paths(reads, learner), bool(searches)
+        refresh.after_ms = round(timers[0]) if timers and (reads or not ACTIONS[following.action].types) else 0
+    return refresh if refresh != Refresh() else None

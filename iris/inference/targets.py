@@ -1,0 +1,137 @@
+"""Describe a step's element so that it can be found again: with other data, and after a redesign."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iris.inference.dependencies import with_name
+from iris.inference.events import Event
+from iris.inference.parameters import Values
+from iris.inference.picks import pick_of
+from iris.inference.views import RecordedTarget
+from iris.lessons.browser_schema import BrowserLessonStep, DropTarget, RecordKey
+from iris.lessons.parameters import literal, names_in
+from iris.lessons.steps import ACTIONS
+from iris.mapper.elements import MappedElement
+from iris.matching import dom, roles
+from iris.matching.contexts import SEPARATOR, cells
+from iris.matching.records import record_of
+from iris.matching.text import LITERAL
+
+# Their names are the site's own words, whatever was typed.
+_FIELDS = ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider")
+_COMMANDS = ("button", "tab", "menuitem")
+
+
+def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
+    """Set the step's element fields."""
+    given, seen = event.given, event.target
+    if event.point and not (seen and seen.element.name and seen.element.role in (*_COMMANDS, "link")):
+        step.point = event.point
+    elif given and not given.has_target and not given.point:
+        return
+    elif given and (
+        seen is None or (not ACTIONS[event.action].praxic and not given.element_ref and not given.evidence)
+    ):
+        # What is read has another text each time, so only the caller can say what identifies it.
+        step.element_role = given.element_role
+        step.element_name = given.element_name and values.template(given.element_name)
+        step.element_context = given.element_context and values.template(given.element_context)
+        step.element_selector = given.element_selector and values.template(given.element_selector, follow=False)
+    elif seen:
+        _describe_seen(step, event, seen, values)
+
+
+def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, values: Values) -> None:
+    step.element_role, step.element_bounds = seen.element.role, seen.element.bounds
+    step.follows = [values.key(key) for key in values.dependencies.keys_for(event, seen)]
+    step.element_name, step.element_context = _name_and_context(seen, event, values, step.follows)
+    step.evidence = values.evidence(seen.evidence)
+    follows = step.follows or names_in(step.element_name) or (names_in(step.element_context) and not _is_fixture(seen))
+    spec = ACTIONS[event.action]
+    pick = pick_of(event, seen, values.traffic) if spec.praxic and not follows else None
+    if pick and not values.reveals(pick.text) and (spec.operates or pick.rule == "record_in_a_list"):
+        (key,) = [pick.key] if pick.key.name else with_name([pick.key], seen)
+        step.follows = [values.key(values.pick(event, replace(pick, key=key)))]
+    if step.follows:  # What stands beside a record is its neighbours' data.
+        step.evidence.nearby_text = ""
+        step.evidence.context *= step.follows[0].by == "pick"
+    elif spec.praxic and not spec.operates and not names_in(step.element_context):
+        step.element_context = None  # It may be the very menu that the hover opens.
+    if not step.follows and seen.evidence.twins and _is_fixture(seen):
+        step.evidence.placed = True
+        event.note("known_by_its_place", "it has twins, and belongs to no record")
+    if not (step.follows or names_in(step.element_name) or names_in(step.element_context)):
+        step.element_selector = _selector(seen, values, event.uploads)
+
+
+def _is_fixture(seen: RecordedTarget) -> bool:
+    """Whether it is a part of a form or of a dialog, and none of its twins is the same control of another record."""
+    element, shape = seen.element, dom.SHAPE[seen.element.path]
+    if not record_of(element).title and roles.is_field(element):
+        return True  # A line of a form, which has nothing but its place.
+    alone = not any(
+        e.name == element.name and dom.SHAPE[e.path] == shape for e in seen.view.elements if e.path != element.path
+    )
+    return alone and not dom.in_row(element.path) and (element.in_dialog or "form" in shape or not element.record)
+
+
+def drop_target(seen: RecordedTarget, event: Event, values: Values) -> DropTarget:
+    name, context = _name_and_context(seen, event, values, ())
+    selector = None if name else _selector(seen, values)
+    role = None if seen.element.role == "text" else seen.element.role
+    return DropTarget(element_role=role, element_name=name, element_context=context, element_selector=selector)
+
+
+def _name_and_context(
+    seen: RecordedTarget, event: Event, values: Values, keys: Sequence[RecordKey]
+) -> tuple[str | None, str | None]:
+    element = seen.element
+    own = element.name.strip("\u200b\ufeff ")
+    if keys:
+        name, context = values.template(own, follow=False), values.template(seen.context or "", follow=False)
+        if all(key.by == "text" for key in keys):
+            names = [key.value for key in keys if LITERAL[key.recorded or ""] == LITERAL[own]]
+            name = names[0] if names else name
+            context = SEPARATOR.join(key.value for key in keys if key.value != name)
+        return name or None, context or None
+    sources = [entry for entry in values.dependencies.entries if entry.text in own]
+    # Typing "Save" into a field does not make data of the button that was beside it all along.
+    follow = (element.role not in _FIELDS or any(e.text == event.value for e in sources)) and any(
+        values.dependencies.may_name(e, event, seen) for e in sources
+    )
+    name, context = values.template(own, follow=follow), values.template(seen.context or "")
+    if names_in(name) and not names_in(context) and not seen.evidence.twins:
+        context = ""  # The rest of the row belongs to the recorded value.
+    elif names_in(context):
+        # Beside the value there may be a row number or a date, which the next value's row will not share.
+        alone = [
+            t for cell in sorted(_own_cells(seen)) if values.source(cell) and (t := values.template(cell)) in context
+        ]
+        context = alone[0] if alone else context
+    return name or None, context if context and context != name else None
+
+
+def _own_cells(seen: RecordedTarget) -> set[str]:
+    """The cells of its row that no twin's row has."""
+    element = seen.element
+    twins = (
+        e for e in seen.view.elements if (e.role, e.name) == (element.role, element.name) and e.path != element.path
+    )
+    return set(cells(element.context)).difference(*(cells(twin.context) for twin in twins))
+
+
+def has_stable_selector(element: MappedElement) -> bool:
+    """Whether it has an id that a person chose, and that counts no position."""
+    chosen = element.attributes.get("id", "")
+    return bool(re.fullmatch(r"#[\w-]+", element.selector) and dom.ID_WORDS[chosen] and not dom.is_counted(chosen))
+
+
+def _selector(seen: RecordedTarget, values: Values, uploads: bool = False) -> str | None:
+    """Only one that a person chose, unless nothing else can bring the element onto a map."""
+    element = seen.element
+    stable = has_stable_selector(element)
+    unlisted = uploads or (not element.interactive and not element.name)
+    return literal(element.selector) if (stable or unlisted) and not values.reveals(element.selector) else None

@@ -1,0 +1,137 @@
+"""What the page showed of a write: a message, another page, a row, or a fresh read. Learning reads it the same way."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from iris.equivalence import folded
+from iris.lessons.browser_schema import Expectation, FreshRead, PageChange
+from iris.lessons.conditions import contains, path_matches
+from iris.outcomes.verdict import Page
+from iris.outcomes.wording import Data, digest, sounds_failed
+from iris.page.traffic import Aftermath, PageText, Request
+from iris.text import quoted
+from iris.wire.fields import answer_fields, fields_of, holds_value, places_in
+
+_STATE_CLASS = re.compile(r"\d|enter|appear|active|show|fade|anim|open|visible|mount", re.IGNORECASE)
+
+
+def news(afters: Sequence[Aftermath], since_ms: float = 0) -> list[PageText]:
+    """On a page that has just arrived, a message is always new, and other text only if the last page lacked it."""
+    return [
+        line
+        for after in afters
+        for line in after.shown
+        if line.marked or not line.on_arrival or line.kind == "row" or line.text not in after.text_before
+        if line.at_ms >= since_ms and not line.under_way
+    ]
+
+
+def complains(line: PageText) -> bool:
+    return bool(re.search(r"[^\W\d]{2}", line.text)) and (
+        line.kind == "error" or (line.marked and sounds_failed(line.text))
+    )
+
+
+def style_of(line: PageText) -> str:
+    """Without the classes that only say how far its entrance has got."""
+    classes = sorted({name for name in line.style.split() if not _STATE_CLASS.search(name)})
+    return f"{line.kind}:{digest(classes)}" if classes else line.kind
+
+
+def rows_with(value: str, afters: Sequence[Aftermath]) -> list[PageText]:
+    lines = (line for after in afters for line in after.shown if not line.marked)
+    return [x for x in lines if (holds_value(x.text, value) if x.kind == "row" else folded(x.text) == folded(value))]
+
+
+def is_listed(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
+    """Whether it came with the answer or after it. A row that the page drew ahead of that knows nothing."""
+    old = any(holds_value(after.text_before, value) for after in afters)
+    return not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters))
+
+
+def follow_ups(request: Request, afters: Sequence[Aftermath]) -> list[Request]:
+    """What the page asked for once it had the answer."""
+    sent = (r for after in afters for r in after.messages if r.fetches_data and r is not request)
+    return [r for r in sent if r.started_ms >= request.last_hop.answered_ms and r.answer and (r.status or 0) < 400]
+
+
+def read_shows(read: FreshRead, answer: Request, sent: Request, data: Data) -> bool:
+    if not path_matches(read.url, answer.url):
+        return False
+    fields = answer_fields(answer)
+    if read.shows == "all":
+        wrote = Counter(pair for pair in fields_of(sent) if pair[0][:1] not in "/?")
+        places = {place for place, _ in wrote}
+        return len(wrote) > 1 and wrote == Counter(pair for pair in fields if pair[0] in places)
+    values = [data.named.get(name, "") for name in read.of]
+    if read.shows == "gone":
+        return not any(folded(text) == folded(value) for _, text in fields for value in values)
+    return all(places_in(fields, value) for value in values)
+
+
+def form_is_back(request: Request, after: Aftermath) -> bool:
+    """Whether the page that arrived shows most of the fields that were sent."""
+    sent = {place for place, _ in fields_of(request)}
+    return request.type == "Document" and 2 * len(sent.intersection(after.fields)) > len({*after.fields})
+
+
+def has_arrived(expect: Expectation, request: Request, afters: Sequence[Aftermath]) -> bool:
+    """Whether a script went on to the recorded page once it had the answer."""
+    return bool(expect.url) and request.type != "Document" and afters[-1].navigated_ms >= request.last_hop.answered_ms
+
+
+def _recorded_words(expect: Expectation, page: PageChange, lines: list[PageText], data: Data) -> bool:
+    if message := expect.message:
+        part = page.style is None  # A person may write only a part of the message.
+        return any(
+            data.same(line.text, message)
+            or (part and contains(line.text, message) and not sounds_failed(line.text, message))
+            for line in lines
+        )
+    have = {each for line in lines for each in data.digests(line.text)}.intersection(page.texts)
+    return bool(have) and len(have) >= (len(page.texts) if len(page.texts) <= 2 else len(page.texts) / 3)
+
+
+def judge_page(
+    expect: Expectation, request: Request | None, afters: Sequence[Aftermath], url: str, since_ms: float, data: Data
+) -> tuple[Page, str]:
+    page, lines = expect.page or PageChange(), news(afters, since_ms)
+    said = _recorded_words(expect, page, lines, data)
+    unmet = [
+        line
+        for line in lines
+        if line.marked and data.words(line.text) and data.digests(line.text).isdisjoint(page.usual)
+    ]
+    unmet = [line for line in unmet if not (expect.message and _recorded_words(expect, page, [line], data))]
+    if said and expect.message:
+        doubted = page.style is not None and page.usual and any(complains(line) and not line.gone for line in unmet)
+        return (Page.ALERT, "the page also complains") if doubted else (Page.WITNESS, "")
+    missing = (
+        f"the message {quoted(expect.message)} did not appear"
+        if expect.message
+        else "the page did not show what it did when this was recorded"
+    )
+    astray = bool(expect.url) and not path_matches(expect.url or "", url)
+    missing = f"it led to {quoted(url, 200)}, not {quoted(expect.url or '')}" if astray else missing
+    values = [data.named[name] for name in page.lists if name in data.named]
+    zero = any("0" in data.words(line.text) for line in unmet) and "0" not in data.words(expect.message or "0")
+    back = request is not None and page.form_goes and form_is_back(request, afters[-1])
+    if any(map(complains, unmet)) or zero or back or (afters[-1].invalid and (astray or not expect.url)):
+        return Page.AGAINST, missing if expect.message or astray else "the form came back with errors"
+    if any((rows := rows_with(value, afters)) and all(row.gone for row in rows) for value in values):
+        return Page.AGAINST, "the page listed it, and then took it back"
+    if unmet and expect.message:
+        return Page.REWORDED if page.style in (None, style_of(unmet[-1])) else Page.DISPLACED, missing
+    shown = bool(values) and not page.later and all(is_listed(value, afters, since_ms) for value in values)
+    if request and (read := page.read):
+        shown = shown or any(read_shows(read, each, request, data) for each in follow_ups(request, afters))
+    expected = bool(expect.message or page.texts or page.read or (values and not page.drawn_ahead))
+    arrived = request is not None and not expected and has_arrived(expect, request, afters)
+    if astray or (expected and not (said or shown)):
+        return Page.DISPLACED if unmet else Page.MISSING, missing
+    if any(not line.gone for line in unmet):
+        return Page.ALERT, "the page has a message that the recording did not meet"
+    return Page.WITNESS if said or shown or arrived else Page.SILENT, missing if expect.message else ""

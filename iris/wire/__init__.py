@@ -1,0 +1,1 @@
+"""Read what goes over the wire: the fields of a message, and whether it is a write."""
