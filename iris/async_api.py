@@ -288,11 +288,15 @@ class Browser:
         dry_run: bool = False,
         allow_writes: Sequence[str] = (),
         on_step: OnStep | None = None,
+        capture: str | os.PathLike[str] | None = None,
     ) -> RunResult:
         """Open the lesson's start page, then match, compile, execute and verify. A failure raises ReplayError."""
         return await self._do(
             self._session.replay(
-                lesson, params, replay_options(base_url, heal, dry_run, allow_writes, on_step), update=heal == "update"
+                lesson,
+                params,
+                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture),
+                update=heal == "update",
             )
         )
 
@@ -373,6 +377,7 @@ async def replay(
     dry_run: bool = False,
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
+    capture: str | os.PathLike[str] | None = None,
     **launch_options: Any,
 ) -> RunResult:
     """Launch, replay and close, under a go-ahead of its own: calling this is a person's decision."""
@@ -391,6 +396,7 @@ async def replay(
                 dry_run=dry_run,
                 allow_writes=allow_writes,
                 on_step=on_step,
+                capture=capture,
             )
             ok = result.ok
             return result

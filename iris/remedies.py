@@ -32,6 +32,7 @@ WORDING: Mapping[str, str] = {
     "use_evaluate": "Use `evaluate`.",
     "list_lessons": "`iris lessons` lists those there are.",
     "record_lesson": "Record one with `iris record NAME URL`.",
+    "answer_gap": "\nTo answer: iris lessons edit {0} yes (or no)",
     "accept_gaps": "\nRecord it another way, or add the missing steps with `iris lessons edit` and accept it. "
     "To run it as it is: iris lessons accept {0}",
     "log_in_again": "The login seems to have lapsed: log in again.",

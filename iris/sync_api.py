@@ -284,11 +284,15 @@ class Browser:
         dry_run: bool = False,
         allow_writes: Sequence[str] = (),
         on_step: OnStep | None = None,
+        capture: str | os.PathLike[str] | None = None,
     ) -> RunResult:
         """Open the lesson's start page, then match, compile, execute and verify. A failure raises ReplayError."""
         return self._do(
             self._session.replay(
-                lesson, params, replay_options(base_url, heal, dry_run, allow_writes, on_step), update=heal == "update"
+                lesson,
+                params,
+                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture),
+                update=heal == "update",
             )
         )
 
@@ -350,13 +354,21 @@ def replay(
     dry_run: bool = False,
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
+    capture: str | os.PathLike[str] | None = None,
     **launch_options: Any,
 ) -> RunResult:
     """Launch, replay and close, under a go-ahead of its own: calling this is a person's decision."""
     name = checked_lesson(lesson, params, launch_options).name
     with launch(**launch_options) as browser, browser._session.sentinel.go_ahead(f"Replay {name}") as go_ahead:
         result = browser.replay(
-            lesson, params, base_url=base_url, heal=heal, dry_run=dry_run, allow_writes=allow_writes, on_step=on_step
+            lesson,
+            params,
+            base_url=base_url,
+            heal=heal,
+            dry_run=dry_run,
+            allow_writes=allow_writes,
+            on_step=on_step,
+            capture=capture,
         )
         go_ahead.record(result.ok)
         return result

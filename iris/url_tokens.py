@@ -141,6 +141,15 @@ def _tokens(text: str, depth: int) -> list[Token]:
     return apart
 
 
+def without_visit_state(url: str) -> str:
+    """A state or a nonce belongs to one visit. A site that gets none gives out another."""
+    for start, end, name in reversed(find_tokens(url)):
+        if re.search(r"(?:^|[^a-z])(?:state|nonce)$", name) and url[start - len(name) - 2] in "?&":
+            head = url[: start - len(name) - 1]
+            url = head + url[end + 1 :] if url[end : end + 1] == "&" else head[:-1] + url[end:]
+    return url
+
+
 def find_tokens(text: str) -> list[Token]:
     """In an address, or in text that has some in it. They come in order, and never overlap."""
     return _tokens(text, 0)

@@ -15,7 +15,8 @@ from iris.actions.feeds import FeedSearch
 from iris.actions.framing import elements_in
 from iris.actions.widgets import rows
 from iris.errors import NotYet, Refusal
-from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLessonStep, Evidence
+from iris.lessons.parameters import css_escape
 from iris.lessons.steps import spec_of, uploads
 from iris.matching import choose
 from iris.matching.choice import Candidate, Choice
@@ -48,9 +49,15 @@ def focus_for(*steps: BrowserLessonStep, thorough: bool = False) -> Focus:
         brief=True,
         listeners=tuple(listeners),
         texts=frozenset(step.element_name for step in plain if step.element_name),
-        selectors=frozenset(step.element_selector for step in aimed if step.element_selector and _probes(step)),
+        selectors=frozenset(step.element_selector for step in aimed if step.element_selector and _probes(step))
+        | {_cells_like(step.evidence) for step in plain if step.evidence and any(key.name for key in step.follows)},
         records=any(step.follows or step.element_context for step in aimed),
     )
+
+
+def _cells_like(recorded: Evidence) -> str:
+    """Plain text that is another in each record can be asked for only by where it stands."""
+    return " > ".join(css_escape(part.partition("[")[0]) for part in recorded.path.split("/")[1:][-3:]) or "td"
 
 
 def _probes(step: BrowserLessonStep) -> bool:

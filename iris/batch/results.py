@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -165,12 +165,13 @@ def reached(steps: Sequence[StepResult]) -> str:
     return f"step {last} of {max((step.step for step in steps), default=0)}"
 
 
-def doubt(unconfirmed: Sequence[str]) -> str:
-    """What every front end says of a run that is `ok` and not confirmed."""
+def doubt(unconfirmed: Sequence[str], instead: Mapping[str, str]) -> str:
+    """What every front end says of a run that is `ok` and not confirmed. It never advises another run."""
     steps = ", ".join(unconfirmed[:5]) + (" and more" if len(unconfirmed) > 5 else "")
+    said = "".join(f"{text[0].upper()}{text[1:].rstrip('.')}. " for text in list(filter(None, instead.values()))[:2])
     return (
-        f"Not confirmed: nothing shows that step {steps} had its effect. "
-        "Add an `assert` after it, or learn what follows it by a run that updates the lesson."
+        f"Not confirmed: nothing shows that step {steps} had its effect. {said}"
+        "It may have been stored, so look on the site first. An `assert` after that step would settle later runs."
     )
 
 

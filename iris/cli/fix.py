@@ -63,7 +63,11 @@ def run(args: argparse.Namespace) -> int:
             say(f"{repair.error.detail}\nThe lesson is unchanged.")
             return 1
         changes, result = repair.changes(), repair.result
-        print(printable("\n".join([*changes, "Confirmed." if result.confirmed else doubt(result.unconfirmed)])))
+        print(
+            printable(
+                "\n".join([*changes, "Confirmed." if result.confirmed else doubt(result.unconfirmed, result.instead)])
+            )
+        )
         if changes and not windowed:
             question = "If you have checked the site, save all the same? [y/N]"
             if saved := result.confirmed or (ask(browser, question) or "").lower() in ("y", "yes"):

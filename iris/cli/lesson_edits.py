@@ -26,6 +26,8 @@ examples:
   iris lessons edit add_user rename username login
   iris lessons edit add_user secret pin
   iris lessons edit add_user fixed country
+  iris lessons edit add_user default currency EUR
+  iris lessons edit add_user answer 1 yes
 
 STEP is a path as `iris lessons show` prints it, such as 3 or 3.else.1, or a step's id.
 FIELD is any field of a step. role, name, context, selector and value are short for theirs.
@@ -61,6 +63,12 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
         each.add_argument("fields", metavar="FIELD=VALUE", nargs="*")
     add("rename", "Rename a parameter, here and in the lessons that call this one", "OLD", "NEW")
     add("secret", "Make a parameter a secret, and drop its recorded value", "NAME")
+    add("default", "Give a parameter a value for the runs that give none", "NAME").add_argument(
+        "value", metavar="VALUE", nargs="?", help="by default the recorded one"
+    )
+    answer = add("answer", "Answer the question of a gap")
+    answer.add_argument("gap", metavar="GAP", type=int, help="its number, from 1")
+    answer.add_argument("answer", choices=("yes", "no"))
     add("fixed", "Write a value in a parameter's place", "NAME").add_argument(
         "value", metavar="VALUE", nargs="?", help="by default the recorded one"
     )
@@ -96,6 +104,10 @@ def _edited(args: argparse.Namespace, lesson: BrowserLesson) -> BrowserLesson:
             return editing.change_step(lesson, args.step, **(unset | _fields(args.fields)))
         case "rename":
             return editing.rename_parameter(lesson, args.old, args.new)
+        case "default":
+            return editing.set_default(lesson, args.name, args.value)
+        case "answer":
+            return editing.answer_gap(lesson, args.gap, args.answer == "yes")
         case "secret":
             return editing.make_secret(lesson, args.name)
     return editing.make_fixed(lesson, args.name, args.value)

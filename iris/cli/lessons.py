@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from iris.cli.infer import add_infer_arguments, infer
 from iris.cli.lesson_edits import add_edit_arguments, edit
 from iris.errors import UsageError
 from iris.files import write_atomically
@@ -17,7 +18,7 @@ from iris.lessons.export.playwright_script import export_script
 from iris.lessons.files import json_schema, to_data, write_lesson
 from iris.lessons.gaps import check_gaps, open_gaps
 from iris.lessons.importers.chrome_recorder import import_recording
-from iris.lessons.parameters import masked, parameter_names, secret_names, secret_variable
+from iris.lessons.parameters import masked, may_default, parameter_names, secret_names, secret_variable
 from iris.lessons.storage import LessonStore
 from iris.lessons.tree import depth, every_step
 from iris.lessons.wording import describe_outcome, describe_step, outline
@@ -30,6 +31,7 @@ examples:
   iris lessons edit add_user remove 4       see `iris lessons edit --help`
   iris lessons check                        check every file; exits 1 if one is broken
   iris lessons accept add_user              let it run without what its recording missed
+  iris lessons infer job.capture --explain  how each step came of a capture
   iris lessons search https://shop.example/cart
   iris lessons import recording.json --name checkout
   iris lessons export checkout -o checkout.py
@@ -50,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("check", _check, "Check lesson files without running them"),
         ("accept", _accept, "Let a lesson run without what its gaps name"),
         ("search", _search, "Find lessons by words, or those for a URL"),
+        ("infer", infer, "Make a lesson of a capture, or judge a captured replay"),
         ("import", _import, "Import a Chrome DevTools Recorder JSON file"),
         ("export", _export, "Write a lesson as a Playwright Python script"),
         ("schema", _schema, "Print the JSON Schema of a lesson file"),
@@ -63,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name in ("show", "accept", "export"):
         parsers[name].add_argument("lesson", metavar="LESSON", help="a name, or the path of a .json file")
     add_edit_arguments(parsers["edit"])
+    add_infer_arguments(parsers["infer"])
     parsers["check"].add_argument("lessons", metavar="LESSON", nargs="*", help="names or paths (default: all)")
     parsers["search"].add_argument("words", metavar="WORD", nargs="+", help="words that must all occur, or one URL")
     parsers["import"].add_argument("file", metavar="FILE", help="from the Recorder panel's Export, JSON")
@@ -112,8 +116,8 @@ def _show(args: argparse.Namespace, store: LessonStore) -> int:
         print(f"{'  ' * (depth(path) - 1)}{path:>3}. {describe_step(step)}")
         for note in filter(None, (printable(step.description), describe_outcome(step))):
             print(f"       {note}")
-    for gap in lesson.gaps:
-        print(f"Gap{' (accepted)' if gap.accepted else ''}. {printable(str(gap))}")
+    for number, gap in enumerate(lesson.gaps, 1):
+        print(f"Gap{f' {number}' * bool(gap.question)}{' (accepted)' if gap.accepted else ''}. {printable(str(gap))}")
     return 0
 
 
@@ -211,8 +215,10 @@ def _print_parameters(lesson: BrowserLesson) -> None:
             source = f"as {declared.same_as}, unless given"
         elif declared and declared.skip_if_empty and declared.default is None:
             source = "skipped if empty"
+        elif declared and declared.default is not None:
+            source = f"{'default' if may_default(lesson, name) else 'required; recorded'} {quoted(declared.default)}"
         else:
-            source = f"default {quoted(declared.default)}" if declared and declared.default is not None else "required"
+            source = "required"
         print(printable(f"  {name} ({source}) {declared.description if declared else ''}").rstrip())
 
 

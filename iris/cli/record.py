@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", help="the page where the job starts")
     parser.add_argument("--force", action="store_true", help="replace a lesson of this name")
     parser.add_argument("--no-panel", action="store_true", help="record without the panel's window")
+    parser.add_argument("--capture", metavar="FILE", help="also keep what happened, for `iris lessons infer`")
     parser.add_argument("--state", metavar="FILE", help="start with a saved login")
     parser.add_argument("--save-state", metavar="FILE", help="at the end, save the login for --state")
     parser.add_argument("--profile", metavar="DIR", help="keep cookies and storage in this folder")
@@ -72,25 +73,44 @@ class _Terminal:
     def finished(self) -> bool:
         return self._interrupted or not self._lines.empty()
 
-    def approve(self, question: Approval) -> bool:
-        print(f"{printable(str(question))} [y/N] ", end="", file=sys.stderr, flush=True)
+    def ask(self, question: str) -> bytes:
+        """The answer's first letter."""
+        while not self._lines.empty():  # The Enter that ended the recording is no answer.
+            self._lines.get()
+        print(printable(question), end=" ", file=sys.stderr, flush=True)
         while not self._interrupted:
             with contextlib.suppress(queue.Empty):
-                return self._lines.get(timeout=_POLL_MS / 1000).strip().lower() in (b"y", b"yes")
-        return False
+                return self._lines.get(timeout=_POLL_MS / 1000).strip().lower()[:1]
+        return b""
+
+    def approve(self, question: Approval) -> bool:
+        return self.ask(f"{question} [y/N]") == b"y"
 
 
-def _summary(lesson: BrowserLesson, path: os.PathLike[str]) -> str:
+def _answered(lesson: BrowserLesson, terminal: _Terminal) -> BrowserLesson:
+    from iris.lessons.editing import answer_gap
+
+    for number, gap in reversed(list(enumerate(lesson.gaps, 1))):  # An answer may take its gap away.
+        answer = terminal.ask(f"{gap} [y/n, or Enter for later]") if gap.question and not gap.accepted else b""
+        lesson = answer_gap(lesson, number, answer == b"y") if answer in (b"y", b"n") else lesson
+    return lesson
+
+
+def summary(lesson: BrowserLesson, path: os.PathLike[str], *, steps: bool = True) -> str:
     from iris.lessons.gaps import gap_error
-    from iris.lessons.parameters import secret_variable
+    from iris.lessons.parameters import may_default, secret_variable
     from iris.lessons.wording import describe_step
 
-    lines = [f"{number:>3}  {describe_step(step)}" for number, step in enumerate(lesson.steps, 1)]
+    lines = [f"{number:>3}  {describe_step(step)}" for number, step in enumerate(lesson.steps, 1) if steps]
     lines.append(f"Saved {len(lesson.steps)} step{'s' * (len(lesson.steps) != 1)} to {path}.")
     secrets = [
         f"{secret_variable(name, lesson)}=... " for name, parameter in lesson.parameters.items() if parameter.secret
     ]
-    given = [f" [--param {name}=...]" for name, parameter in lesson.parameters.items() if not parameter.secret]
+    given = [
+        f" [--param {name}=...]" if may_default(lesson, name) or parameter.same_as else f" --param {name}=..."
+        for name, parameter in lesson.parameters.items()
+        if not parameter.secret
+    ]
     name = f'"{lesson.name}"' if " " in lesson.name else lesson.name
     if unfinished := gap_error(lesson):
         lines += str(unfinished).splitlines()
@@ -117,7 +137,7 @@ def run(args: argparse.Namespace) -> int:
     ):
         # Without a listener, Playwright would dismiss each dialog before the person saw it.
         browser.page.context.on("dialog", lambda _: None)
-        recording = run_on(browser, session_of(browser).start_recording(args.name))
+        recording = run_on(browser, session_of(browser).start_recording(args.name, args.capture))
         browser.navigate(address(args.url))
         panel = None if args.no_panel else RecordingPanel(browser, recording)
         with terminal.listening():
@@ -129,7 +149,9 @@ def run(args: argparse.Namespace) -> int:
             lesson = panel.finish() if panel else run_on(browser, recording.stop())
             if not lesson.steps:
                 raise IrisError("Nothing was done in the window, so no lesson was saved.", reason="nothing_recorded")
-            print(_summary(lesson, browser.lessons.save(lesson)), flush=True)
+            browser.lessons.save(lesson)
+            lesson = _answered(lesson, terminal) if approve else lesson
+            print(summary(lesson, browser.lessons.save(lesson)), flush=True)
         go_ahead.record(True)
         if args.save_state:
             browser.save_state(args.save_state)

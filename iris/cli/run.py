@@ -23,7 +23,8 @@ _EXAMPLES = """examples:
   iris run list_users --out users.csv
   iris run add_user --data users.csv --workers 2 --out results.csv
 
-A secret parameter NAME is read from IRIS_SECRET_NAME. Exits 0 on success, 1 on a failed run, 2 on bad usage."""
+A secret parameter NAME is read from IRIS_SECRET_NAME.
+Exits 0 on success, 1 on a failed run, 2 on bad usage, and 3 when nothing failed but a write is not confirmed."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--step", action="store_true", help="ask before each step that acts, and after a failure")
     parser.add_argument("--pause", action="store_true", help="on a failure, keep the page and ask how to go on")
     parser.add_argument("--save-state", metavar="FILE", help="after a good run, save the login for --state")
+    parser.add_argument("--capture", metavar="FILE", help="keep what happened, for `iris lessons infer`")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--output", metavar="NAME", help="which of a single run's outputs --out writes")
     add_browser_arguments(parser)
@@ -87,7 +89,7 @@ def _summary(result: RunResult, updated: bool) -> str:
             )
     else:
         ran = f'"{result.lesson}": {done} steps done{skipped(result.steps)} in {result.duration_ms / 1000:.1f} s.'
-        lines += [f"{ran} Confirmed."] if result.confirmed else [ran, doubt(result.unconfirmed)]
+        lines += [f"{ran} Confirmed."] if result.confirmed else [ran, doubt(result.unconfirmed, result.instead)]
     if result.defaults:
         lines.append(defaults_line(result.defaults))
     if result.heals:
@@ -101,8 +103,10 @@ def _summary(result: RunResult, updated: bool) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    if (args.step or args.pause) and args.data:
-        raise UsageError("--step and --pause are for a single run. Try one row with --param.", reason="bad_argument")
+    if (args.step or args.pause or args.capture) and args.data:
+        raise UsageError(
+            "--step, --pause and --capture are for a single run. Try one row with --param.", reason="bad_argument"
+        )
     if wants_rows(args):
         return run_for_rows(args)
 
@@ -113,7 +117,7 @@ def run(args: argparse.Namespace) -> int:
 
     params, options = parse_params(args.param), launch_options(args)
     progress = None if args.json else lambda step: print(describe(step), flush=True)
-    asked = replay_options(args.base_url, args.heal, args.dry_run, args.allow_write, progress)
+    asked = replay_options(args.base_url, args.heal, args.dry_run, args.allow_write, progress, args.capture)
     lesson = checked_lesson(args.lesson, params, options)
     name = lesson.name
     if args.out:
@@ -157,4 +161,4 @@ def run(args: argparse.Namespace) -> int:
             print(printable(f"{count} row{'s' * (count != 1)} written to {args.out}."), file=sys.stderr)
     finally:  # What could not be written is not lost.
         print(result.model_dump_json() if args.json else _summary(shown, args.heal == "update"))
-    return 0
+    return 0 if result.confirmed or result.dry_run else 3

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
@@ -13,7 +14,7 @@ from iris.inference.parameters import Values
 from iris.inference.reading import Reading
 from iris.inference.refreshes import page_data, refresh_of
 from iris.lessons.browser_schema import BrowserLessonStep, Expectation
-from iris.lessons.parameters import names_in
+from iris.lessons.parameters import literal, names_in
 from iris.lessons.steps import ACTIONS, spec_of
 from iris.matching.contexts import cells
 from iris.matching.rows import KIND, Kind
@@ -48,6 +49,8 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
     events: list[Event | None] = [event for event, _ in done]
     triples = [(event, step, following) for (event, step), following in zip(done, [*events[1:], None], strict=False)]
     steps = [_done_step(event, step, following, values, event in closed) for event, step, following in triples]
+    for each, (_, later) in zip(steps, done[1:], strict=False):
+        each.suggests = each.spec.types and any(each.parameter in names_in(key.value) for key in later.follows)
     named = {each.parameter: each.entered for each in steps if each.parameter}
     named |= {step.output: event.output for event, step in done if step.output and event.output}
     earlier = [*reading.unprompted.messages, *(start.messages if start else ())]
@@ -58,7 +61,11 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
         expect = learner.expectation(each)
         expect.refresh = refresh_of(event, each, following, learner)
         expect.holds = _still_held(event, done[:at]) if expect.writes and not each.spec.enters_data else []
-        expect.issued = event.issued
+        if event.issued:  # The step cannot know its own number beforehand.
+            expect.issued, expect.message = (
+                event.issued,
+                expect.message and _like_it(event, step.output, expect.message),
+            )
         step.expect = expect if expect != Expectation() else None
         for request, rule in each.writes.items():
             event.note(rule, f"{signature(request)} is {'not ' * (rule in OPTIONAL)}required")
@@ -67,6 +74,11 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
     return (
         page_data(start, reading.start_url if start.navigation is None else start.navigation, learner) if start else []
     )
+
+
+def _like_it(event: Event, name: str | None, template: str) -> str:
+    """Messages are compared without their digits, so any number of the same form will do."""
+    return template.replace(f"{{{{{name}}}}}", literal(re.sub(r"\d+", "1", event.output or "")))
 
 
 def _still_held(press: Event, earlier: Done) -> list[str]:
@@ -85,9 +97,9 @@ def _warning_met(event: Event, first: BrowserLessonStep, following: Event, secon
     """A press that sends the same data to the same address again, from what the first press brought up."""
     if not (first.expect and second.expect and following.target) or following.target.since <= event.serial:
         return
-    sent = {(w.method, w.url, w.operation, *w.carries): w for w in first.expect.writes if w.carries}
-    again = [sent[key] for w in second.expect.writes if (key := (w.method, w.url, w.operation, *w.carries)) in sent]
-    if again and not spec_of(first).enters_data and not spec_of(second).enters_data:
+    repeated = [(w.method, w.url, w.operation, w.carries) for w in second.expect.writes if not w.optional]
+    again = [w for w in first.expect.writes if w.carries and (w.method, w.url, w.operation, w.carries) in repeated]
+    if again and not second.follows and not spec_of(first).enters_data and not spec_of(second).enters_data:
         following.note("warning_met", "the site may take the first press another time")
         second.optional, second.expect.or_earlier = True, True
         first.expect.writes = [write for write in first.expect.writes if write not in again]
@@ -101,8 +113,10 @@ def _picked(event: Event) -> list[str]:
     if (element := event.element) is None:
         return []
     row = [cell for cell in cells(element.context) if KIND[cell] is Kind.IDENTITY and cell != element.name]
-    *path, last = unquote(urlsplit(element.attributes.get("href", "")).path).rstrip("/").split("/")
+    address = urlsplit(element.attributes.get("href", ""))
+    *path, last = unquote(address.path).rstrip("/").split("/")
     named = any(char.isdigit() for char in "".join(path)) or any(
-        text.casefold() in map(str.casefold, path) for text in (element.name, *row)
+        text.casefold() in (*map(str.casefold, path), *re.split("[=&]", unquote(address.query).casefold()))
+        for text in (element.name, *row)
     )
     return row if named or not element.name or last.casefold() in (event.url.casefold().split("/")) else [*row, last]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
-from iris.equivalence import is_telling
+from iris.equivalence import is_telling, squeezed
 from iris.inference.events import Event
 from iris.inference.views import RecordedTarget
 from iris.lessons.browser_schema import RecordKey
@@ -263,7 +263,7 @@ def with_name(found: Sequence[RecordKey], seen: RecordedTarget) -> list[RecordKe
     encloses = encloses or (len(inner) > 1 and record.own is not None)
     said = max((text for text in inner if text in element.name), key=len, default="")
     pattern = None
-    if said and not encloses and not (record.own and record.own.text == element.name):
+    if said and not encloses and not (record.own and record.own.text == squeezed(element.name)):
         pattern = element.name.replace(said, "*", 1)
     elif record.own and (
         seen.names_vary
@@ -281,7 +281,8 @@ def _shows_a_value(seen: RecordedTarget) -> bool:
     """Whether it is a table's cell under a heading of data, as one that is edited in place is."""
     record = record_of(seen.element)
     own = record.own
-    headed = own is not None and own.column == own.heading and not own.column.startswith("#")
+    plain = seen.element.role not in ("link", *_COMMANDS)
+    headed = own is not None and (plain or own.column == own.heading) and not own.column.startswith("#")
     return (
         headed
         and "tr" in dom.SHAPE[seen.element.path]
@@ -340,4 +341,4 @@ def _submits(event: Event, target: MappedElement) -> bool:
     if event.key:
         return event.key == "Enter"
     pressed = event.target.element if event.target else None
-    return pressed is not None and not _unfolds(event) and not _in_same_list(pressed, target)
+    return pressed is not None and not (_unfolds(event) or roles.is_field(pressed) or _in_same_list(pressed, target))

@@ -28,6 +28,7 @@ from iris.lessons.parameters import literal
 from iris.lessons.steps import OpenTab, with_address
 from iris.masking import Masker
 from iris.matching import roles
+from iris.url_tokens import without_visit_state
 
 _PAGES = ("http", "https", "file")
 _LONGEST_PROMPT = 80
@@ -56,7 +57,7 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
     values = Values(events, masker, start_url, Traffic(events, [reading.unprompted, *filter(None, [start])]))
     lesson = BrowserLesson(name=name, format_version=FORMAT_VERSION)
     if urlsplit(start_url).scheme in _PAGES:
-        lesson.start_url = values.url(start_url)
+        lesson.start_url = values.url(without_visit_state(start_url))
         lesson.domain, lesson.url_pattern = urlsplit(start_url).hostname, _pattern(lesson.start_url)
     for event, following in itertools.pairwise(events):
         event.gap = event.gap or "unexplained_text" * unexplained_text(event, following, values)
@@ -70,6 +71,8 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
             event = replace(event, gap=event.gap or "download")
         if step:
             fold_page_turns(done, event, step)
+            if step.evidence and done:
+                step.evidence.focused = targets.was_given_the_focus(event, done[-1][0])
             recorded = {name: each.default or "" for name, each in values.parameters.items()}
             recorded |= {entry.placeholder[2:-2]: entry.text for entry in values.dependencies.entries}
             event.gap = event.gap or rehearse(step, event, recorded)

@@ -42,8 +42,9 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     if element is None:
         return first_name([label], "answer")
     heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
-    sentence = len(label.split()) > (3 if element.name_inferred else _NAME_WORDS)
+    prompts = element.name_inferred or element.name == element.attributes.get("placeholder")
+    sentence = len(label.split()) > (2 if prompts else _NAME_WORDS)
     own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
     kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
-    calls = (traffic.place_of(text, event), own, kind)
+    calls = ("search" * (kind == "search"), traffic.field_with(text, event), own, kind)
     return first_name((*calls, label) if heading or sentence else (label, *calls), "file" if event.uploads else "value")

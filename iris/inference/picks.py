@@ -151,7 +151,7 @@ def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pi
     in_table = "tr" in dom.SHAPE[element.path] and any(not re.match(r"#\d", cell.column) for cell in record.cells)
     if roles.holds_value(element) and element.checked is None and not same:
         return None  # A form that is laid out in rows has a field of its own in each.
-    inside = [cell for cell in record.cells if cell.text and cell.text in element.name]
+    inside = {cell.text for cell in record.cells if cell.text and cell.text in element.name}
     listed = (in_table and bool(seen.others)) or (dom.in_row(element.path) and bool(same)) or len(same) > 1
     pick = title_pick("record_in_a_list", seen)
     if pick and not listed and seen.others and pick.text in element.name:

@@ -67,6 +67,18 @@ def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, 
         step.element_selector = _selector(seen, values, event.uploads)
 
 
+def was_given_the_focus(event: Event, previous: Event) -> bool:
+    """A field that the page does not name, and that the step before brought up or typed in."""
+    field = event.element
+    if not (event.target and field and field.focused and roles.is_field(field)) or (
+        field.name and not field.name_inferred
+    ):
+        return False
+    if event.key:
+        return previous.types and previous.node == event.node
+    return event.types and not ACTIONS[previous.action].enters_data and event.target.since > previous.serial
+
+
 def _is_fixture(seen: RecordedTarget) -> bool:
     """Whether it is a part of a form or of a dialog, and none of its twins is the same control of another record."""
     element, shape = seen.element, dom.SHAPE[seen.element.path]

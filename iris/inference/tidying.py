@@ -82,7 +82,7 @@ def _must_stay(earlier: Event, before: Event | None, event: Event) -> bool:
         return after is not None or bool(earlier.gap)
     if after.navigation or after.tabs or after.downloads or (after.writes and earlier.action is Action.FORM_INPUT):
         return True
-    if not (before and before.types and before.value) or before.node == earlier.node:
+    if not (before and before.types and before.value) or (before.node == earlier.node and not earlier.key):
         return False
     lookups = [
         r for r in after.messages if r.fetches_data and r.answered and (earlier.key or carries(r, [before.value]))

@@ -12,7 +12,7 @@ from iris.mapper.elements import MappedElement
 from iris.matching.records import record_of, without_icons
 from iris.page.traffic import Aftermath, Request
 from iris.wire.classifier import may_write
-from iris.wire.fields import answer_fields, fields_of
+from iris.wire.fields import answer_fields, fields_of, places_of
 
 
 def _last_word(place: str) -> str:
@@ -32,6 +32,11 @@ class Traffic:
         wanted = folded(text) if is_telling(text) else None
         places = (at for r in reversed(self._sent_from(event)) for at, each in fields_of(r) if folded(each) == wanted)
         return next((_last_word(place) or "value" for place in places if place != "/"), "")
+
+    def field_with(self, text: str, event: Event) -> str:
+        """The same, where the message may have wrapped the text or spelt it otherwise."""
+        places = (place for r in reversed(self._sent_from(event)) for place in places_of(r, text) if place != "/")
+        return self.place_of(text, event) or (_last_word(next(places, "")) if is_telling(text) else "")
 
     @cached_property
     def _answered(self) -> dict[str, set[str]]:

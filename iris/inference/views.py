@@ -68,7 +68,7 @@ def view_of(snapshot: Snapshot) -> PageView:
 
 
 def meaning(element: MappedElement, in_row: bool) -> tuple[str, ...]:
-    return element.role, element.name, element.frame, *([element.context] if in_row else [])
+    return element.role, element.name, element.frame, *dom.SHAPE[element.path], *([element.context] if in_row else [])
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,8 @@ class Evidence(_Model):
     name_inferred: bool = False
     twins: int = 0
     """How many other elements had the same role and name."""
+    focused: bool = False
+    """The step before it left the focus there, which finds a field whose name is only a guess."""
     placed: bool = False
     """It belongs to no record, so its place in the page may tell it from those twins."""
 
@@ -408,10 +410,16 @@ class BrowserLesson(_Model):
     """The reads that the start page made as it arrived. The first step waits for them."""
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: list[BrowserLessonStep] = Field(default_factory=list)
+    no_contracts: bool = False
+    """It was imported, or recorded in format 1, so a step with no contract may still write."""
     gaps: list[Gap] = Field(default_factory=list)
     handlers: list[Handler] = Field(default_factory=list)
     tags: list[str] = Field(default_factory=list)
     metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def lacks_contracts(self) -> bool:
+        return self.no_contracts or self.format_version == 1
 
     def ordered_steps(self) -> list[BrowserLessonStep]:
         """The steps as they run: by `order`, and as listed where that ties."""

@@ -17,6 +17,7 @@ from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
 from iris.lessons.layout import laid_out
+from iris.lessons.migrations import upgraded
 from iris.lessons.tree import MAX_DEPTH
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
@@ -107,8 +108,7 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
 
 def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     """The lesson as its file has it."""
-    data = {"format_version": lesson.format_version, **lesson.model_dump(mode="json", exclude_defaults=True)}
-    data["format_version"] = FORMAT_VERSION
+    data = upgraded(lesson).model_dump(mode="json", exclude_defaults=True)
     for parameter in data.get("parameters", {}).values():
         if parameter.get("secret"):
             parameter.pop("default", None)

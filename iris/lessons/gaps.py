@@ -19,10 +19,12 @@ def gap_error(lesson: BrowserLesson) -> UsageError | None:
     if not (gaps := open_gaps(lesson)):
         return None
     listed = "".join(f"\n  {printable(str(gap))[:300]}" for gap in gaps[:_MOST_SHOWN])
+    numbers = (at for at, gap in enumerate(lesson.gaps, 1) if gap.question and not gap.accepted)
+    asked = [Remedy("answer_gap", f"{quoted(lesson.name)} answer {number}") for number in numbers]
     return UsageError(
         f"Lesson {quoted(lesson.name)} has {counted(len(gaps), 'gap')}, so it does not run yet:{listed}",
         reason="lesson_has_gaps",
-        remedies=[Remedy("accept_gaps", quoted(lesson.name))],
+        remedies=[*asked[:1], Remedy("accept_gaps", quoted(lesson.name))],
     )
 
 

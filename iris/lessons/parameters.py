@@ -36,6 +36,8 @@ NAME = r"\w(?:[\w .-]{0,98}\w)?"
 _TOKEN = re.compile(r"\{\{\{\{|\{\{ {0,9}(" + NAME + "|" + DATE + r") {0,9}\}\}")
 _TYPING = (BrowserActionType.TYPE, BrowserActionType.FORM_INPUT)
 
+_GIVING = (BrowserActionType.TYPE, BrowserActionType.APPEND, BrowserActionType.UPLOAD)
+
 _Escapes = Mapping[str, Callable[[str], str]]
 _M = TypeVar("_M", bound=BaseModel)
 
@@ -117,10 +119,32 @@ def recorded_mark(value: str) -> str:
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
 
 
+def may_default(lesson: BrowserLesson, name: str) -> bool:
+    """Whether a run that gives other values, and none for this one, may use its default.
+
+    What was typed in a recording is one person's data, and never stands in for another's.
+    """
+    declared = lesson.parameters.get(name)
+    if declared is None or declared.default is None:
+        return False
+    if declared.recorded or lesson.format_version >= 3 or not declared.default:
+        return declared.recorded != recorded_mark(declared.default)
+    return not any(name in names_in(step.action_value) for step in every_step(lesson) if _was_typed(step))
+
+
+def _was_typed(step: BrowserLessonStep) -> bool:
+    """For the formats that did not say. A value in a plain field was typed, however it was set."""
+    if step.evidence is None or step.action_type is not BrowserActionType.FORM_INPUT:
+        return step.evidence is not None and step.action_type in _GIVING
+    return step.evidence.tag in ("input", "textarea") and step.element_role in ("textbox", "spinbutton")
+
+
 def resolve_values(
     lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings, provided: Container[str] | None = None
 ) -> dict[str, Any]:
     """A value for each parameter: the given one, else a secret's environment variable, else the default.
+
+    A run that gives no value at all repeats the recording. Any other takes only the defaults that `may_default`.
 
     `provided` holds the outputs of the lessons that it calls, which need none. Without it, any name that
     is first used after a `call` is taken to be one.
@@ -133,7 +157,7 @@ def resolve_values(
         if value is not None:
             as_given = name in structured and isinstance(value, list | tuple | Mapping)
             values[name] = _json(name, value) if as_given else _text(name, value)
-    missing = {}
+    missing, repeats = {}, not values.keys() - secrets
     used = set(_used(lesson))
     if provided is None:
         provided = used - {*lesson.parameters, *secrets, *_free_names(lesson, until_call=True)}
@@ -147,7 +171,7 @@ def resolve_values(
             values[name] = found
         elif declared and declared.same_as in values.keys() - secrets - settings.secrets.keys():
             values[name] = values[str(declared.same_as)]
-        elif declared and declared.default is not None:
+        elif declared and declared.default is not None and (repeats or may_default(lesson, name)):
             values[name] = declared.default
         elif declared and declared.skip_if_empty:
             values[name] = ""

@@ -77,7 +77,7 @@ def _problems(lesson: BrowserLesson) -> Iterator[str]:
     if not lesson.name.strip():
         yield "`name` is empty"
     if not 1 <= lesson.format_version <= FORMAT_VERSION:
-        yield f"`format_version` must be 1 or {FORMAT_VERSION}"
+        yield f"`format_version` must be from 1 to {FORMAT_VERSION}"
     if lesson.url_pattern and (problem := pattern_problem(lesson.url_pattern)):
         yield f"`url_pattern` {problem}"
     for name in lesson.parameters:

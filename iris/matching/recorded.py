@@ -75,7 +75,7 @@ class Search:
         if ("name" in query.pinned and not query.name) or ("context" in query.pinned and not query.context):
             return not_found(query, ())
         choice = self._plainly() or self.decide(self.rank())
-        return choice if choice.element else self._by_place() or choice
+        return choice if choice.element else self._by_place() or self._by_focus() or choice
 
     def _by_place(self) -> Choice | None:
         """For what belongs to no record: the one twin that is built in as it was, else the one in its place."""
@@ -87,6 +87,14 @@ class Search:
         if len(found) != 1 or len(self.twins) <= old.twins:
             return None
         return chosen(found[0], "role_proximity", ("same name", "same place"))
+
+    def _by_focus(self) -> Choice | None:
+        query, old = self.query, self.old
+        held = (e for e in query.elements if old.focused and e.focused and e.role == query.role and not query.pinned)
+        found = next((e for e in held if dom.SHAPE[e.path] == dom.SHAPE[old.path]), None)
+        if found is None or (found.name and not found.name_inferred):
+            return None
+        return chosen(found, "role_proximity", ("same place", "it has the focus"))
 
     def _plainly(self) -> Choice | None:
         """The common case: one element is literally what the step names, and nothing suggests another."""

@@ -99,7 +99,7 @@ def error_in(answer: Request) -> str | None:
         verdict = _VERDICT_KEY.search(name) and not name.endswith("code") and name != "state"
         refused = value is False or (isinstance(value, str) and len(value) < 12 and sounds_failed(value))
         status = name.endswith("status") and isinstance(value, int) and 400 <= value < 600
-        listed = _ERROR_KEY.search(name.rpartition(".")[0]) and isinstance(value, str)
+        listed = _ERROR_KEY.search(name.rpartition(".")[0])
         if (value and (_ERROR_KEY.search(name) or listed)) or (verdict and refused) or status:
             return name
     return None

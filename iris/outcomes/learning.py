@@ -47,6 +47,8 @@ class DoneStep:
     """The name of its target, as the lesson has it."""
     is_key: bool = False
     """Its value only says which record is meant."""
+    suggests: bool = False
+    """Its value brought up the list from which the next step picks."""
     opens_next: bool = False
     """The next step's target came of it."""
     writes: dict[Request, str] = field(default_factory=dict, init=False)
@@ -91,6 +93,7 @@ class Learner:
         # A short value is everywhere, so its field must be named like the one that it was entered in.
         own = set(re.findall(r"[^\W_]{3,}", f"{step.parameter or ''} {step.field_names}".casefold()))
         alone = sum(place != "/" for place, _ in fields_of(request)) == 1
+        alone |= len(step.entered) > 1 and may_write(request) and len(places) == 1 and not step.is_key
         return [place for place in places if place != "/" and (alone or any(word in place.casefold() for word in own))]
 
     def _new_data(self, request: Request) -> set[DoneStep]:
@@ -119,6 +122,8 @@ class Learner:
                     and not self._is_announced(request, step)
                 ):
                     step.writes[request] = "ends_with_a_form"
+                elif step.suggests and sources == {step}:
+                    continue
                 elif sources - saved or (prompt and not step.writes and self._is_announced(request, step)):
                     (step if prompt else max(sources, key=self._steps.index)).writes[request] = "carries_data"
                     saved |= sources
@@ -174,7 +179,7 @@ class Learner:
             return request.type == "Document", request in keyed, request.method != "POST", telling, -request.started_ms
 
         for request in sorted(found, key=rank, reverse=True)[:_MOST_WRITES]:
-            leads_on = (step.opens_next and writes_follow) or (
+            leads_on = ((step.opens_next or (after.navigation and not after.documents)) and writes_follow) or (
                 targets_follow and step.opens_next and not rank(request)[2] and request.type != "Document"
             )
             unsure = (leads_on or (writes_follow and not rank(request)[3])) and not self._is_announced(request, step)

@@ -165,7 +165,7 @@ class FixPanel(Panel):
         if self.saved:
             words = f"{'The run is confirmed. ' * result.confirmed}Saved to {self._repair.file.name}."
         else:
-            words = "Every step ran." if result.confirmed else doubt(result.unconfirmed).partition(". ")[0] + "."
+            words = "Every step ran." if result.confirmed else doubt(result.unconfirmed, {}).partition(". ")[0] + "."
         lines = (el(f"li.{_CHANGES[line[0]]}", line) for line in changes)
         anyway = el("div.row", button("I checked the site: save", "save")) if changes and not self.saved else None
         heading = el("h2", title, tabindex="-1", data_first=True)

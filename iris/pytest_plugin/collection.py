@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from iris.batch.results import RunResult, doubt
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import LessonStore
@@ -96,10 +97,12 @@ def _replaying(file: Path, lesson: BrowserLesson, settings: Settings) -> Callabl
     login, rows = lesson.metadata.get("login"), rows_beside(file, lesson, settings)
 
     # A row goes by its id, since pytest prints a test's arguments and a row may hold a secret.
-    def test(iris_login: Callable[..., None], replay_lesson: Callable[..., object], iris_row: str) -> None:
+    def test(iris_login: Callable[..., None], replay_lesson: Callable[..., RunResult], iris_row: str) -> None:
         if login:
             iris_login(login)
-        replay_lesson(file, rows.get(iris_row))
+        result = replay_lesson(file, rows.get(iris_row))
+        if not result.confirmed:  # The lesson is the whole test, so nothing else will check its write.
+            pytest.fail(doubt(result.unconfirmed, result.instead), pytrace=False)
 
     if not rows:
         return lambda iris_login, replay_lesson: test(iris_login, replay_lesson, "")

@@ -33,7 +33,7 @@ _MAX_SKETCHES = 6
 
 
 def document(run: StoredRun) -> str:
-    word = {"ok": "Passed", "failed": "Failed", "running": "Unfinished"}[run.status]
+    word = {"ok": "Passed", "failed": "Failed", "running": "Unfinished", "unconfirmed": "Not confirmed"}[run.outcome]
     policy = el("meta", http_equiv="Content-Security-Policy", content=_POLICY)
     style = el("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8")))
     main = el(
@@ -75,7 +75,7 @@ def _header(run: StoredRun, word: str) -> Html:
         ("Took", None if latency_ms is None else duration(latency_ms)),
         ("Started", iso(epoch(run.trace.timestamp))[:19].replace("T", " ") + " UTC"),
     ]
-    badges = el(f"span.badge.{run.status}", word), el("span.badge", "Dry run") if run.said("dry_run") else None
+    badges = el(f"span.badge.{run.outcome}", word), el("span.badge", "Dry run") if run.said("dry_run") else None
     title = el("div.title", el("h1", clipped(run.trace.agent_name, 200)), badges)
     return el("header", el("div", el("p.brand", el("i"), "Iris run report"), title), facts(figures, "figures"))
 
@@ -204,13 +204,13 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
         headline = "The dry run stopped at its first write" if stopped else "Every step ran"
         if not stopped and any(step.status == "skipped" or not step.path.isdecimal() for step in run.steps):
             headline = "The lesson ran to its end"
-        doubted = [] if stopped else [str(path) for path in run.trace.metadata.get("unconfirmed") or ()]
-        headline += ", but it is not confirmed" if doubted else ""
+        headline += ", but it is not confirmed" if run.doubted else ""
         yield el("h2", headline + (f", with {counted(len(run.healed), 'heal')}" if run.healed else ""))
         checked = run.verification.checked if run.verification else 0
         expected = f"{counted(checked, 'expectation')} of the lesson held. " if checked else None
         yield el("p.lead", expected, run.said("url") and ("It ended at ", shown(run.said("url"))))
-        yield el("p.advice", doubt(doubted)) if doubted else None
+        instead = said if isinstance(said := run.trace.metadata.get("instead"), dict) else {}
+        yield el("p.advice", doubt(run.doubted, {k: str(v) for k, v in instead.items()})) if run.doubted else None
         if run.healed:
             advice = "The page has changed since the lesson was written. To save the heals, run it with "
             flags = el("code", "--heal update"), ", or in pytest ", el("code", "--iris-heal=update"), "."
@@ -220,7 +220,7 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
 def _outcome(run: StoredRun) -> Html:
     words = _failure(run, run.failed) if run.failed else _verdict(run)
     picture = _page(run)
-    return el(f"section.outcome.{run.status}.{'pictured' if picture else ''}", el("div.words", words), picture)
+    return el(f"section.outcome.{run.outcome}.{'pictured' if picture else ''}", el("div.words", words), picture)
 
 
 def _marked(tag: str, text: str) -> Html:

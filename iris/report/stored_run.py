@@ -37,6 +37,16 @@ class StoredRun:
         return self.said("status") if self.said("status") in ("ok", "failed") else "running"
 
     @property
+    def doubted(self) -> list[str]:
+        """The paths of the writes that nothing confirms, in a run that ran to its end."""
+        whole = self.status == "ok" and not self.said("dry_run") and all(s.status != "not_run" for s in self.steps)
+        return [str(path) for path in self.trace.metadata.get("unconfirmed") or ()] if whole else []
+
+    @property
+    def outcome(self) -> str:
+        return "unconfirmed" if self.doubted else self.status
+
+    @property
     def failed(self) -> StepResult | None:
         return next((step for step in self.steps if step.status in ("failed", "unknown")), None)
 

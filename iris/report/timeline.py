@@ -14,7 +14,14 @@ from iris.lessons.tree import without_turns
 from iris.markup import Content, Html, duration, el, facts, join, lines
 from iris.text import clipped, counted, quoted
 
-_STATUS = {"done": "Done", "failed": "Failed", "unknown": "Unknown", "not_run": "Not run", "skipped": "Skipped"}
+_STATUS = {
+    "done": "Done",
+    "failed": "Failed",
+    "unknown": "Unknown",
+    "not_run": "Not run",
+    "skipped": "Skipped",
+    "stopped": "Stopped",
+}
 _STRATEGY = {
     "ref_id": "its ref",
     "selector": "its selector",
@@ -139,7 +146,7 @@ def _row(step: StepResult, origin: float, total_ms: float) -> Html:
     kind = "healed" if step.heal and step.status == "done" else step.status
     word = "Denied" if denied else "Healed" if kind == "healed" else _STATUS[step.status]
     value = f" ← {quoted(step.value, 40)}" if step.value is not None and step.element else None
-    if ACTIONS[step.action_type].has_steps and step.status == "done" and step.output is not None:
+    if ACTIONS[step.action_type].has_steps and step.status in ("done", "stopped") and step.output is not None:
         came_to = ("no", "yes")[step.output] if isinstance(step.output, bool) else counted(step.output, "turn")
         value = f" → {came_to}"
     writes = step.effects.writes

@@ -70,7 +70,7 @@ class Journal:
         metadata: dict[str, Any] = {
             **self._trace.metadata,
             **result.model_dump(
-                mode="json", include={"url", "reason", "message", "verification", "confirmed", "unconfirmed"}
+                mode="json", include={"url", "reason", "message", "verification", "confirmed", "unconfirmed", "instead"}
             ),
             "status": "ok" if result.ok else "failed",
             "heals": [heal.model_dump() for heal in result.heals],

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from iris.batch.results import StepResult
 from iris.browser_options import BrowserOptions
 from iris.errors import UsageError
+from iris.files import write_atomically
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.gaps import check_gaps
 from iris.lessons.storage import LessonStore
@@ -38,6 +40,7 @@ class Options:
     """The lessons that it calls, where they are not to be found in the store."""
     claim_code: Callable[[str], bool] | None = None
     """True for the first of several machines that asks for a one-time code's period."""
+    capture: str | os.PathLike[str] | None = None
 
 
 def replay_options(
@@ -46,6 +49,7 @@ def replay_options(
     dry_run: bool = False,
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
+    capture: str | os.PathLike[str] | None = None,
 ) -> Options:
     if heal not in ("off", "report", "update"):
         raise UsageError(f'`heal` must be "off", "report" or "update", not {heal!r}.', reason="bad_argument")
@@ -54,7 +58,9 @@ def replay_options(
             "`allow_writes` names the writes that a dry run lets pass. Add `dry_run`.", reason="bad_argument"
         )
     patterns = (allow_writes,) if isinstance(allow_writes, str) else tuple(allow_writes)
-    return Options(base_url, heal != "off", dry_run, patterns, on_step, open_start=True)
+    if capture is not None:
+        write_atomically(Path(capture), b"", private=True)  # A bad path must be known before anything is written.
+    return Options(base_url, heal != "off", dry_run, patterns, on_step, open_start=True, capture=capture)
 
 
 def caller_settings(launching: bool = False, /, **arguments: Any) -> Settings:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -294,6 +295,15 @@ class Run:
         return Verification(
             ok=not problems, confirmed=self._confirmed, checked=self._tracker.checked, problems=problems
         )
+
+    def save_capture(self, path: str | os.PathLike[str]) -> None:
+        from iris.capture.files import write_capture
+        from iris.capture.replays import replay_capture
+
+        facts = self._scope.facts(navigation_to(""))
+        capture = replay_capture((step.template, step.aftermath) for step in self._finished.values())
+        run = {"values": dict(facts.values), "recorded": dict(facts.recorded)}
+        write_capture(path, self.lesson.name, capture, self._masker, run)
 
     def healed_lesson(self) -> BrowserLesson | None:
         """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same."""

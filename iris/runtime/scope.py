@@ -123,7 +123,7 @@ class Scope:
         defaults = {name: parameter.default for name, parameter in self.lesson.parameters.items()}
         recorded = {name: old for name, old in defaults.items() if old and old != texts.get(name, old)}
         was_recorded = template.evidence is not None or (is_cell(template) and template.on_start_page is not None)
-        return Facts(texts, recorded, learnt=self.lesson.format_version > 1 and was_recorded)
+        return Facts(texts, recorded, learnt=was_recorded and not self.lesson.lacks_contracts)
 
     def set_output(self, name: str, value: Any) -> None:
         self.outputs[name] = value

@@ -368,6 +368,8 @@ class Session:
         finally:
             if run.options.whole or len(run.templates) > 1 or run.error:
                 self._runs.append((run, update))
+        if run.options.capture:
+            run.save_capture(run.options.capture)
         result, error = run.result(), run.error
         refused = run.journal.finish(result, patient=result.reason not in _STORE_FAULTS)
         if error is None and refused is None:

@@ -18,6 +18,7 @@ from iris.lessons.steps import Call, ForEach, If, Repeat, answers_dialog, spec_o
 from iris.lessons.tree import every_step, in_order, walk_steps
 from iris.lessons.values import root_of
 from iris.lessons.wording import describe_step, describe_when
+from iris.page.traffic import SOCKET
 from iris.text import printable, quoted
 
 
@@ -30,6 +31,12 @@ def needed_by(lesson: BrowserLesson, called: Mapping[str, BrowserLesson]) -> lis
     given_back = outputs_of((step for step in every_step(lesson) if step.lesson), called)
     names = parameters.parameter_names(lesson)
     return [name for name in names if name in lesson.parameters or root_of(name, given_back) not in given_back]
+
+
+def is_recorded(lesson: BrowserLesson, name: str) -> bool:
+    """Whether its default is only what was typed in the recording."""
+    declared = lesson.parameters.get(name)
+    return bool(declared and declared.default and not parameters.may_default(lesson, name))
 
 
 def record_checks(lesson: BrowserLesson) -> list[str]:
@@ -50,6 +57,7 @@ class Writer:
         steps = [step for each in lessons for step in every_step(each)]
         self._handled = any(each.handlers for each in lessons)
         self._watches = self._handled or bool(called) or any(step.when or step.optional for step in steps)
+        self._writes = any(_checks(step, each) for each in lessons for step in every_step(each))
         names = {name for step in steps for name in parameters.placeholders(step)}
         names.update(parameters.names_in(lesson.start_url))
         plain = set(parameters.parameter_names(lesson)).union(step.output or "" for step in steps).difference(seeds)
@@ -64,6 +72,7 @@ class Writer:
         """The body of the script's `run`."""
         lines = [] if self._plain else ["values = Values(values)"]
         lines += ["watch = Watch(page)"] * self._watches
+        lines += ["page.context.writes = Writes(page)"] * self._writes
         if self._lesson.steps and not first_address(self._lesson, self._called):
             # A branch may open a page of its own.
             otherwise = 'sys.exit("This job has no start page: give one with --base-url.")'
@@ -137,9 +146,10 @@ class Writer:
             answers = list(itertools.takewhile(lambda later: answers_dialog(later[1]), steps[number:]))
             replies = ", ".join(f"({text_code(a.action_value)}, {text_code(a.element_name)})" for _, a in answers)
             body = [*self._attending(step, path), *[f"unanswered = answer_dialogs(page, {replies})"] * bool(answers)]
-            body += _doing(step, path)
+            checks = _checks(step, lesson)
+            body += [*["page.context.writes.begin()"] * bool(checks), *_doing(step, path, checks)]
             for at, answer in answers:
-                body += ["", _comment(answer, f"{prefix}{at}"), *_doing(answer, f"{prefix}{at}")]
+                body += ["", _comment(answer, f"{prefix}{at}"), *_doing(answer, f"{prefix}{at}", [])]
             guards = [f"values[{string(name)}].strip()" for name in entered_by(step) if may_be_left_out(name, lesson)]
             guards += [f"watch.judge(page, lambda: matches({target_code(step, path)}))"] if step.optional else []
             lines += [*([f"if {' and '.join(guards)}:", *indent(body)] if guards else body), ""]
@@ -180,7 +190,9 @@ class Writer:
         for name in (name for name in needed_by(inner, self._called) if name not in command.params):
             if name in parameters.secret_names(inner, self._seeds):
                 self.variables.add(parameters.secret_variable(name, inner))
-            elif self._default(name, inner) is None and name not in inner.parameters:
+            elif (self._default(name, inner) is None and name not in inner.parameters) or (
+                command.params and is_recorded(inner, name)
+            ):
                 message = (
                     f"Step {path} calls {quoted(inner.name)} without its `{name}`. Add that to the step's `params`."
                 )
@@ -198,8 +210,16 @@ def _comment(step: BrowserLessonStep, path: str) -> str:
     return f"# {path}. {printable(step.description) or describe_step(step)}"
 
 
-def _doing(step: BrowserLessonStep, path: str) -> list[str]:
-    lines = step_code(step, path).split("\n")
+def _checks(step: BrowserLessonStep, lesson: BrowserLesson) -> list[str]:
+    """Where no recording has said which write a press makes, any that it makes must succeed."""
+    writes = [w for w in (step.expect.writes if step.expect else ()) if w.method != SOCKET and w.status]
+    wanted = [f", {string(w.method)}, {text_code(w.url)}" for w in writes if not (w.optional or w.late)]
+    unknown = spec_of(step).presses and not step.expect and (lesson.lacks_contracts or not step.evidence)
+    return [f"page.context.writes.check(page{which})" for which in wanted or [""] * unknown]
+
+
+def _doing(step: BrowserLessonStep, path: str, checks: list[str]) -> list[str]:
+    lines = [*step_code(step, path).split("\n"), *checks]
     if step.expect and step.expect.url:
         lines.append(
             wait_code(f"path_matches({text_code(step.expect.url)}, page.url)", f"step {path} led to another page")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.calls import outputs_of, secrets_passed_on
-from iris.lessons.export.flow_code import Writer, needed_by, record_checks
+from iris.lessons.export.flow_code import Writer, is_recorded, needed_by, record_checks
 from iris.lessons.export.step_code import string
 from iris.lessons.gaps import check_gaps
 from iris.lessons.parameters import (
@@ -118,8 +118,13 @@ def export_script(lesson: BrowserLesson, called: Mapping[str, BrowserLesson] | N
 def _parameters(
     lesson: BrowserLesson, called: Mapping[str, BrowserLesson], seeds: set[str]
 ) -> tuple[list[str], list[str]]:
-    arguments, preparation, secrets = [], [], secret_names(lesson, seeds) | secrets_passed_on(lesson, called)
-    options = set(_OWN_OPTIONS)
+    arguments, preparation, copies, secrets = (
+        [],
+        [],
+        [],
+        secret_names(lesson, seeds) | secrets_passed_on(lesson, called),
+    )
+    options, recorded = set(_OWN_OPTIONS), dict[str, str | None]()
     dates = [name for name in column_names(lesson) if name not in parameter_names(lesson)]
     for name in [*needed_by(lesson, called), *dates]:
         if name in secrets:
@@ -137,9 +142,11 @@ def _parameters(
         words = [string(f"--{option}"), f"dest={string(key)}"]
         if name in dates:
             words.append("default=argparse.SUPPRESS")
+        elif declared and is_recorded(lesson, name):
+            recorded[name] = declared.default
         elif declared and declared.same_as:
             same = f"values[{string(declared.same_as)}]"
-            preparation.append(
+            copies.append(
                 f"values[{string(name)}] = {same} if values[{string(name)}] is None else values[{string(name)}]"
             )
         else:
@@ -148,7 +155,9 @@ def _parameters(
         if declared and declared.description:
             words.append(f"help={string(declared.description.replace('%', '%%'))}")
         arguments.append(f"parser.add_argument({', '.join(words)})")
-    return arguments, preparation + record_checks(lesson)
+    flags = sorted(f"--{option}" for option in options.difference(_OWN_OPTIONS))
+    preparation += [f"with_defaults(values, {recorded!r}, {flags!r})"] * bool(recorded)
+    return arguments, preparation + copies + record_checks(lesson)
 
 
 def _indented(lines: list[str]) -> str:

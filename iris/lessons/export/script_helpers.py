@@ -12,14 +12,14 @@ from urllib.parse import urljoin, urlsplit
 
 from playwright.sync_api import Dialog, Error, Frame, Locator, Page
 
-from iris.lessons.conditions import holds
+from iris.lessons.conditions import holds, path_matches
 
 START_URL = ""
 TIMEOUT_MS = 5_000
 FIELDS = "input, textarea, select, [contenteditable], [role=textbox], [role=combobox]"
 
 
-def find(page: Page, role: str = "", name: str = "", *, timeout_ms: int = TIMEOUT_MS, **where: str) -> Locator:
+def find(page: Page, role: str = "", name: str = "", *, timeout_ms: int = TIMEOUT_MS, **where: Any) -> Locator:
     """Wait for the one element that fits. Several that fit are an error, never a guess."""
     deadline = time.monotonic() + timeout_ms / 1000
     while len(found := matches(page, role, name, **where)) != 1:
@@ -30,7 +30,15 @@ def find(page: Page, role: str = "", name: str = "", *, timeout_ms: int = TIMEOU
 
 
 def matches(
-    page: Page, role: Any = "", name: str = "", *, within: str = "", selector: str = "", frame: str = ""
+    page: Page,
+    role: Any = "",
+    name: str = "",
+    *,
+    within: str = "",
+    selector: str = "",
+    frame: str = "",
+    keys: Any = (),
+    under: str = "",
 ) -> list[Locator]:
     """The visible elements that fit, in any frame. A field's name may be its label, placeholder, `name` or `id`."""
     frames = [f for f in page.frames if frame and urlsplit(f.url).path == urlsplit(frame).path] or page.frames
@@ -56,6 +64,7 @@ def matches(
     for way in ways:
         try:
             found = [element for f in frames for element in way(f).filter(visible=True).all()]
+            found = [each for each in found if in_record(each, keys, under, len(found) > 1)] if keys else found
             if within:
                 found = nearest(found, within)
             if len(found) > 1 and name and selector:
@@ -88,6 +97,38 @@ def nearest(elements: list[Locator], text: str) -> list[Locator]:
     return [e for e, around in zip(elements, texts) if words <= set(re.findall(r"\w+", around.lower()))]
 
 
+def in_record(element: Locator, keys: Any, under: str, twins: bool) -> bool:
+    """Whether its row or card has each key, a (value, heading, whole), in that column and not in a longer name."""
+    read = """(element, twins) => {
+        const same = (node) => [...node.querySelectorAll(element.localName)]
+            .filter((e) => e.textContent === element.textContent && e.ariaLabel === element.ariaLabel).length;
+        let box = element.closest("tr, [role=row]") ?? element;
+        while (box.parentElement && !box.matches("tr, li, article, dialog, [role=row], [role=dialog]")) {
+            if (twins && same(box.parentElement) > 1) break;
+            box = box.parentElement;
+        }
+        const heads = box.closest("table")?.rows[0]?.cells ?? [];
+        const heading = (e) => heads[e.closest("td, th")?.cellIndex]?.innerText ?? "";
+        const parts = [box, ...box.querySelectorAll("*")].filter((e) => e.innerText && e.localName !== "mark");
+        return [heading(element), parts.map((e) => [heading(e), e.innerText])];
+    }"""
+
+    def plain(text: str) -> list[str]:
+        return re.findall(r"\w+", text.casefold())
+
+    def shows(text: str, value: str, whole: bool) -> bool:
+        if not whole:
+            return bool(re.search(rf"(?<![\w@.+-]){literally(value)}(?!\w|[@.+-]\w)", text, re.IGNORECASE))
+        facts = re.split(r"[\n\t]|[,;:] | [-–—·•|/(]", text)
+        return any(fact.casefold().split() == value.casefold().split() for fact in (text, *facts))
+
+    own, cells = element.evaluate(read, twins)
+    return (not under or plain(own) == plain(under)) and all(
+        any(shows(text, value, whole) for head, text in cells if not heading or plain(head) == plain(heading))
+        for value, heading, whole in keys
+    )
+
+
 def literally(text: str) -> str:
     """A pattern for this text, however it is spaced."""
     return r"\s+".join(re.sub(r"[\x00-/:-@\[-`{-~]", lambda m: f"\\x{ord(m[0]):02x}", word) for word in text.split())
@@ -101,8 +142,50 @@ def address(url: str, base_url: str | None, page: Page) -> str:
     """With --base-url, the lesson's own site is replaced by it."""
     parts = urlsplit(url)
     if base_url and parts.netloc and parts.netloc == urlsplit(START_URL).netloc:
-        return parts._replace(scheme=urlsplit(base_url).scheme, netloc=urlsplit(base_url).netloc).geturl()
-    return urljoin(base_url or START_URL or page.url, url)
+        base = urlsplit(base_url)
+        prefix = base.path.rstrip("/")
+        path = parts.path if f"{parts.path}/".startswith(f"{prefix}/") else prefix + parts.path
+        return parts._replace(scheme=base.scheme, netloc=base.netloc, path=path).geturl()
+    folder = base_url and "." not in urlsplit(base_url).path.rpartition("/")[2] and "?" not in base_url
+    return urljoin(f"{base_url}".rstrip("/") + "/" if folder else base_url or START_URL or page.url, url)
+
+
+class Writes:
+    """The requests that may change the site. One that fails ends the job."""
+
+    def __init__(self, page: Page) -> None:
+        self._statuses: dict[Any, int | None] = {}
+        page.context.on("request", lambda request: self._statuses.setdefault(request))
+        page.context.on("response", lambda response: self._statuses.update({response.request: response.status}))
+        page.context.on("requestfailed", lambda r: self._statuses.update({r: self._statuses.get(r) or 0}))
+
+    def begin(self) -> None:
+        self._statuses.clear()
+
+    def check(self, page: Page, method: str = "", path: str = "") -> None:
+        """The write that the recording saw; or with no method, any that went to the page's own site."""
+
+        def sent() -> list[Any]:
+            if method:
+                return [r for r in self._statuses if r.method == method and path_matches(path, r.url)]
+            own = (r for r in self._statuses if urlsplit(r.url).hostname == urlsplit(page.url).hostname)
+            return [r for r in own if r.method not in ("GET", "HEAD", "OPTIONS") and r.resource_type != "ping"]
+
+        page.wait_for_timeout(50)
+        wait_until(page, lambda: not method or sent(), f"{method} {path} was not sent")
+        wait_until(page, lambda: None not in map(self._statuses.get, sent()), "a write has no answer")
+        # A page's own second try stands in for its first.
+        for url, status in {request.url: self._statuses[request] for request in sent()}.items():
+            if not status or status >= 400:
+                raise LookupError(f"{url.partition('?')[0]} was answered {status or 'by nothing'}")
+
+
+def with_defaults(values: dict[str, Any], recorded: dict[str, str], given: list[str]) -> None:
+    """What was typed in the recording is used again only by a run that gives no value at all."""
+    missing = [name for name in recorded if values[name] is None]
+    if missing and any(word.startswith(tuple(given)) for word in sys.argv[1:]):
+        sys.exit(f"This job needs a value for {', '.join(missing)}.")
+    values.update({name: recorded[name] for name in missing})
 
 
 def enter(field: Locator, value: str, by_value: bool = False) -> None:

@@ -7,7 +7,7 @@ import json
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
-from iris.lessons.parameters import names_in, pieces
+from iris.lessons.parameters import names_in, pieces, whole_name
 from iris.lessons.steps import OpenTab, spec_of
 
 # {element} and {value} are expressions. Where there are two forms, the second is for a step without an element.
@@ -57,6 +57,9 @@ _EXTRACTS = {
 
 def step_code(step: BrowserLessonStep, path: str) -> str:
     action, value = step.action_type, step.action_value
+    for field in ("place", "pager", "issued"):
+        if getattr(step.expect if field == "issued" else step, field, None):
+            raise UsageError(f"Step {path} cannot be exported: only Iris follows its `{field}`.", reason="bad_lesson")
     target = target_code(step, path) if step.has_target else ""
     seconds = value if action is Action.WAIT and value and not names_in(value) else None
     timeout_ms = step.timeout_ms or (seconds and round(float(seconds) * 1000))
@@ -144,6 +147,9 @@ def target_code(target: BrowserLessonStep | DropTarget, path: str) -> str:
     role, name, context = target.element_role, target.element_name, target.element_context
     if evidence and evidence.name_inferred and target.element_selector:
         name = None  # Iris took it from the text nearby, which Playwright does not do
+    found_by = []
+    if isinstance(target, BrowserLessonStep):
+        name, context, found_by = _by_keys(target, name, context)
     if not (role or name or target.element_selector):
         raise UsageError(
             f"Step {path} cannot be exported: it needs an `element_name` or an `element_selector`.",
@@ -162,7 +168,35 @@ def target_code(target: BrowserLessonStep | DropTarget, path: str) -> str:
         words.append(f"frame={string(evidence.frame)}")
     elif isinstance(target, BrowserLessonStep) and target.element_frame:
         words.append(f"frame={string(target.element_frame)}")
-    return ", ".join(words)
+    return ", ".join([*words, *found_by])
+
+
+def _heading(column: str | None, step: BrowserLessonStep) -> str:
+    """A table's, which is all that a script can read."""
+    in_table = step.evidence is not None and "/tr[" in step.evidence.path
+    return (column or "").partition("/")[0] if in_table and (column or "#")[0] not in "#@." else ""
+
+
+def _by_keys(
+    step: BrowserLessonStep, name: str | None, context: str | None
+) -> tuple[str | None, str | None, list[str]]:
+    """The name, the context and the further arguments that find the record of this run's values."""
+    keys = [key for key in step.follows if key.by in ("text", "pick") and not (key.column or "").startswith("@")]
+    if not keys:
+        pinned = whole_name(context) and not step.follows
+        return name, None if pinned else context, [f'keys=[({text_code(context)}, "", True)]'] * bool(pinned)
+    first, words = keys[0], []
+    if (
+        first.column == "."
+        or whole_name(name)
+        or (first.name == "*" and first.name_column == first.column and not first.part)
+    ):
+        name, keys = first.value, keys[1:] if first.column == "." else keys
+    elif first.name:
+        name = first.name.replace("*", first.value) if first.name != "*" else None
+        words = [f"under={string(under)}"] if (under := _heading(first.name_column, step)) else []
+    listed = ", ".join(f"({text_code(k.value)}, {string(_heading(k.column, step))}, {not k.part})" for k in keys)
+    return name, None, [*[f"keys=[{listed}]"] * bool(keys), *words]
 
 
 def wait_code(condition: str, problem: str) -> str:

@@ -23,6 +23,7 @@ from iris.lessons.parameters import lift_passwords, literal
 from iris.lessons.validation import check_lesson
 from iris.model_errors import problems
 from iris.text import quoted
+from iris.url_tokens import without_visit_state
 
 _MODIFIERS: tuple[Modifier, ...] = ("Control", "Alt", "Meta", "Shift")
 _SILENT_KEYS = {"CapsLock", "AltGraph", "Dead", "Process", "Unidentified"}
@@ -292,7 +293,7 @@ class _Importer:
             return
         self.scrolled.clear()
         if not self.lesson.start_url and all(step.action_type is Action.RESIZE for step, _ in self.done):
-            self.lesson.start_url, self.lesson.domain = literal(raw.url), url.hostname
+            self.lesson.start_url, self.lesson.domain = literal(without_visit_state(raw.url)), url.hostname
             return
         start = _split(self.lesson.start_url or "")
         # On the lesson's own site the address is kept relative, so that it follows `base_url`.

@@ -325,8 +325,8 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
         checked = result.verification.checked if result.verification else 0
         facts = f"{counted(done, 'step')}{skipped(result.steps)}, {counted(len(result.writes), 'write')}"
         passed = f", {counted(checked, 'check')} passed" if checked else ""
-        headline = f"Done: {quoted(result.lesson)}, {facts}{passed}. "
-        headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed)
+        headline = f"{'Done' if result.confirmed else 'Ran'}: {quoted(result.lesson)}, {facts}{passed}. "
+        headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed, result.instead)
     lines = [*_effects(result, brief=True), *_outputs(result.outputs, None)]
     lines += [defaults_line(result.defaults)] if result.defaults else []
     return await _report(client, session, headline, lines, view="outcome")

@@ -18,7 +18,7 @@ _MOST_LISTED = 200
 
 
 def signature(lesson: BrowserLesson) -> str:
-    """Like `add_user(username="maria", password: secret)`."""
+    """Like `add_user(username: like "maria", group="Staff", password: secret)`. Only `=` is a default."""
     lesson = parameters.masked(lesson)
     secrets = parameters.secret_names(lesson)
 
@@ -30,7 +30,9 @@ def signature(lesson: BrowserLesson) -> str:
             return f"{name}: optional"
         if declared and declared.same_as:
             return f"{name}=<{declared.same_as}>"
-        return name if declared is None or declared.default is None else f"{name}={quoted(declared.default, 40)}"
+        if declared is None or declared.default is None:
+            return name
+        return name + ("=" if parameters.may_default(lesson, name) else ": like ") + quoted(declared.default, 40)
 
     return defused(printable(f"{lesson.name}({', '.join(map(one, parameters.parameter_names(lesson)))})"))
 
@@ -94,8 +96,13 @@ def _free_name(client: Client, name: str | None, overwrite: bool) -> str:
     return name
 
 
+def _questions(lesson: BrowserLesson) -> str:
+    number = next((at for at, gap in enumerate(lesson.gaps, 1) if gap.question and not gap.accepted), 0)
+    return f'\nOr answer here: iris_record(action="edit", name, step="{number}", change="yes" or "no").' * bool(number)
+
+
 def _edit(client: Client, given: arguments.Record) -> Reply:
-    if not (given.name and given.step and (given.change == "remove" or isinstance(given.change, dict))):
+    if not (given.name and given.step and (given.change in ("remove", "yes", "no") or isinstance(given.change, dict))):
         raise UsageError(
             '`edit` needs `name`, `step`, and in `change` the new fields or "remove".', reason="bad_argument"
         )
@@ -115,8 +122,10 @@ def _edit(client: Client, given: arguments.Record) -> Reply:
                 key: parameters.literal(text) if text else None for key, text in described.items()
             }
         lesson = editing.change_step(lesson, given.step, **fields)
-    else:
+    elif given.change == "remove":
         lesson = editing.remove_step(lesson, given.step)
+    else:
+        lesson = editing.answer_gap(lesson, int(given.step) if given.step.isdecimal() else 0, given.change == "yes")
     client.lessons.save(lesson)
     return _shown(lesson)
 
@@ -161,5 +170,7 @@ async def record(client: Client, given: arguments.Record, _: object) -> Reply:
         client.notify("What your script did is not in the lesson, which may not work without it.")
     draft.clear()
     if unfinished := gap_error(lesson):
-        return Reply(defused(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. {unfinished}"))
+        return Reply(
+            defused(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. {unfinished}{_questions(lesson)}")
+        )
     return Reply(f"Saved {len(lesson.steps)} steps as {signature(lesson)}. Run it with iris_execute(lesson, params).")

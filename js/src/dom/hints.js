@@ -51,14 +51,14 @@ export function iconName(element) {
 }
 
 /**
- * What stands beside a field and does not say what it is: its open list, a drawing of its own text, or a bar of tools.
+ * What stands beside a field and does not say what it is: a list or a table, a drawing of its own text, or a bar of tools.
  * @param {Element} node
  * @param {Element} field
  */
 function isNoLabel(node, field) {
-  if (node.matches(LISTS) || (floats(node) && node.querySelector("li,[role=option]"))) return true;
+  if (node.matches(`${LISTS},table,[role$=grid]`) || (floats(node) && node.querySelector("li,[role=option]"))) return true;
   const value = field instanceof HTMLTextAreaElement ? squeeze(field.value) : "";
-  return (value !== "" && textOf(node) === value) || node.querySelectorAll("a,button").length > 2;
+  return (value !== "" && textOf(node).replaceAll(" ", "") === value.replaceAll(" ", "")) || node.querySelectorAll("a,button").length > 2;
 }
 
 /**
@@ -81,6 +81,8 @@ function wrappingLabel(field) {
  * @param {number} levels
  */
 function textBeside(field, side, levels) {
+  // A bare number names a field only from right beside it. Further off it is a line's number, or a value.
+  const worded = levels > 1 ? /\p{L}/u : /[\p{L}\p{N}]/u;
   for (let at = /** @type {Element | null} */ (field); at && at !== document.body && levels--; at = parentOf(at)) {
     let steps = 8;
     for (let node = at[side]; node && steps--; node = node[side]) {
@@ -91,7 +93,7 @@ function textBeside(field, side, levels) {
       }
       const { parts } = segmentsOf([node]);
       const text = side === "nextSibling" ? parts[0] : parts.at(-1);
-      if (text && /[\p{L}\p{N}]/u.test(text)) return text.length <= LABEL_LIMIT ? text : "";
+      if (text && worded.test(text)) return text.length <= LABEL_LIMIT ? text : "";
     }
   }
   return "";
@@ -108,7 +110,7 @@ function labelAbove(field) {
  */
 function floatingLabel(field) {
   const next = field.nextElementSibling;
-  return next && !isControl(next) && styleOf(next).position === "absolute" ? textOf(next, LABEL_LIMIT) : "";
+  return next && !isControl(next) && !isNoLabel(next, field) && styleOf(next).position === "absolute" ? textOf(next, LABEL_LIMIT) : "";
 }
 
 /**
@@ -146,7 +148,7 @@ function fieldName(field, role) {
     (role === "combobox" && !field.matches(FIELDS) && !labelAbove(field) && textOf(field, LABEL_LIMIT)) ||
     textBeside(field, "previousSibling", isWidget(field, role) ? 6 : 3) ||
     (!ticks && labelAround(field)) ||
-    words(field.getAttribute("name") ?? field.id)
+    words(field.getAttribute("name") ?? (/\d{3}/.test(field.id) ? "" : field.id))
   );
 }
 

@@ -134,7 +134,9 @@ function read(row) {
  * @param {string} below The tags that lead from it to the control, as a selector.
  */
 function alikeBeside(element, below) {
-  return [element.previousElementSibling, element.nextElementSibling].find((other) =>
+  const [before, after] = [element.previousElementSibling, element.nextElementSibling];
+  // The heads of an accordion alternate with their bodies.
+  return [before, after, ...(below ? [] : [before?.previousElementSibling, after?.nextElementSibling])].find((other) =>
     other?.localName === element.localName && other.classList[0] === element.classList[0] &&
     (!below || element.localName.includes("-") || other.querySelector(`:scope${below}`)));
 }
@@ -159,7 +161,7 @@ function recordAround(element) {
     const item = at.matches(ITEM);
     const alone = !item && !neighbour && at.parentElement?.childElementCount === 1 && !bare;
     // A row of a grid of plain blocks is a record even when a search has left it alone.
-    if (at === element && !item && !neighbour && element.childElementCount > 3 && read(at).cells.length > 3 && !read(at).cut) return at;
+    if (at === element && !item && !neighbour && element.childElementCount && read(at).cells.length > 3 && !read(at).cut) return at;
     if (item || neighbour || alone) {
       const { cells, cut } = read(at);
       if (cut && !item) break;

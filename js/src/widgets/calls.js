@@ -90,7 +90,9 @@ function surfaceOf() {
   for (const across of [0.5, 0.7, 0.3, 0.85, 0.95, 0.05]) {
     const hit = elementAt(box.left + box.width * across, box.top + Math.min(box.height / 2, 20));
     const button = closest(hit, (at) => at === shell || at === field || at.matches("button,a,[role=button]"));
-    if (hit && (button === shell || button === field)) return hit;
+    // A field that only holds the focus is drawn by a control that fills its shell.
+    const stands = button && isWithin(button, shell) && button.getBoundingClientRect().width > box.width * 0.8;
+    if (hit && (button === shell || button === field || stands)) return hit;
   }
   return "x" in pointOn(field) ? field : null;
 }
