@@ -22,7 +22,7 @@ def add_infer_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _judge(file: CaptureFile, as_json: bool) -> int:
-    from iris.capture.replays import verdicts
+    from iris.inference.replays import verdicts
 
     found = [{"step": step, "outcome": v.outcome.value, "detail": v.detail} for step, v in verdicts(file)]
     lines = (printable(f"{each['outcome']:<12} {each['step']}  {each['detail']}".rstrip()) for each in found)

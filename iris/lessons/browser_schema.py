@@ -159,6 +159,8 @@ class PageChange(_Model):
     """The parameters that it went on to show in a row."""
     drawn_ahead: bool = False
     """It showed them before it had the answer, so only taking them back tells anything."""
+    unlists: list[str] = Field(default_factory=list)
+    """The parameters whose row it took away, once it had the answer."""
     read: FreshRead | None = None
     usual: list[str] = Field(default_factory=list)
     """All the messages that it showed."""

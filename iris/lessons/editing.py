@@ -142,6 +142,7 @@ def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson
             write.carries = {renamed(name): places for name, places in write.carries.items()}
         if expect.page:
             expect.page.lists = [*map(renamed, expect.page.lists)]
+            expect.page.unlists = [*map(renamed, expect.page.unlists)]
         if expect.page and expect.page.read:
             expect.page.read.of = [*map(renamed, expect.page.read.of)]
         expect.holds = [*map(renamed, expect.holds)]
@@ -379,6 +380,7 @@ def _finished(old: BrowserLesson, new: BrowserLesson) -> BrowserLesson:
             write.carries = {name: places for name, places in write.carries.items() if name not in unsent}
         if expect.page:
             expect.page.lists = [name for name in expect.page.lists if name not in unsent]
+            expect.page.unlists = [name for name in expect.page.unlists if name not in unsent | unused]
         if expect.page and expect.page.read and (unsent | unused).intersection(expect.page.read.of):
             expect.page.read = None
         expect.holds = [name for name in expect.holds if name not in unsent]

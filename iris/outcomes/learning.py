@@ -271,6 +271,8 @@ class Learner:
             ][:2]
             page.drawn_ahead = bool(page.lists)
         page.read = None if expect.message else self._fresh_read(request, after, new)
+        keys = [s for s in self._steps if s.is_key and s.parameter and not (new or expect.message)]
+        page.unlists = [s.parameter or "" for s in keys if pages.is_unlisted(s.entered, [after], answered_ms)][:1]
         late = [at for at in heard_ms if at - answered_ms > _LATER_MS]
         by_poll = bool(lines) and any(0 <= lines[-1].at_ms - at <= _LATER_MS for at in late)
         page.later = request.status == 202 or (by_poll and not after.documents and bool(expect.message or page.texts))

@@ -13,7 +13,7 @@ from iris.outcomes.verdict import Page
 from iris.outcomes.wording import Data, digest, sounds_failed
 from iris.page.traffic import Aftermath, PageText, Request
 from iris.text import quoted
-from iris.wire.fields import answer_fields, fields_of, holds_value, places_in
+from iris.wire.fields import Fields, answer_fields, fields_of, holds_value, places_in, places_of
 
 _STATE_CLASS = re.compile(r"\d|enter|appear|active|show|fade|anim|open|visible|mount", re.IGNORECASE)
 
@@ -58,18 +58,33 @@ def follow_ups(request: Request, afters: Sequence[Aftermath]) -> list[Request]:
     return [r for r in sent if r.started_ms >= request.last_hop.answered_ms and r.answer and (r.status or 0) < 400]
 
 
+def is_unlisted(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
+    """Whether its row went with the answer or after it. A list that is being fetched again has not said yet."""
+    went = any(row.at_ms >= since_ms and holds_value(row.text, value) for after in afters for row in after.left)
+    reads = (r for after in afters for r in after.messages if r.fetches_data and r.started_ms >= since_ms)
+    return went and not any(not r.polling for r in reads) and all(row.gone for row in rows_with(value, afters))
+
+
+def _repeats_all(sent: Fields, read: Fields, data: Data) -> bool:
+    """A site may drop a page's own keys, and fill in a default."""
+    places = {place for place, _ in sent if place[-1:] != "*"} & {place for place, _ in read}
+    wrote, has = (Counter(pair for pair in fields if pair[0] in places and pair[1]) for fields in (sent, read))
+    varied = {place for place, count in Counter(place for place, _ in has).items() if count > 1}
+    counts = [[sum(text == value for _, text in fields) for value in data.named.values()] for fields in (sent, read)]
+    alike = not wrote - has and not any(place in varied for place, _ in has - wrote) and counts[0] == counts[1]
+    return alike and wrote.total() > max(sum(bool(text) for _, text in sent) / 2, 1)
+
+
 def read_shows(read: FreshRead, answer: Request, sent: Request, data: Data) -> bool:
-    if not path_matches(read.url, answer.url):
-        return False
-    fields = answer_fields(answer)
-    if read.shows == "all":
-        wrote = Counter(pair for pair in fields_of(sent) if pair[0][:1] not in "/?")
-        places = {place for place, _ in wrote}
-        return len(wrote) > 1 and wrote == Counter(pair for pair in fields if pair[0] in places)
-    values = [data.named.get(name, "") for name in read.of]
+    """Any read may show the data, unless it was told it. Only the recorded one can show that a record has gone."""
+    fields, values = answer_fields(answer), [data.named.get(name, "") for name in read.of]
     if read.shows == "gone":
-        return not any(folded(text) == folded(value) for _, text in fields for value in values)
-    return all(places_in(fields, value) for value in values)
+        listed = any(folded(text) == folded(value) for _, text in fields for value in values)
+        return path_matches(read.url, answer.url) and not listed
+    if read.shows == "all":
+        return _repeats_all(tuple(p for p in fields_of(sent) if p[0][:1] not in "/?"), fields, data)
+    told = all(places_of(answer, value) for value in values) and not path_matches(read.url, answer.url)
+    return not told and all(places_in(fields, value) for value in values)
 
 
 def form_is_back(request: Request, after: Aftermath) -> bool:
@@ -128,7 +143,9 @@ def judge_page(
     shown = bool(values) and not page.later and all(is_listed(value, afters, since_ms) for value in values)
     if request and (read := page.read):
         shown = shown or any(read_shows(read, each, request, data) for each in follow_ups(request, afters))
-    expected = bool(expect.message or page.texts or page.read or (values and not page.drawn_ahead))
+    gone = [data.named[name] for name in page.unlists if name in data.named]
+    shown = shown or (bool(gone) and all(is_unlisted(value, afters, since_ms) for value in gone))
+    expected = bool(expect.message or page.texts or page.read or gone or (values and not page.drawn_ahead))
     arrived = request is not None and not expected and has_arrived(expect, request, afters)
     if astray or (expected and not (said or shown)):
         return Page.DISPLACED if unmet else Page.MISSING, missing

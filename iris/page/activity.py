@@ -72,6 +72,9 @@ class Activity:
             line.gone |= line.text in gone
         room = max(_LOG_LENGTH - len(after.shown), 0)
         after.shown += (PageText(**line, at_ms=now, on_arrival=on_arrival) for line in change["shown"][:room])
+        after.left += (
+            PageText(text, "row", "", now) for text in change.get("left", ())[: _LOG_LENGTH - len(after.left)]
+        )
         if on_arrival:
             after.login, after.invalid, after.fields = change["login"], change["invalid"], change["fields"]
         else:

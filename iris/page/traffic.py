@@ -124,6 +124,8 @@ class Aftermath:
     socket_sent: list[Request] = field(default_factory=list)
     socket_received: list[Request] = field(default_factory=list)
     shown: list[PageText] = field(default_factory=list)
+    left: list[PageText] = field(default_factory=list)
+    """The rows that were taken away."""
     change_delays: list[float] = field(default_factory=list)
     """How long after the input each change of the page came, by the page's own clock."""
     changed_ms: float = 0.0
@@ -142,7 +144,7 @@ class Aftermath:
 
     def after(self, earlier: Aftermath) -> Aftermath:
         """What followed an earlier step, when the later one turns out to be no step."""
-        lists = ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown")
+        lists = ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown", "left")
         joined: dict[str, Any] = {name: [*getattr(earlier, name), *getattr(self, name)] for name in lists}
         return replace(
             self,

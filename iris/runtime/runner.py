@@ -298,7 +298,7 @@ class Run:
 
     def save_capture(self, path: str | os.PathLike[str]) -> None:
         from iris.capture.files import write_capture
-        from iris.capture.replays import replay_capture
+        from iris.inference.replays import replay_capture
 
         facts = self._scope.facts(navigation_to(""))
         capture = replay_capture((step.template, step.aftermath) for step in self._finished.values())

@@ -18,7 +18,6 @@ from iris.lessons.steps import Call, ForEach, If, Repeat, answers_dialog, spec_o
 from iris.lessons.tree import every_step, in_order, walk_steps
 from iris.lessons.values import root_of
 from iris.lessons.wording import describe_step, describe_when
-from iris.page.traffic import SOCKET
 from iris.text import printable, quoted
 
 
@@ -212,7 +211,7 @@ def _comment(step: BrowserLessonStep, path: str) -> str:
 
 def _checks(step: BrowserLessonStep, lesson: BrowserLesson) -> list[str]:
     """Where no recording has said which write a press makes, any that it makes must succeed."""
-    writes = [w for w in (step.expect.writes if step.expect else ()) if w.method != SOCKET and w.status]
+    writes = [w for w in (step.expect.writes if step.expect else ()) if w.status]
     wanted = [f", {string(w.method)}, {text_code(w.url)}" for w in writes if not (w.optional or w.late)]
     unknown = spec_of(step).presses and not step.expect and (lesson.lacks_contracts or not step.evidence)
     return [f"page.context.writes.check(page{which})" for which in wanted or [""] * unknown]

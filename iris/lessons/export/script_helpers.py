@@ -155,7 +155,7 @@ class Writes:
 
     def __init__(self, page: Page) -> None:
         self._statuses: dict[Any, int | None] = {}
-        page.context.on("request", lambda request: self._statuses.setdefault(request))
+        page.context.on("request", lambda request: self._statuses.update({request: None}))
         page.context.on("response", lambda response: self._statuses.update({response.request: response.status}))
         page.context.on("requestfailed", lambda r: self._statuses.update({r: self._statuses.get(r) or 0}))
 

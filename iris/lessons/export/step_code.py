@@ -147,7 +147,7 @@ def target_code(target: BrowserLessonStep | DropTarget, path: str) -> str:
     role, name, context = target.element_role, target.element_name, target.element_context
     if evidence and evidence.name_inferred and target.element_selector:
         name = None  # Iris took it from the text nearby, which Playwright does not do
-    found_by = []
+    found_by: list[str] = []
     if isinstance(target, BrowserLessonStep):
         name, context, found_by = _by_keys(target, name, context)
     if not (role or name or target.element_selector):

@@ -92,6 +92,14 @@ function describe(lines) {
   });
 }
 
+/** Of an element that is no longer drawn. @param {Element} element */
+function wordsIn(element) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const words = [];
+  while (walker.nextNode() && words.length < 60) words.push(walker.currentNode.nodeValue);
+  return squeeze(words.join(" ")).slice(0, LONGEST * 2).toWellFormed();
+}
+
 function messages() {
   return [...document.querySelectorAll(`${MARKED},[class*=alert],[class*=toast],[class*=flash],[class*=message],[class*=error]`)].slice(0, 40);
 }
@@ -115,6 +123,8 @@ export function reportChanges(records) {
   const added = [];
   /** @type {Set<Element>} */
   const restyled = new Set();
+  /** @type {string[]} The rows that were taken away. */
+  const left = [];
   let [rows, rebuilt] = [false, false];
   for (const record of records.slice(0, 2_000)) {
     const { target } = record;
@@ -129,7 +139,11 @@ export function reportChanges(records) {
     rebuilt = true;
     for (const node of record.type === "characterData" ? [target] : record.addedNodes) added.push(node);
     for (const node of record.removedNodes) if (removed.length < 20_000) removed += ` ${squeeze(node.textContent ?? "")}`;
-    rows ||= [...record.removedNodes].some((node) => node instanceof Element && node.matches(ROWS));
+    for (const node of record.removedNodes) {
+      if (!(node instanceof Element && node.matches(ROWS))) continue;
+      rows = true;
+      if (left.length < 50 && !node.isConnected) left.push(wordsIn(node));
+    }
   }
   if (!rebuilt && !rows && !restyled.size) return;
   /** @type {string[]} */
@@ -142,7 +156,7 @@ export function reportChanges(records) {
   rows ||= shown.some(({ kind }) => kind === "row");
   if (!shown.length && !gone.length && !rows && !(rebuilt && afterMs >= BY_TIMER_MS)) return;
   reports++;
-  tell({ change: { shown, gone, rows, afterMs } });
+  tell({ change: { shown, gone, left, rows, afterMs } });
 }
 
 /** A form's answer replaces the page, and only what is not on it now will be news. */
