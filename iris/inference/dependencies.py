@@ -113,6 +113,12 @@ class Dependencies:
             return False
         if roles.is_field(element) and not _text_key(entry, element) and "tr" not in dom.SHAPE[element.path]:
             return False  # The next field of a form.
+        if (
+            len(before.titles) == 1
+            and seen.since <= entry.event.serial
+            and not (seen.others or dom.in_row(element.path))
+        ):
+            return False  # A part of the page that was there all along, and is in no list.
         changed = next((s for s in seen.history if s.serial > before.serial and s.titles != before.titles), None)
         if changed is None or not changed.titles or (before.had_name and seen.in_menu):
             return False

@@ -9,6 +9,7 @@ import { isMoving, nextFrame } from "../dom/motion.js";
 import { drift, entryOf } from "../map/refs.js";
 import { caretToEnd, selectText } from "../dom/selection.js";
 import { LARGE_PX, blankSpot, boxBeside, isInside, isLarge, isPage, scaleOf, spotAt } from "./spots.js";
+import { fedBy } from "../widgets/editor.js";
 import { topModal } from "../map/walk.js";
 
 /** @typedef {{problem: string, detail: string}} Problem */
@@ -27,7 +28,7 @@ export function fieldValues(refs) {
     const was = /** @type {HTMLInputElement | undefined} */ (fields.get(ref)?.deref());
     const namesakes = was?.name ? document.getElementsByName(was.name) : [];
     const field = was?.isConnected ? was : document.getElementById(was?.id ?? "") ?? (namesakes.length === 1 ? namesakes[0] : null);
-    return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.checkVisibility() ? field.value : null;
+    return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.checkVisibility() && !fedBy(field) ? field.value : null;
   });
 }
 

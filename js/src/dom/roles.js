@@ -82,6 +82,8 @@ const BY_CONTEXT = new Map(Object.entries({
  */
 export function roleOf(element) {
   const explicit = explicitRole(element);
+  // What takes typing is a text box, though its markup may call it a piece of content.
+  if (/^(document|article|group|paragraph|region|none|generic)$/.test(explicit) && isEditingHost(element)) return "textbox";
   if (explicit) return explicit === "none" || explicit === "generic" ? "" : explicit;
   const tag = element.localName;
   const role = BY_TAG.get(tag) ?? BY_CONTEXT.get(tag)?.(element) ?? "";
