@@ -114,7 +114,7 @@ class Dependencies:
         if roles.is_field(element) and not _text_key(entry, element) and "tr" not in dom.SHAPE[element.path]:
             return False  # The next field of a form.
         if (
-            len(before.titles) == 1
+            len(before.titles - {""}) <= 1
             and seen.since <= entry.event.serial
             and not (seen.others or dom.in_row(element.path))
         ):

@@ -3,9 +3,9 @@
 from urllib.parse import quote
 
 import pytest
-from iris.recorder.parameters import snake_case
 
 from iris import Target, UsageError
+from iris.inference.names import snake_case
 from tests.recording.outline import defaults, outline
 
 PEOPLE = (

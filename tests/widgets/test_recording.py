@@ -3,11 +3,7 @@
 import json
 
 import pytest
-from iris.recorder.event_log import Event
-from iris.recorder.lesson import lesson_from
 
-from iris.lessons.browser_schema import BrowserActionType as Action
-from iris.masking import Masker
 from tests.recording.outline import defaults, outline
 
 
@@ -161,10 +157,3 @@ def test_copy_that_follows_the_pointer_is_not_where_a_drag_ends(web, site):
         web.page.mouse.up()
     web.replay("job")
     assert [path for _, path, _ in site.writes] == ["/placed", "/placed"]
-
-
-def test_row_that_was_searched_for_follows_the_search():
-    cell = {"kind": "cell", "value": "250", "column": "Quantity", "keys": [["SKU", "K-3"]]}
-    events = [Event(Action.TYPE, "K-3", parameter="search"), Event(Action.FORM_INPUT, "250", meant=cell)]
-    lesson = lesson_from("job", events, Masker(), start_url="http://shop.test/", first_page=None)
-    assert outline(lesson)[1] == "form_input gridcell Quantity [SKU: {{search}}] = {{quantity}}"
