@@ -46,5 +46,6 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     sentence = len(label.split()) > (2 if prompts else _NAME_WORDS)
     own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
     kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
-    calls = ("search" * (kind == "search"), traffic.field_with(text, event), own, kind)
+    searches = kind == "search" or "search" in f"{element.sections[:1]} {element.attributes}".casefold()
+    calls = ("search" * searches, traffic.field_with(text, event), own, kind)
     return first_name((*calls, label) if heading or sentence else (label, *calls), "file" if event.uploads else "value")

@@ -87,6 +87,8 @@ def _is_fixture(seen: RecordedTarget) -> bool:
     alone = not any(
         e.name == element.name and dom.SHAPE[e.path] == shape for e in seen.view.elements if e.path != element.path
     )
+    if alone and seen.others and "tr" not in shape:
+        return True  # An entry of a menu, whose neighbours have other names.
     return alone and not dom.in_row(element.path) and (element.in_dialog or "form" in shape or not element.record)
 
 

@@ -130,7 +130,8 @@ class RecordedTarget:
     def names_vary(self) -> bool:
         """Whether that control has been seen with a name of its own in each of several records."""
         shown = (view.lists.get(records.list_of(self.element), {}) for _, view in self.earlier)
-        return any(len(set(rows.values())) == len(rows) > 2 for rows in shown)
+        same = any(other.name == self.element.name for other in self.others)
+        return not same and any(len(set(rows.values())) == len(rows) > 2 for rows in shown)
 
 
 class Views:

@@ -75,7 +75,12 @@ def _peers(query: Query) -> list[MappedElement]:
 def _by_text(query: Query, keys: Sequence[RecordKey], choose: Chooser) -> Choice:
     peers = _peers(query)
     keyed = [element for element in peers if all(shows(key, element) for key in keys)]
-    choice = _within(query, keyed, keys[0], choose)
+    # A hit may be listed twice, as by its title and by its text. The recorded list is the one that is meant.
+    shape = dom.SHAPE[query.step.evidence.path] if query.step.evidence else None
+    listed = [element for element in keyed if dom.SHAPE[element.path] == shape and not element.inert]
+    choice = _within(query, listed or keyed, keys[0], choose)
+    if choice.reason == "not_found" and 0 < len(listed) < len(keyed):
+        choice = _within(query, keyed, keys[0], choose)
     if choice.element:
         # A namesake counts even if its button has another name, as when it is deactivated already.
         alike = in_front([e for e in keyed if records.list_of(e) == records.list_of(choice.element)])

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import threading
 import time
@@ -83,8 +84,37 @@ WAYS = {
         "tr",
         "go.onclick = async () => { rows.innerHTML = await (await post('/save/fragment', {name: n.value})).text() }",
     ),
+    "rpc_batch": (
+        "nl",
+        """go.onclick = async () => { await read(post('/rpc', [{jsonrpc: '2.0', id: 1, method: 'touch'},
+          {jsonrpc: '2.0', id: 2, method: 'contact.add', params: {name: n.value}}])); say(true) }""",
+    ),
+    "graphql_batch": (
+        "pl",
+        """go.onclick = () => read(post('/batch', [{query: 'query Me { me { id } }'},
+          {query: 'mutation Add($name: String!) { add(name: $name) { id } }', variables: {name: n.value}}]))""",
+    ),
+    "multipart_answer": (
+        "de",
+        "go.onclick = () => post('/save/parts', {name: n.value}).then((got) => got.text()).finally(() => say(true))",
+    ),
+    "streamed_lines": ("ja", "go.onclick = () => post('/save/lines', {name: n.value}).then((got) => got.text())"),
+    "large_answer": ("tr", "go.onclick = async () => { await read(post('/save/large', {name: n.value})); say(true) }"),
+    "from_worker": (
+        "ar",
+        """const line = new Worker('/worker.js'); go.onclick = () => { line.postMessage(n.value); say(true) }""",
+    ),
+    "sounds_like_analytics": ("en", "go.onclick = () => read(post('/tracking/collect/record', {name: n.value}))"),
     "get_request": ("ja", "go.onclick = async () => say((await read(fetch('/save/json?name=' + n.value))).gelukt)"),
 }
+_WORKER = """onmessage = ({data}) =>
+  fetch('/save/record', {method: 'POST', body: JSON.stringify({name: data})}).then((answer) => answer.text())"""
+_ANSWERS = ("json", "record", "job", "task", "fragment", "parts", "lines", "large")
+
+
+def _parts(status, body):
+    part = f"Content-Type: application/http\r\n\r\nHTTP/1.1 {status}\r\n\r\n{json.dumps(body)}"
+    return 200, {"Content-Type": "multipart/mixed; boundary=b1"}, f"--b1\r\n{part}\r\n--b1--\r\n"
 
 
 def _json(value, status=200):
@@ -96,7 +126,9 @@ class Saving:
         self.site, self.socket_url, self.slow_s = site, socket_url, slow_s
         self.condition, self.stored, self.flash, self.jobs = "fine", [], "", []
         site.routes |= {f"/{way}": self._page for way in WAYS}
-        site.routes |= {f"/save/{kind}": self._save for kind in ("json", "record", "job", "task", "fragment", *WAYS)}
+        site.routes |= {f"/save/{kind}": self._save for kind in (*_ANSWERS, *WAYS)}
+        site.routes |= dict.fromkeys(("/rpc", "/batch", "/tracking/collect/record"), self._save)
+        site.routes["/worker.js"] = lambda _: (200, {"Content-Type": "text/javascript"}, _WORKER)
         site.routes |= {"/api": self._graphql, "/job": self._job, "/events": self._events, "/contacts": self._list}
         site.routes |= {"/contacts/login": LOGIN, "/unread": _json({"count": 0})}
         site.routes["/updates"] = lambda _: site.closing.wait(2) or _json([])
@@ -136,8 +168,7 @@ class Saving:
             return fault
         address = urlsplit(request.path)
         kind, body = address.path.rpartition("/")[2], request.body or address.query
-        sent = json.loads(body) if body.startswith("{") else {"name": parse_qs(body)["name"][0]}
-        name = sent.get("contact", sent)["name"]
+        name = found[1] if (found := re.search(r'"name":"(.*?)"', body)) else parse_qs(body)["name"][0]
         if kind in ("job", "task"):
             self.jobs.append("laeuft")
             threading.Timer(
@@ -156,9 +187,19 @@ class Saving:
         if kind.startswith("form_"):
             return self._form(kind, f"<p>{said}</p>")
         record = {"id": len(self.stored), "name": name} if taken else {"grund": "Das geht gerade leider so"}
-        return {"json": _json({"gelukt": taken}), "record": _json(record), "fragment": (200, {}, f"<p>{said}</p>")}[
-            kind
-        ]
+        lines = "".join(json.dumps(line) + "\n" for line in ({"stand": "laeuft"}, {"gelukt": taken}))
+        return {
+            "json": _json({"gelukt": taken}),
+            "record": _json(record),
+            "fragment": (200, {}, f"<p>{said}</p>"),
+            "rpc": _json(
+                [{"id": 1, "result": True}, {"id": 2, **({"result": 7} if taken else {"error": {"code": 3}})}]
+            ),
+            "batch": _json([{"data": {"me": {"id": 1}}}, {"data": {"add": {"id": 7} if taken else None}}]),
+            "parts": _parts("201 Created" if taken else "409 Conflict", record),
+            "lines": (200, {"Content-Type": "application/x-ndjson"}, lines),
+            "large": _json({"gelukt": taken, "zustand": "x" * 400_000}),
+        }[kind]
 
     def _job(self, request):
         return _json({"stand": self.jobs[int(request.path.rpartition("=")[2]) - 1]})

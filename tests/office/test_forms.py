@@ -1,0 +1,164 @@
+"""Forms as office software makes them: they post back, look things up, and rework what is typed."""
+
+import json
+import time
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import iris
+from iris import Target
+from tests.office.desk import as_json, fields
+
+pytestmark = pytest.mark.slow
+
+SAVE = "<button onclick=\"send({}).then(() => say('It is stored'))\">Save</button>"
+
+
+def slowly(answer):
+    return lambda request: time.sleep(0.25) or answer(request)
+
+
+def test_field_that_redraws_the_form_when_left_costs_the_next_field_nothing(desk):
+    form = """<label>Order <input name=order value="{order}" onchange="redraw()"></label>
+        <label>Note <input name=note value="{note}"></label>"""
+    desk.serve(
+        f"""<form id=f>{form.format(order="", note="")}</form>{SAVE.format("all()")}<script>
+        const all = () => String(new URLSearchParams(new FormData(f)));
+        const redraw = async () => {{ f.innerHTML = await (await send(all(), '/form')).text() }}</script>""",
+        form=slowly(lambda request: (200, {}, form.format(**fields(request.body)))),
+    )
+    with desk.recording() as page:
+        with page.expect_response("**/form"):
+            desk.enter("Order", "PO-1188", then="Tab")
+        page.wait_for_selector("[value=PO-1188]")
+        desk.enter("Note", "Side gate")
+        desk.press("Save", until="It is stored")
+    assert desk.replay(order="PO-2240", note="Ring twice") == "confirmed"
+    assert desk.sent() == ["order=PO-2240&note=Ring+twice"]
+
+
+def test_save_waits_for_the_lookup_that_the_person_waited_for(desk):
+    desk.serve(
+        f"""<label>Supplier <input id=s onchange="fetch('/terms?' + value).then((got) => got.json())
+        .then((terms) => c.value = terms.currency)"></label><label>Currency <input id=c value=EUR readonly></label>
+        {SAVE.format("[s.value, c.value]")}""",
+        terms=slowly(lambda request: as_json({"currency": "CHF" if "310" in request.path else "SEK"})),
+    )
+    with desk.recording() as page:
+        desk.enter("Supplier", "S-310", then="Tab")
+        page.wait_for_function("c.value == 'CHF'")
+        desk.press("Save", until="It is stored")
+    assert desk.replay(supplier="S-572") == "confirmed"
+    assert desk.sent() == ['["S-572","SEK"]']
+
+
+def test_lists_that_post_back_are_set_in_turn(desk):
+    towns = {"North": ["Newport", "Sandby"], "South": ["Highgate", "Newport"]}
+
+    def page(request):
+        sent = fields(request.body)
+        land = sent.get("land", "")
+        lands = "".join(f"<option {'selected' * (each == land)}>{each}" for each in ("", *towns))
+        options = "".join(f"<option value={land}/{town}>{town}" for town in ("", *towns.get(land, ())))
+        return f"""<form method=post><table><tr><td>Land<td><select name=land onchange="setTimeout(() => form.submit())">
+            {lands}</select><tr><td>Town<td><select name=town>{options}</select></table>
+            <input type=submit name=go value=Save></form>{"<span>The address is stored</span>" * ("go" in sent)}"""
+
+    desk.serve(slowly(page))
+    with desk.recording() as tab:
+        with tab.expect_navigation():
+            tab.select_option("[name=land]", "North")
+        tab.select_option("[name=town]", label="Newport")
+        desk.press("Save")
+    assert desk.replay(land="South", town="Newport") == "confirmed"
+    assert fields(desk.sent("/")[-1])["town"] == "South/Newport"
+
+
+def test_fields_that_change_places_and_names_are_known_by_their_labels(desk):
+    desk.serve(f"""<div id=g></div>{SAVE.format("Object.fromEntries([...g.children].map((d) => [d.innerText.trim(), d.lastChild.value]))")}
+        <script>const code = () => Math.random().toString(36).slice(2, 7).replace(/\\d/g, 'Q');
+        g.innerHTML = ['First name', 'Last name', 'Firm name'].map((label) => [Math.random(), label]).sort().map(
+          ([, label]) => `<div><label>${{label}}</label><input id=${{code()}} name=${{code()}}></div>`).join('')</script>""")
+    with desk.recording() as page:
+        for label, text in {"First name": "Mara", "Last name": "Quill", "Firm name": "Alder Tools"}.items():
+            desk.enter(page.locator(f"label:text-is('{label}') + input"), text)
+        desk.press("Save", until="It is stored")
+    for _ in range(3):
+        assert desk.replay(first_name="Tom", last_name="Reed", firm_name="Birch") == "confirmed"
+        assert json.loads(desk.sent()[0]) == {"First name": "Tom", "Last name": "Reed", "Firm name": "Birch"}
+
+
+def test_addition_to_a_text_leaves_what_was_there(desk):
+    desk.serve(f"<label>Notes <textarea id=t>Works in sales.</textarea></label>{SAVE.format('t.value')}")
+    with desk.recording() as page:
+        page.click("#t")
+        page.keyboard.press("Control+End")
+        page.keyboard.type(" Moved to room 12.")
+        desk.press("Save", until="It is stored")
+    desk.site.routes["/"] = desk.site.routes["/"].replace("Works in sales.", "Leads purchasing.")
+    assert desk.replay(notes="On leave.") == "confirmed"
+    assert desk.sent() == ["Leads purchasing. On leave."]
+
+
+def test_typing_in_a_frame_that_a_script_wrote_is_recorded(desk):
+    desk.serve(f"""<button id=n>New</button><div id=f></div>{SAVE.format("frames[0].t.value")}<script>
+        n.onclick = () => {{ f.innerHTML = '<iframe></iframe>'; const inner = frames[0].document;
+          inner.open(); inner.write('<textarea id=t aria-label=Body></textarea>'); inner.close() }}</script>""")
+    with desk.recording() as page:
+        desk.press("New")
+        page.wait_for_timeout(500)
+        desk.enter(page.frame_locator("iframe").locator("textarea"), "Some text")
+        desk.press("Save", until="It is stored")
+    assert desk.replay(body="Other text") == "confirmed"
+    assert desk.sent() == ["Other text"]
+
+
+GERMAN = f"""<label>Betrag <input id=n onblur="value = amount().toLocaleString('de', {{minimumFractionDigits: 2}})"></label>
+    <script>const amount = () => Number(n.value.replaceAll('.', '').replace(',', '.'))</script>
+    {SAVE.format("[amount()]")}"""
+
+
+def test_amount_that_the_page_turns_into_another_is_not_sent(desk):
+    desk.serve(GERMAN)
+    with desk.recording():
+        desk.enter("Betrag", "48,20")
+        desk.press("Save", until="It is stored")
+    assert desk.replay(betrag="12.5") == "wrong_data"
+    assert desk.sent() == []
+
+
+def test_number_of_a_workbook_is_entered_as_the_field_writes_numbers(desk):
+    desk.serve(GERMAN)
+    with desk.recording():
+        desk.enter("Betrag", "48,20")
+        desk.press("Save", until="It is stored")
+    book = openpyxl.Workbook()
+    book.active.append(["Betrag"])
+    book.active.append([12.5])
+    book.save("rows.xlsx")
+    assert iris.run_rows("job", "rows.xlsx").ok
+    assert desk.sent() == ["[12.5]"]
+
+
+def test_dry_run_goes_past_a_heartbeat_to_the_jobs_own_write(desk):
+    edit = """<form method=post action=/save><label>Intro <input name=intro></label><button>Publish</button></form>
+        <script>fetch('/presence', {method: 'POST', body: 'editing=0'})</script>"""
+    desk.serve("<a href=/edit>Opening hours</a>", edit=edit)
+    with desk.recording():
+        desk.press("Opening hours", "link")
+        desk.enter("Intro", "Open daily")
+        desk.press("Publish")
+    result = desk.web.replay(desk.lesson, {"intro": "Closed"}, dry_run=True)
+    assert (result.writes[-1].body, desk.site.writes) == ("intro=Closed", [])
+
+
+def test_pdf_that_a_script_opens_in_a_tab_is_downloaded(desk):
+    pdf = b"%PDF-1.1\n1 0 obj<</Type/Catalog>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
+    show = "fetch('/bill').then((got) => got.blob()).then((blob) => window.open(URL.createObjectURL(blob)))"
+    desk.serve(
+        f'<button onclick="{show}">Bill</button>', bill=lambda _: (200, {"Content-Type": "application/pdf"}, pdf)
+    )
+    desk.web.navigate(desk.site.origin)
+    assert Path(desk.web.download(Target("button", "Bill"))).read_bytes() == pdf

@@ -1,0 +1,181 @@
+"""A job that was recorded on one record is done on the record that each run names."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import iris
+from iris.lessons.importers.chrome_recorder import import_recording
+from tests.office.desk import SCRIPT, as_json, fields, table
+
+pytestmark = pytest.mark.slow
+
+
+def test_spreadsheet_edits_the_records_that_it_names(desk):
+    courses = ["Pottery", "Chess", "Chess for two", "Choir"]
+
+    def edit(request):
+        course = courses[int(request.path.rpartition("=")[2])]
+        form = "<form method=post><label>Room <input name=room></label><button>Publish</button></form>"
+        return f"<p role=status>{course} is published.</p>" if request.command == "POST" else f"<h1>{course}</h1>{form}"
+
+    rows = [(f"<a href=/edit?id={at}>{course}</a>", "Open") for at, course in enumerate(courses)]
+    desk.serve(table(["Course", "State"], rows), edit=edit)
+    with desk.recording():
+        desk.press("Pottery", "link")
+        desk.enter("Room", "Cellar")
+        desk.press("Publish")
+    Path("rows.csv").write_text("Course,Room\nChess,Library\nChoir,Hall\n")
+    assert iris.run_rows("job", "rows.csv").ok
+    assert [each[1:] for each in desk.site.writes] == [("/edit?id=1", "room=Library"), ("/edit?id=3", "room=Hall")]
+
+
+def test_radio_and_box_take_their_values_from_the_run(desk):
+    desk.serve("""<form id=f><label>Guest <input name=guest></label><fieldset><legend>Meal</legend>
+        <label><input type=radio name=meal value=fish> Fish</label><label><input type=radio name=meal value=soup> Soup
+        </label></fieldset><label><input type=checkbox name=parking> Parking</label></form>
+        <button onclick="send(String(new URLSearchParams(new FormData(f)))).then(() => say('Booked'))">Book</button>""")
+    with desk.recording():
+        desk.enter("Guest", "Mara")
+        desk.press("Fish", "radio")
+        desk.press("Parking", "checkbox")
+        desk.press("Book", until="Booked")
+    assert desk.replay(guest="Tom", meal="Soup", parking="false") == "confirmed"
+    assert desk.replay(guest="Ida") == "confirmed"
+    assert desk.sent() == ["guest=Tom&meal=soup", "guest=Ida&meal=fish&parking=on"]
+
+
+def test_cell_of_a_grid_is_edited_in_the_row_that_was_searched_for(desk):
+    desk.serve(f"""<label>Search <input id=q></label>
+        {table(["Part", "Held", "Minimum"], [[f"<div>{c}</div>" for c in row] for row in
+                                             [("Nut", 40, 10), ("Hook", 10, 25), ("Pin", 300, 90)]])}<script>
+        q.oninput = () => [...$('tbody').rows].forEach((row) => row.hidden = !row.textContent.includes(q.value));
+        $('table').ondblclick = ({{target}}) => {{
+          const cell = target.closest('td'), box = document.body.appendChild(document.createElement('input'));
+          Object.assign(box, {{id: 'gen' + Date.now(), value: cell.textContent, style: 'position:fixed;top:90px'}});
+          box.select();
+          box.onkeydown = ({{key}}) => key != 'Enter' || (box.remove(),
+            send([cell.parentNode.cells[0].textContent, cell.cellIndex, box.value]).then(() => say('Row stored')));
+        }}</script>""")  # fmt: skip
+    with desk.recording() as page:
+        desk.enter("Search", "Nut")
+        page.locator("td").nth(2).dblclick()
+        page.keyboard.type("15\n")
+    search, amount = desk.lesson.parameters
+    assert desk.replay(**{search: "Hook", amount: "35"}) == "confirmed"
+    assert desk.sent() == ['["Hook",2,"35"]']
+
+
+def test_lookup_in_a_window_picks_the_hit_that_is_named_in_full(desk):
+    firms = {"F1": "Alder Tools", "F2": "Birch Paper Mills", "F3": "Birch Paper"}
+
+    def lookup(request):
+        sought = fields(request.path.partition("?")[2]).get("q", "\0")
+        link = "<a href=# onclick=\"opener.code.value = '{}'; window.close()\">Take</a>"
+        hits = [(link.format(code), code, name) for code, name in firms.items() if sought in name]
+        return f"<form><label>Firm <input name=q></label><button>Go</button></form>{table(['', 'Code', 'Firm'], hits)}"
+
+    home = """<input type=hidden id=code><button onclick="window.open('/lookup', 'w', 'width=600')">Look up</button>
+        <label>Sum <input id=n></label>
+        <button onclick="send([code.value, n.value]).then(() => say('Bill stored'))">Save</button>"""
+    desk.serve(home, lookup=lookup)
+    with desk.recording() as page:
+        with page.expect_popup() as opened:
+            desk.press("Look up")
+        page.wait_for_timeout(1_000)
+        desk.enter("Firm", "Alder Tools", then="Enter", within=opened.value)
+        with opened.value.expect_event("close"):
+            opened.value.get_by_role("link").click(no_wait_after=True)
+        desk.enter("Sum", "1480")
+        desk.press("Save", until="Bill stored")
+    assert desk.replay(firm="Birch Paper", sum="9200") == "confirmed"
+    assert desk.sent() == ['["F3","9200"]']
+
+
+def test_new_record_is_found_on_whichever_page_it_lands(desk):
+    names = ["Ash", "Beech", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak"]
+
+    def listing(request):
+        sent, at = fields(request.body), int(request.path.partition("?")[2] or 0)
+        names[:] = sorted({*names, sent.get("name", "Ash")})
+        rows = [(n, f"<form method=post><button name=on value={n}>Enable</button></form>") for n in names[at:][:3]]
+        more = f"<a href=?{at + 3}>Next</a>" * (at + 3 < len(names))
+        return "<p role=status>It is enabled</p>" * ("on" in sent) + table(["Name", ""], rows) + more
+
+    form = "<form method=post action=/list><label>Name <input name=name></label><button>Add</button></form>"
+    desk.serve(form, list=listing)
+    with desk.recording() as page:
+        desk.enter("Name", "Hazel")
+        desk.press("Add")
+        desk.press("Next", "link")
+        page.click("[value=Hazel]")
+    for name in ("Alder", "Rowan"):
+        assert desk.replay(name=name) == "confirmed"
+        assert desk.sent("/list") == [f"name={name}", f"on={name}"]
+
+
+def test_number_that_the_site_issued_is_read_afresh_when_typed_again(desk):
+    numbers = iter(range(4500017, 4500099))
+    home = """<label>Supplier <input id=s></label><a href=/release>Approvals</a><button onclick="send(s.value, '/new')
+        .then((got) => got.json()).then(({number}) => say(`Order ${number} is open`))">Open</button>"""
+    release = """<label>Order <input id=n></label>
+        <button onclick="send(n.value).then(() => say('It is approved'))">Approve</button>"""
+    desk.serve(home, new=lambda _: as_json({"number": next(numbers)}), release=SCRIPT + release)
+    with desk.recording():
+        desk.enter("Supplier", "Alder Tools")
+        desk.press("Open", until="is open")
+        desk.press("Approvals", "link")
+        desk.enter("Order", "4500017")
+        desk.press("Approve", until="It is approved")
+    assert desk.replay(supplier="Birch Paper") == "confirmed"
+    assert desk.sent() == ["4500018"]
+
+
+def test_number_that_the_site_issued_is_read_afresh_when_clicked(desk):
+    offers = ["F-1039", "F-1040"]
+
+    def listing(_):
+        offers.append(f"F-{1039 + len(offers)}")
+        rows = [(f"<a href=/offer?{number}>{number}</a>", "Draft") for number in offers]
+        return f"<p role=status>Offer {offers[-1]} is drafted</p>{table(['Number', 'State'], rows)}"
+
+    def offer(request):
+        return "<p role=status>Offer posted</p>" if request.body else "<form method=post><button name=go>Post</button>"
+
+    form = "<form method=post action=/offers><label>Client <input name=client></label><button>Draft</button></form>"
+    desk.serve(form, offers=listing, offer=offer)
+    with desk.recording():
+        desk.enter("Client", "Alder Tools")
+        desk.press("Draft")
+        desk.press("F-1041", "link")
+        desk.press("Post")
+    assert desk.replay(client="Dogwood Inks") == "confirmed"
+    assert desk.site.writes[-1][1] == "/offer?F-1042"
+
+
+def test_lines_of_a_form_each_get_their_own_values(desk):
+    desk.serve(f"""{table(["Article", "Count", ""], [])}<button id=add>New line</button><button id=b>Save</button>
+        <script>add.onclick = () => $('tbody').insertAdjacentHTML('beforeend',
+          '<tr><td><input><td><input value=1><td><button>Remove</button>');
+        b.onclick = () => send([...document.querySelectorAll('input')].map((each) => each.value))
+          .then(() => say('Order stored'))</script>""")
+    with desk.recording() as page:
+        for line in (("Nuts", "4"), ("Hooks", "7")):
+            desk.press("New line")
+            for at, text in enumerate(line):
+                desk.enter(page.locator("tr:last-child input").nth(at), text)
+        desk.press("Save", until="Order stored")
+    others = ["Pins", "9", "Nuts", "3"]
+    assert desk.replay(**dict(zip(desk.lesson.parameters, others, strict=True))) == "confirmed"
+    assert [*map(json.loads, desk.sent())] == [others]
+
+
+def test_export_of_a_recorder_needs_no_secret_for_a_visits_own_state(desk):
+    desk.serve("<input aria-label=Find><button onclick=\"send($('input').value)\">Go</button>")
+    start = {"type": "navigate", "url": f"{desk.site.origin}/?_win.ctrl-state=9x2kq71mzp_4&loop=1182"}
+    typing = {"type": "change", "value": "ledger", "selectors": [["aria/Find"]]}
+    press = {"type": "click", "selectors": [["aria/Go"]], "offsetX": 2, "offsetY": 2}
+    desk.lesson = import_recording({"title": "job", "steps": [start, typing, press]})
+    assert desk.replay(find="payroll") == "unconfirmed"
+    assert desk.sent() == ["payroll"]
