@@ -5,8 +5,8 @@ Standard library only: the Claude Code hook runs this file too.
 
 from __future__ import annotations
 
+import codecs
 import contextlib
-import json
 import os
 import stat
 import time
@@ -14,6 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from iris.errors import UsageError
+
+# UTF-32 comes first: one of its marks begins with one of UTF-16's.
+_BYTE_ORDER_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": (codecs.BOM_UTF8,),
+}
 
 
 def find_project_dir(start: Path | None = None) -> Path:
@@ -27,15 +34,9 @@ def find_project_dir(start: Path | None = None) -> Path:
     return start
 
 
-def encoding_of(data: bytes) -> str | None:
-    """The Unicode encoding that the bytes are valid in, else "cp1252" if they read well in that, which is a guess."""
-    with contextlib.suppress(UnicodeError):
-        data.decode(unicode := json.detect_encoding(data))
-        return unicode
-    from charset_normalizer import from_bytes
-
-    # Given more to choose from, it misreads short files, valid UTF-8 among them.
-    return "cp1252" if from_bytes(data, cp_isolation=["cp1252"], threshold=0.42) else None
+def encoding_of(data: bytes, stated: str | None = None) -> str:
+    """That of the byte-order mark, else the stated one, else UTF-8. Never a guess: a wrong one garbles silently."""
+    return next((name for name, marks in _BYTE_ORDER_MARKS.items() if data.startswith(marks)), stated or "utf-8")
 
 
 @contextlib.contextmanager

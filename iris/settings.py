@@ -5,7 +5,6 @@ The policy and the secrets' origins come from the file alone, so that no caller 
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sys
@@ -17,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from iris.browser_options import BrowserOptions
 from iris.errors import UsageError
+from iris.files import encoding_of
 from iris.files import find_project_dir as find_project_dir
 from iris.model_errors import problems
 from iris.text import did_you_mean, similar
@@ -112,6 +112,8 @@ class Settings(_Table):
     tenant: str = Field("local", min_length=1)
     retention_days: float | None = Field(None, gt=0)
     mask_personal_data: bool = False
+    encoding: str | None = None
+    """Of data files that have no byte-order mark, if it is not UTF-8."""
     browser: BrowserOptions = Field(default_factory=BrowserOptions, repr=False)
     policy: Policy = Field(default_factory=Policy)
     secrets: dict[str, SecretBinding] = Field(default_factory=dict)
@@ -192,8 +194,7 @@ def _refuse_policy_variables(values: dict[str, Any], file: Path) -> None:
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
         data = file.read_bytes()
-        # Unicode alone: a policy is never read in a guessed code page.
-        return tomllib.loads(data.decode(json.detect_encoding(data)))
+        return tomllib.loads(data.decode(encoding_of(data)))
     except FileNotFoundError:
         if file.is_symlink():
             raise UsageError(f"{file} links to nothing. Fix it or remove it.", reason="bad_setting") from None

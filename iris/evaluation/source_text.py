@@ -2,33 +2,59 @@
 
 from __future__ import annotations
 
-import html
 import math
 import re
 from collections import Counter
+from html.parser import HTMLParser
 
+from iris.errors import IrisError
 from iris.evaluation.fetch import Page
 from iris.files import encoding_of
 
 _LONGEST = 12_000
 _PASSAGE = 1000
+_UNSEEN = ("script", "style", "template")
+_INSIDE_WORDS = ("a", "b", "i", "em", "strong", "span", "code")
+
+
+class _Text(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._unseen = 0
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._unseen += tag in _UNSEEN
+        self.parts.append("" if tag in _INSIDE_WORDS else " ")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unseen = max(self._unseen - (tag in _UNSEEN), 0)
+        self.parts.append("" if tag in _INSIDE_WORDS else " ")
+
+    def handle_data(self, data: str) -> None:
+        self.parts.append("" if self._unseen else data)
+
+    def unknown_decl(self, data: str) -> None:
+        self.handle_data(data.removeprefix("CDATA[") if data.startswith("CDATA[") else " ")
 
 
 def readable(page: Page) -> str:
-    declared = re.search(rb"""charset=["']?([\w-]{1,20})""", page.body[:2048])
-    stated = page.charset or (declared and declared[1].decode())
-    found = encoding_of(page.body) or "utf-8"
-    charset = found if not stated or found in ("utf-8-sig", "utf-16") else stated  # A byte-order mark outranks all.
+    """Raises IrisError for a page that is not in the encoding it states, or cannot be parsed."""
+    declared = re.search(rb"""(?:charset|encoding)=["']?([\w-]{1,20})""", page.body[:2048])
+    encoding = encoding_of(page.body, page.charset or (declared[1].decode() if declared else None))
     try:
-        text = page.body.decode(charset, errors="replace")
+        text = page.body.decode(encoding)
     except (LookupError, ValueError):
-        text = page.body.decode(errors="replace")
+        raise IrisError(f"The source cannot be read as {encoding[:30]} text.", reason="not_text") from None
     if page.content_type.endswith(("html", "xml")):
-        text = re.sub(r"(?is)<!--.*?(?:-->|\Z)|<(script|style|template)\b.*?(?:</\1|\Z)[^<>]*>?", " ", text)
-        text = re.sub(r"(?i)</?(?:a|b|i|em|strong|span|code)\b[^<>]*>", "", text)
-        # A decimal reference of thousands of digits would make int() raise.
-        text = html.unescape(re.sub(r"<[a-zA-Z/!?][^<>]*>|&#\d{9,}", " ", text))
-    return " ".join(text.lstrip("\ufeff").split())
+        parser = _Text()
+        try:
+            # Not closed, which takes quadratic time on unfinished tags. The added tag flushes the last text instead.
+            parser.feed(f"{text}<br>")
+        except (AssertionError, ValueError):  # A damaged declaration, or a reference of thousands of digits.
+            raise IrisError("The source's markup cannot be parsed.", reason="not_text") from None
+        text = "".join(parser.parts)
+    return " ".join(text.split())
 
 
 def excerpt(text: str, claim: str) -> str:

@@ -60,9 +60,9 @@ def _fetch_all(urls: set[str], guard: Guard | Problem) -> dict[str, tuple[Page, 
             return guard
         try:
             page = fetch(url, guard)
+            text = source_text.readable(page)
         except IrisError as error:
             return Problem(kind=error.reason, message=str(error))
-        text = source_text.readable(page)
         return (page, text) if text else Problem(kind="not_text", message="The source has no text without scripts.")
 
     with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:

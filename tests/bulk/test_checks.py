@@ -160,9 +160,3 @@ def test_a_worker_keeps_to_its_own_policy_and_the_job_s():
     for host in ("own", "job"):
         with pytest.raises(Exception, match="is bound to"):
             rules.check_secret("key", f"https://{host}.example/", from_environment=True)
-
-
-def test_a_guessed_encoding_is_named_with_a_sample_that_holds_no_secret():
-    Path("rows.csv").write_bytes("name,password\nAnn,süß-geheim\nJosé,çava-1234\n".encode("cp1252"))
-    rows = CheckedRows(Table("rows.csv", ["name", "password"]), SIGN_UP, {}, load_settings())
-    assert rows.notes == ['The data is read as Windows-1252, so row 3 has "José". Use --encoding if that is wrong.']

@@ -31,7 +31,7 @@ def workbook(*sheets):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32")),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         f"```csv\n{CLEAN}```\n",
@@ -93,6 +93,17 @@ def test_json_values_keep_their_spelling():
         (1234.5, "#,##0.00\\ [$€-407]", "1234.50"),
         (5551234, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "555-1234"),
         (2125551234, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(212) 555-1234"),
+        (12.5, '"R$" #,##0.00', "12.50"),
+        (12.5, '#,##0.00\\ "zł"', "12.50"),
+        (12.5, "#,##0.00\\ \\K\\č", "12.50"),
+        (-12.5, '"CHF"\\ #,##0.00', "-12.50"),
+        (12.5, '_-* #,##0.00\\ "kr."_-', "12.50"),
+        (1200, '#,##0"円"', "1200"),
+        (1250000, '$0.0,,"M"', "1250000"),
+        (5, '"R"0', "R5"),
+        (5, '0 "€/h"', "5 €/h"),
+        (45356, '[$-411]ggge"年"', "2024-03-05"),
+        ("a_x0009_b", "General", "a\tb"),
         (1200, "0.00E+00", "1200"),
         ("7", '"ID-"@', "ID-7"),
         (datetime.datetime(2024, 2, 1), 'd"th" mmmm', "2024-02-01"),
@@ -115,31 +126,37 @@ def test_two_sheets_that_fit_are_a_question():
     assert read_rows("rows.xlsx", ["name"], sheet="june") == [{"name": "Bo"}]
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Мария", "cp1251"), ("山田太郎", "cp932")])
-def test_another_code_page_is_refused_until_it_is_named(text, encoding):
-    path = saved(f"name\n{text}\n".encode(encoding))
-    with pytest.raises(UsageError, match=r"line 2 .*--encoding"):
+CODE_PAGES = {
+    "cp1250": "Michał Wałęsa",
+    "cp1251": "Мария",
+    "cp1252": "O’Brien – 5 €",
+    "cp1254": "Işık Doğan",
+    "cp932": "山田太郎",
+    "mac_roman": "José Müller",
+}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("encoding", "text"), CODE_PAGES.items())
+def test_a_code_page_is_refused_by_its_line_until_it_is_named(text, encoding, newline):
+    path = saved(newline.join(["name", "Ann", text]).encode(encoding))
+    with pytest.raises(UsageError, match=r"line 3 .*--encoding"):
         read_rows(path)
-    assert read_rows(path, encoding=encoding) == [{"name": text}]
+    assert read_rows(path, encoding=encoding)[1] == {"name": text}
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Michał Wałęsa", "cp1250"), ("José", "mac_roman"), ("Işık", "cp1254")])
-def test_a_code_page_that_passes_for_western_is_named_as_a_guess(text, encoding, caplog):
-    path = saved(f"name\n{text}\n".encode(encoding))
-    assert read_rows(path, encoding=encoding) == [{"name": text}] and not caplog.text
-    read_rows(path)
-    assert "is read as Windows-1252" in caplog.text
+def test_a_byte_order_mark_outranks_the_flag_and_the_flag_the_setting():
+    Path("iris.toml").write_text('encoding = "cp1250"')
+    for actual, stated in (("cp1250", None), ("utf-8", "utf-8"), ("utf-8-sig", None), ("utf-16", "cp1252")):
+        assert read_rows(saved("name\nŁódź".encode(actual)), encoding=stated) == [{"name": "Łódź"}]
+    with pytest.raises(UsageError, match='no encoding "polish"'):
+        read_rows(saved("name\nAnn"), encoding="polish")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["Größe 5 €a", "ÉÈÀÇÑ", "😀😀 ★☆", "$%^&*(){}§§§", "山田太郎", "“a” – ½ £5"])
 def test_unicode_is_read_however_odd_its_text(text, encoding):
     assert read_rows(saved(f"name\n{text}\n".encode(encoding))) == [{"name": text}]
-
-
-@pytest.mark.parametrize("text", ["Größe", "ação", "O’Brien – 5 €", "äöüß", "12 m²", "£25"])
-def test_western_windows_text_needs_no_option(text):
-    assert read_rows(saved(f"name\n{text}\n".encode("cp1252"))) == [{"name": text}]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +171,8 @@ def test_western_windows_text_needs_no_option(text):
         ('{"name": "Ann"}\n{"name": }\n', "row 2: it is not JSON"),
         ('{"name": "Ann"}\n[1]\n', "row 2: it is not an object"),
         ('{"name": "Ann", "name": "Bo"}\n', 'row 1: it has the key "name" twice'),
-        ("name\nJosé\n".encode() + "Zoë\n".encode("cp1252"), "line 2 is UTF-8 and line 3 is not"),
+        ("name\nJosé\n".encode() + "Zoë\n".encode("cp1252"), "line 3 is not utf-8 text"),
+        ("name\nAnn\n".encode("utf-16-le"), "--encoding utf-16-le"),
         (b"\xd0\xcf\x11\xe0 and so on", "old .xls workbook"),
         (b"PK\x03\x04 cut short", "not a readable xlsx workbook"),
     ],

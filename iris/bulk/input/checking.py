@@ -25,7 +25,7 @@ from iris.page.redaction import masked_url
 from iris.policy.rules import Rules
 from iris.runtime import addresses
 from iris.settings import Settings
-from iris.text import counted, quoted, similar
+from iris.text import counted, similar
 
 Duplicates = Literal["run", "skip", "refuse"]
 
@@ -203,18 +203,7 @@ class CheckedRows:
         if twin_count and self._duplicates == "run":
             others = f", and {twin_count - 1} more rows repeat others" * (twin_count > 1)
             self.notes.append(f"In the data, {first_twin}{others}. Each is run; --duplicates skip runs only the first.")
-        if self._table.guessed:
-            self.notes.append(f"The data is read as Windows-1252{self._sample()}. Use --encoding if that is wrong.")
         self.digest = f"{total:x}"
-
-    def _sample(self) -> str:
-        """The first row in which the encoding shows, without its secrets."""
-        for row in self._table:
-            masker = self._masker(row)
-            cells = (cell for column, cell in row.cells.items() if column not in self.secret_columns)
-            if shown := ", ".join(_without_secrets(cell, masker) for cell in cells if not cell.isascii()):
-                return f", so row {row.number} has {quoted(shown, 120)}"
-        return ""
 
     def _masker(self, row: Row) -> Masker:
         masker = Masker()

@@ -9,12 +9,18 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from iris.bulk.input.number_formats import shown_number, shown_text
+from iris.cell_values import DateText
 from iris.errors import UsageError
 
 UNCALCULATED = "#UNCALCULATED!"
 """Stands for a formula whose result was not saved, as by a program that writes workbooks and cannot calculate."""
+# Built-in East Asian and Thai dates and times (ECMA-376 part 1, 18.8.30). A file names them by number alone.
+_REGIONAL_DATES = frozenset((*range(27, 37), *range(50, 59), *range(71, 82)))
+_ERA_OR_WEEKDAY = re.compile(r"g*e+|a{3,4}")
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_", re.IGNORECASE)
 
 
 @contextlib.contextmanager
@@ -42,6 +48,20 @@ def sheet_names(path: Path) -> dict[str, bool]:
         return {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
 
 
+def hidden_rows(path: Path, name: str) -> set[int]:
+    """Those that a filter, a folded group or a person has hidden."""
+    hidden, number = set(), 0
+    # openpyxl tells this only of a sheet that it has loaded whole.
+    with _workbook(path) as book, book[name]._get_source() as source:
+        for _, element in ElementTree.iterparse(source):
+            if element.tag.endswith("}row"):
+                number = int(element.get("r", number + 1))
+                if element.get("hidden") in ("1", "true") or float(element.get("ht", 1)) == 0:
+                    hidden.add(number)
+                element.clear()
+    return hidden
+
+
 def sheet_rows(path: Path, name: str) -> Iterator[tuple[int, list[str]]]:
     with _workbook(path) as values, _workbook(path, formulas=True) as formulas:
         sheets = values[name], formulas[name]
@@ -58,17 +78,30 @@ def _shown(cell: Any, source: Any) -> str:
     pattern = cell.number_format or ""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not _shows_hours(pattern):
-        return value.date().isoformat()
+    if isinstance(value, int | float) and _is_regional_date(cell):
+        from openpyxl.utils.datetime import from_excel
+
+        value = from_excel(value, cell.parent.parent.epoch)
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and "h" not in _codes(pattern):
+        value = value.date()
     if isinstance(value, datetime.datetime | datetime.time):
-        return value.isoformat(timespec="seconds" if value.second else "minutes")
+        text = value.isoformat(timespec="seconds" if value.second else "minutes")
+        return DateText(text, value) if isinstance(value, datetime.datetime) else text
+    if isinstance(value, datetime.date):
+        return DateText(value.isoformat(), value)
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
     if isinstance(value, int | float):
         return shown_number(value, pattern)
-    return shown_text(str(value).replace("_x000D_", "").strip(), pattern) if cell.data_type != "e" else str(value)
+    text = _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value)).replace("\r", "")
+    return shown_text(text.strip(), pattern) if cell.data_type != "e" else str(value)
 
 
-def _shows_hours(pattern: str) -> bool:
-    return "h" in re.sub(r'\[[^\]]*\]|"[^"]*"|\\.', "", pattern).lower()
+def _is_regional_date(cell: Any) -> bool:
+    return cell.style_array.numFmtId in _REGIONAL_DATES or bool(_ERA_OR_WEEKDAY.fullmatch(_codes(cell.number_format)))
+
+
+def _codes(pattern: str) -> str:
+    """A format without the text that it shows as it is."""
+    return re.sub(r'\[[^\]]*\]|"[^"]*"|\\.|;@', "", pattern).lower()

@@ -9,17 +9,18 @@ from __future__ import annotations
 import csv
 import itertools
 import json
-import logging
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from iris.bulk.input import sheets
+from iris.bulk.input.currencies import Amount, Currency
 from iris.errors import UsageError
 from iris.files import encoding_of
+from iris.settings import load_settings
 
 _DELIMITERS = ",;\t|"
 _HEAD_ROWS = 50
@@ -28,6 +29,7 @@ _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How exports keep a spreadsheet from
 _FENCE = re.compile(r"```\w*\s*")  # Around a table that was copied from a chat or a README.
 _TOTAL = re.compile(r"(grand|sub)?(totals?|totale|totaal|sum|summe|gesamt|somme|suma|итого|合計|合计)")
 
+HiddenRows = Literal["refuse", "skip", "run"]
 _Record = tuple[int, list[str]]
 
 
@@ -38,7 +40,12 @@ class Row(NamedTuple):
 
 
 def read_rows(
-    path: str | os.PathLike[str], names: Iterable[str] = (), *, sheet: str | None = None, encoding: str | None = None
+    path: str | os.PathLike[str],
+    names: Iterable[str] = (),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    hidden_rows: HiddenRows = "refuse",
 ) -> list[dict[str, str]]:
     """The rows of a CSV, TSV, JSON Lines or xlsx file, each as a dict from column to text. An empty cell is "".
 
@@ -46,9 +53,8 @@ def read_rows(
     lesson's parameters: they help to find the header, and a column that differs from one only in letter case, spaces
     or punctuation is given that name. Raises UsageError, naming the row, for a file that cannot be read.
     """
-    table = Table(path, names, sheet=sheet, encoding=encoding)
-    if table.guessed:
-        logging.getLogger("iris").warning("%s is read as Windows-1252. Give `encoding` if it is not.", table.path)
+    encoding = encoding or load_settings().encoding
+    table = Table(path, names, sheet=sheet, encoding=encoding, hidden_rows=hidden_rows)
     renamed = {column: name for name, column in table.column_for.items()}
     return [{renamed.get(column, column): text for column, text in row.cells.items()} for row in table]
 
@@ -68,23 +74,56 @@ class Table:
         *,
         sheet: str | None = None,
         encoding: str | None = None,
+        hidden_rows: HiddenRows = "refuse",
+        chosen: Mapping[str, str] | None = None,
+        ignored: Collection[str] = (),
     ) -> None:
-        self.path, self._names = Path(path).expanduser(), list(names)
-        self._wanted = {folded(name) for name in self._names}
+        """`chosen` gives some of the names their header. Any other takes the column of its name, unless `ignored`."""
+        if hidden_rows not in ("refuse", "skip", "run"):
+            raise UsageError(f'`hidden_rows` is "skip" or "run", not {hidden_rows!r}.', reason="bad_argument")
+        self.path, self._hidden_rows = Path(path).expanduser(), hidden_rows
+        headers = {name: name for name in names} | dict(chosen or {})
+        self._wanted = {folded(header) for header in headers.values()}
         self.encoding: str | None = None
         """None for a workbook."""
-        self.guessed = False
-        """Whether the encoding is a guess, which a person should check."""
         self.columns: list[str] = []
         self._rows: Callable[[], Iterator[Row]]
         try:
             self._open(sheet, encoding)
         except OSError as error:
             raise UsageError(f"{self.path} cannot be read: {error.strerror}.", reason="bad_data") from None
-        self.column_for = {name: column for name in self._names if (column := self._column(name))}
+        self.ignored = {self.column(header, "--ignore-column") for header in ignored}
+        found = {name: self._column(name) for name in headers if name not in (chosen or {})}
+        self.column_for = {name: column for name, column in found.items() if column and column not in self.ignored}
+        self.column_for |= {name: self.column(header, "--column") for name, header in (chosen or {}).items()}
 
     def __iter__(self) -> Iterator[Row]:
-        return self._rows()
+        return self._rows() if self.encoding else self._in_one_currency(self._rows())
+
+    def column(self, header: str, flag: str) -> str:
+        """The column that a person has named."""
+        if column := self._column(header):
+            return column
+        # With no header, the first row would be shown, and it may hold a password.
+        has = f" It has: {', '.join(self.columns[:30])}." * bool(self._wanted.intersection(map(folded, self.columns)))
+        raise UsageError(f'{flag} names "{header}", which is no column of {self.path}.{has}', reason="bad_argument")
+
+    def _in_one_currency(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """An amount is entered without its currency, so $100 and ¥100 would arrive as the same."""
+        entered = self.column_for.values() if self._wanted else self.columns
+        seen: dict[str, dict[Currency, int]] = {column: {} for column in entered}
+        for row in rows:
+            for column, firsts in seen.items():
+                if isinstance(cell := row.cells[column], Amount):
+                    for other in filter(cell.currency.differs_from, firsts):
+                        raise self._fault(
+                            f'column "{column}" is in {cell.currency} here, and in {other} in row {firsts[other]}. '
+                            "Only the number would be entered. Run one currency at a time, or format the amounts as "
+                            "plain numbers and give the currency a column of its own.",
+                            row.number,
+                        )
+                    firsts.setdefault(cell.currency, row.number)
+            yield row
 
     def _fault(self, text: str, row: int | None = None) -> UsageError:
         return UsageError(f"{self.path}, row {row}: {text}" if row else f"{self.path} {text}", reason="bad_data")
@@ -107,7 +146,7 @@ class Table:
             return self._open_workbook(sheet)
         if sheet is not None:
             raise self._fault("is not a workbook, so it has no sheets. Leave out --sheet.")
-        self.encoding = self._choose_encoding(encoding)
+        self.encoding = self._checked_encoding(encoding)
         first = next((line.strip() for line in self._lines() if line.strip()), "")
         if self.path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\{\s*"', first):
             return self._open_json(array=first.startswith("["))
@@ -117,27 +156,21 @@ class Table:
         delimiter = max(heads, key=lambda d: heads[d][0])
         self._use(heads[delimiter][1], lambda: self._delimited(delimiter, strict=True), delimiter)
 
-    def _choose_encoding(self, given: str | None) -> str:
-        """A byte-order mark outranks the encoding that was given."""
+    def _checked_encoding(self, stated: str | None) -> str:
         data = self.path.read_bytes()
-        found = encoding_of(data)
-        encoding = (found if found in ("utf-8-sig", "utf-16", "utf-32") else given or found) or "utf-8"
-        self.guessed = encoding == "cp1252" and not given
-        advice = "Save it as UTF-8, or name its encoding, as in --encoding cp1251."
+        encoding = encoding_of(data, stated)
         try:
             data.decode(encoding)
-        except LookupError:
-            raise UsageError(
-                f'There is no encoding "{given}". Try cp1250 or shift_jis.', reason="bad_argument"
+        except UnicodeDecodeError as error:
+            line = len((data[: error.start].decode(encoding, "replace") + ".").splitlines())
+            raise self._fault(
+                f"cannot be read: line {line} is not {encoding} text. Save it as UTF-8, or name its encoding: "
+                "--encoding cp1252 for Western European Windows, cp1250 for Central European, mac_roman for an old Mac."
             ) from None
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise self._fault(f"cannot be read: line {line} is not {encoding} text. {advice}") from None
-        if self.guessed:  # Joined from two files, one part would be misread whatever the guess.
-            lines = enumerate(data.decode(errors="replace").splitlines(), 1)
-            utf8 = {"\ufffd" not in line: number for number, line in reversed(list(lines)) if not line.isascii()}
-            if True in utf8:
-                raise self._fault(f"is mixed: line {utf8[True]} is UTF-8 and line {utf8[False]} is not. {advice}")
+        except (LookupError, ValueError):
+            raise UsageError(
+                f'There is no encoding "{stated}". Try cp1250 or shift_jis.', reason="bad_argument"
+            ) from None
         return encoding
 
     @property
@@ -154,7 +187,22 @@ class Table:
         fitting = [name for name, (score, header) in heads.items() if header and score[0] == best] or names[:1]
         if len(fitting) > 1 and best:
             raise self._fault(f"has rows on several sheets: {', '.join(fitting)}. Choose one with --sheet.")
-        self._use(heads[fitting[0]][1], lambda: sheets.sheet_rows(self.path, fitting[0]), None)
+        name, header = fitting[0], heads[fitting[0]][1]
+        hidden = set() if self._hidden_rows == "run" else sheets.hidden_rows(self.path, name)
+
+        def records() -> Iterator[_Record]:
+            for number, cells in sheets.sheet_rows(self.path, name):
+                if number not in hidden:
+                    yield number, cells
+                elif self._hidden_rows == "refuse" and any(cells) and header and number > header[0]:
+                    # A filter may be the choice of rows, or may have been left on by accident.
+                    raise self._fault(
+                        "it is hidden, by a filter or by hand. Pass --hidden-rows skip to run only the rows that "
+                        "show, or --hidden-rows run for all of them.",
+                        number,
+                    )
+
+        self._use(header, records, None)
 
     def _lines(self) -> Iterator[str]:
         with self.path.open(encoding=self.encoding) as file:
@@ -162,7 +210,8 @@ class Table:
             for number, line in enumerate(file, 1):
                 if "\x00" in line:
                     raise self._fault(
-                        f"has a NUL character on line {number}. Iris reads text (CSV, TSV, JSON Lines) and xlsx."
+                        f"has a NUL character on line {number}. Iris reads text (CSV, TSV, JSON Lines) and xlsx. "
+                        "For UTF-16 with no byte-order mark, pass --encoding utf-16-le or utf-16-be."
                     )
                 if (fenced or number == 1) and _FENCE.fullmatch(line):
                     fenced, line = True, "\n"
