@@ -140,12 +140,22 @@ class Database:
                         raise
                     time.sleep(0.005)
             connection.execute(f"PRAGMA busy_timeout = {int(self.timeout_s * 1000)}")
+            _make_private(self.path)
         except BaseException:
             connection.close()
             raise
         self._connection = connection
         self.opened()
         return connection
+
+
+def _make_private(database: Path) -> None:
+    """For its owner alone, also if it was made otherwise. SQLite gives later journals the database's own mode."""
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):  # There is no such journal, or the file is another user's.
+            path = os.path.realpath(database) + suffix
+            if (mode := os.stat(path).st_mode) & 0o077:
+                os.chmod(path, mode & 0o700)
 
 
 def file_uri(path: PurePath) -> str:

@@ -129,7 +129,7 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
 
 
 def write_table(out: Path, header: Sequence[str], lines: _Lines, *, windows_file: bool = False) -> None:
-    with replacing(out) as draft:
+    with replacing(out, private=True) as draft:
         _WRITERS[out.suffix.lower()](draft, header, lines, windows_file)
 
 

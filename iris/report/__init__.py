@@ -19,7 +19,7 @@ def render_trace(store: TraceStore, trace_id: str) -> str:
 
 
 def write_report(store: TraceStore, trace_id: str, path: str | os.PathLike[str]) -> Path:
-    """Write the report, making its folder if need be, and return its absolute path."""
+    """Write the report for its owner alone, making its folder if need be, and return its absolute path."""
     file = Path(path).expanduser().absolute()
-    write_atomically(file, render_trace(store, trace_id).encode())
+    write_atomically(file, render_trace(store, trace_id).encode(), private=True)
     return file

@@ -20,7 +20,7 @@ def write(database: Path, content: str) -> Path | None:
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if _is_ours(folder):
-                with replacing(file := folder / f"{os.urandom(8).hex()}.json") as draft:
+                with replacing(file := folder / f"{os.urandom(8).hex()}.json", private=True) as draft:
                     draft.write_text(content, encoding="utf-8")
                 return file
     return None
