@@ -11,9 +11,7 @@ from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserActionType
 from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement, Viewport
-from iris.matching.choice import Candidate as Candidate
-from iris.matching.choice import Choice as Choice
-from iris.matching.choice import Strategy
+from iris.matching.choice import Candidate, Strategy
 
 StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped"]
 
@@ -108,6 +106,8 @@ class RunResult(Frozen):
     """Whether every write has evidence of success: its contract, or an `assert` or `extract` after it."""
     unconfirmed: tuple[str, ...] = ()
     """The paths of the steps that lack it."""
+    contract_unmet: bool = False
+    """Whether one of those has a contract that the site's answer did not meet, and not merely none to meet."""
     trace_id: str = ""
     steps: tuple[StepResult, ...] = ()
     """One for each step of the lesson, run or not, each followed by those of the steps that ran inside it."""
@@ -123,6 +123,8 @@ class RunResult(Frozen):
     verification: Verification | None = None
     reason: str | None = None
     message: str = ""
+    retry_after_s: float | None = None
+    """How long the site asked to be left alone, if the reason is `rate_limited` or `unavailable` and it said."""
     report: str | None = None
     """The path of the HTML report, if one was written."""
 

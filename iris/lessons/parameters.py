@@ -111,6 +111,18 @@ def secret_variable(name: str, lesson: BrowserLesson | None = None) -> str:
     return "IRIS_SECRET_" + re.sub(r"\W", "_", secret_source(name, lesson)).upper()
 
 
+def may_default(lesson: BrowserLesson, name: str) -> bool:
+    """Whether a run that gives other values, and none for this one, may use its default.
+
+    What was typed in a recording is one person's data, and never stands in for another's.
+    """
+    declared = lesson.parameters.get(name)
+    if declared is None or declared.default is None:
+        return False
+    typed = (step for step in every_step(lesson) if step.evidence and step.action_type is BrowserActionType.TYPE)
+    return not (declared.default and any(name in names_in(step.action_value) for step in typed))
+
+
 def resolve_values(
     lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings, provided: Container[str] | None = None
 ) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import base64
 import contextlib
 import json
 import os
-import tempfile
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +21,7 @@ from iris.batch.results import RunResult, Scene, Verification
 from iris.batch.target import fields_of
 from iris.context import page_context
 from iris.errors import GateDenied, IrisError, ReplayError, RunDenied, UsageError
+from iris.files import write_atomically
 from iris.frozen import Frozen
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
@@ -232,16 +232,8 @@ class Session:
 
     async def save_state(self, path: str | os.PathLike[str]) -> Path:
         state, target = await self.port.storage_state(), Path(path).expanduser()
-        # The lowest version that holds it, so that an earlier Iris refuses only what it would open logged out.
-        state = {"format_version": 2 if "session_storage" in state else 1, **state}
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            # A temporary file is private to its owner, as cookies should be.
-            with tempfile.NamedTemporaryFile("w", dir=target.parent, delete=False, encoding="utf-8") as file:
-                json.dump(state, file)
-            os.replace(file.name, target)
-        except OSError as error:
-            raise IrisError(f"{target} cannot be written: {error.strerror}.", reason="file_error") from None
+        content = json.dumps({"format_version": 2, **state}).encode()
+        write_atomically(target, content, private=True, reason="file_error")
         return target
 
     async def _with_records(self, page_map: PageMap) -> PageMap:

@@ -172,7 +172,6 @@ def test_login_in_session_storage_is_saved_and_put_back_once(configured, site, s
     inner = second_site.page("<script>sessionStorage.inner ??= Math.random()</script>")
     url = site.page(f"{STAMP}<iframe src={inner}></iframe>")
     first = configured()
-    assert json.loads(first.save_state("state.json").read_text())["format_version"] == 1
     first.navigate(url)
     first.page.evaluate("sessionStorage.pass = 'member'")
     assert json.loads(first.save_state("state.json").read_text())["format_version"] == 2
