@@ -13,8 +13,10 @@ from iris.batch.results import StepResult
 from iris.bulk.intent import IntentWatch
 from iris.bulk.records import Claimed, Exposure, Instructions, Job, Question
 from iris.bulk.store import JobStore
+from iris.bulk.throttling import wait_for_site
 from iris.errors import IrisError
 from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.parameters import whole_name
 from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
 from iris.policy.rules import Approval
@@ -51,14 +53,26 @@ class Attempt:
         self.question: Question | None = None
         """Left for a person to answer once the page is closed."""
         self.refused = False
+        self.entering: dict[str, str] = {}
+        """By a step's path, the parameter that is its whole value."""
 
     def cancelled(self) -> bool:
         """A row that may have written is better finished than left in doubt."""
         return self._stopping() and not self.watch.stored
 
+    def _may_give_up(self) -> bool:
+        return self.cancelled() or (not self.watch.stored and bool(self._store.stopped(self._job)))
+
     async def before_step(self, receipt: StepResult, step: BrowserLessonStep, clock: Clock) -> None:
         opened = opened_by(receipt.action_type, receipt.value)
         await self._pace(opened.url if opened else receipt.url, clock)
+        with clock.hold():
+            # The site may ask for hours, so a stop ends this wait even for a row that has written.
+            await wait_for_site(
+                self._store, self._job, lambda: self._stopping() or bool(self._store.stopped(self._job))
+            )
+        if name := whole_name(step.action_value):
+            self.entering[receipt.path] = name
         self.watch.before_step(step)
 
     async def _pace(self, url: str, clock: Clock) -> None:
@@ -71,7 +85,7 @@ class Attempt:
             until = time.monotonic() + self._store.reserve(f"{origin} at {rate:g}", 60 / rate)
             with clock.hold():
                 while (left := until - time.monotonic()) > 0:
-                    if self.cancelled() or (not self.watch.stored and self._store.stopped(self._job)):
+                    if self._may_give_up():
                         raise IrisError("the job was stopped", reason="cancelled")
                     await asyncio.sleep(min(left, _POLL_S))
 

@@ -13,6 +13,7 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from iris.browser.early_driver import EarlyDriver
+from iris.cell_values import load_values
 from iris.errors import IrisError
 from iris.loading import uncollected
 
@@ -100,7 +101,8 @@ class _Child:
                 try:
                     self._say(idle=True)
                     while (order := await self._orders.get()) and not self._ended:
-                        await runner.run(Ticket(job, order["key"], order["claim"]), instructions, order["secrets"])
+                        ticket = Ticket(job, order["key"], order["claim"])
+                        await runner.run(ticket, instructions, load_values(order["params"]))
                         self._say(idle=True)
                 finally:
                     await runner.close()

@@ -38,6 +38,9 @@ class Database(Protocol):
 
     def isolate_tenants(self, table: str) -> None: ...
 
+    def across_tenants(self, table: str) -> contextlib.AbstractContextManager[None]:
+        """For a migration, inside its transaction."""
+
     def close(self) -> None: ...
 
 
@@ -83,6 +86,9 @@ class Sqlite(sqlite.Database):
 
     def isolate_tenants(self, table: str) -> None:
         """SQLite has no users, so the tenant in each statement is all there is."""
+
+    def across_tenants(self, table: str) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
 
 
 class Postgres:
@@ -179,6 +185,12 @@ class Postgres:
     def isolate_tenants(self, table: str) -> None:
         self.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
         self.execute(f"CREATE POLICY own_tenant ON {table} USING (tenant = current_setting('iris.tenant', true))")
+
+    @contextlib.contextmanager
+    def across_tenants(self, table: str) -> Iterator[None]:
+        self.execute(f"ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY")
+        yield  # After a failure, the rollback forces it again.
+        self.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY")
 
     def close(self) -> None:
         with self._lock:

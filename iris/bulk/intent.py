@@ -8,9 +8,10 @@ a fixed address beforehand is taken to be safe: the site has been told nothing a
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from iris.bulk.records import Exposure, Instructions
 from iris.errors import IrisError
@@ -28,9 +29,13 @@ _ASSET = re.compile(r"\.(png|jpe?g|gif|webp|avif|svg|ico|m?js|css|woff2?|mp4|web
 
 
 class IntentWatch:
-    def __init__(self, instructions: Instructions, row_names: Collection[str], intend: Callable[[], bool]) -> None:
+    def __init__(self, instructions: Instructions, row: Mapping[str, str], intend: Callable[[], bool]) -> None:
         self._lesson, self._harmless, self._intend = instructions.lesson, instructions.harmless, intend
-        self._steps, self._row_names = every_step(self._lesson), set(row_names)
+        self._steps, self._row_names = every_step(self._lesson), set(row)
+        self._values = [value for value in row.values() if value]
+        self._step_writes = False
+        self._sent: list[tuple[Request, bool]] = []
+        """Each request since the row began, and whether anything speaks for its being a write."""
         self._begun = self._has_socket = False
         self.stored = False
         self.exposure = Exposure.NONE
@@ -72,7 +77,7 @@ class IntentWatch:
         )
         if type(opened_by(step.action_type, step.action_value)) is Navigate and not (self._begun or varies or expects):
             return
-        self._begun = True
+        self._begun, self._step_writes = True, expects
         # Entering data, or anything else but a press, reaches the site only if the page chooses to send something.
         if self.stored or self._has_socket or expects or (spec.presses and not spec.enters_data):
             self._store()
@@ -84,8 +89,20 @@ class IntentWatch:
             return
         if request.writes or not self.stored:
             self._store()
+        carries_data = any(value in unquote_plus(request.url) for value in self._values)
+        self._sent.append((request, request.writes or self._step_writes or carries_data))
         sent = f"{request.method} {request.url.partition('?')[0][:200]} was sent"
         self._expose(Exposure.WRITES if request.writes else Exposure.READS, sent)
+
+    def was_turned_away(self, answered: Iterable[Request], status: int) -> bool:
+        """Whether nothing of the row can be stored, as all that may have written was refused with this status.
+
+        Once a row has shown that it writes by POST or the like, a GET with none of its data is taken for a read.
+        """
+        posts = any(request.writes for request, _ in self._sent)
+        doubtful = Counter(_name(request) for request, may_write in self._sent if may_write or not posts)
+        refused = Counter(_name(request) for request in answered if request.status == status)
+        return not (self._begun and self._has_socket) and doubtful <= refused
 
     def _expose(self, exposure: Exposure, how: str) -> None:
         if exposure > self.exposure:
@@ -96,6 +113,10 @@ class IntentWatch:
         if not self._intend():
             raise IrisError("the row was taken from this worker, which was thought lost", reason="claim_lost")
         self.stored = True
+
+
+def _name(request: Request) -> tuple[str, str]:
+    return request.method, request.url.partition("#")[0]
 
 
 def _is_asset(request: Request) -> bool:

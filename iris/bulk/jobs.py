@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -13,15 +15,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from iris.bulk.identity import RowKeys
 from iris.bulk.input.checking import Duplicates
+from iris.bulk.input.table import HiddenRows
 from iris.bulk.kept_options import NAMED, given, noting_keywords, still_fitting, to_keep
 from iris.bulk.local import LocalEngine
 from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.preparing import PathLike, Prepared, Rate, bad_argument, continued, prepare
 from iris.bulk.progress import Progress
 from iris.bulk.records import Job, JobResult, NewRow
-from iris.bulk.results_file import check_destination, write_results
+from iris.bulk.results_file import cells_in_results, check_destination
 from iris.bulk.store import JobStore, open_store
 from iris.bulk.supervision import Supervisor
+from iris.cell_values import dump_values
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import secret_names
@@ -45,6 +49,22 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+class _RowMemory:
+    """What the driver holds of each row, so that no store need. It is text, which takes a fraction of the room."""
+
+    def __init__(self) -> None:
+        self.params: dict[str, str] = {}
+        self._shown: dict[int, str] = {}
+
+    def noting(self, rows: Iterable[NewRow]) -> Iterator[NewRow]:
+        for row in rows:
+            self.params[row.key], self._shown[row.number] = dump_values(row.params), json.dumps(row.shown)
+            yield row
+
+    def cells(self, number: int) -> Mapping[str, str] | None:
+        return dict(json.loads(self._shown[number])) if number in self._shown else None
+
+
 @noting_keywords
 def run_rows(
     lesson: PathLike | BrowserLesson,
@@ -56,6 +76,8 @@ def run_rows(
     restart: bool = False,
     only_new: bool = False,
     key: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    ignore_columns: Sequence[str] = (),
     params: Mapping[str, Any] | None = None,
     setup: PathLike | BrowserLesson | None = None,
     storage_state: PathLike | dict[str, Any] | None = None,
@@ -66,6 +88,7 @@ def run_rows(
     harmless: Sequence[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
+    hidden_rows: HiddenRows = "refuse",
     approve: Callable[[Approval], bool] | None = None,
     progress: bool = False,
     job: str | None = None,
@@ -78,7 +101,7 @@ def run_rows(
     """Run a lesson for every row of a file, at most once each, and write the results to `out`.
 
     The arguments are those of `iris run --data`; other keywords are settings, such as `base_url`. Bad input raises
-    UsageError before any action. A row that fails raises nothing: see the result's `ok`.
+    UsageError before any action. A row that fails raises nothing: see the result's `ok` and `confirmed`.
     A job that is resumed keeps the options that are not given again.
     """
     named = settings.pop(NAMED)
@@ -94,15 +117,21 @@ def run_rows(
     options = {
         "workers": workers, "params": params, "setup": setup, "storage_state": storage_state, "heal": heal,
         "rate": rate, "max_failures": max_failures, "duplicates": duplicates, "harmless": harmless, "sheet": sheet,
-        "encoding": encoding, "key": key, **{each: settings.get(each) for each in SHARED_SETTINGS},
+        "encoding": encoding, "hidden_rows": hidden_rows, "key": key, "columns": columns,
+        "ignore_columns": ignore_columns, **{each: settings.get(each) for each in SHARED_SETTINGS},
     }  # fmt: skip
-    kept = still_fitting(_stored_options(name, chosen, url), Path(data).expanduser()) if resume else {}
+    kept = _stored_options(name, Path(data).expanduser(), chosen, url) if resume else {}
     said = given(options, named)
+    if only_new and "key" not in kept | said:
+        raise bad_argument(
+            "--only-new needs --key COLUMN, such as an invoice number; give it twice for two columns. Without one, a "
+            "corrected row would run again, and a new row that equals an old one would not run. Nothing ran."
+        )
     prepared, chosen, workers = _prepare(lesson, data, name, options, said, kept, settings, engine)
     naming = _arguments(prepared.job.lesson if isinstance(lesson, BrowserLesson) else lesson, data, out, job, chosen)
     prepared = replace(prepared, job=prepared.job.model_copy(update={"arguments": naming}))
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
-    shown, secrets = Progress(progress), dict[str, Mapping[str, str]]()
+    shown, memory = Progress(progress), _RowMemory()
     with contextlib.ExitStack() as stack:
         jobs = stack.enter_context(open_store(chosen, url))
         stack.enter_context(jobs.driving(prepared.job.name))
@@ -115,21 +144,27 @@ def run_rows(
             shown.note(note)
         if under_way:
             current = under_way
+            deque(memory.noting(prepared.rows.rows(current.id)), maxlen=0)
             shown.note("The job is still running on its workers, with the options that it was started with.")
         else:
-            for note in _begin(jobs, current, prepared, None if cluster else secrets, only_new=only_new):
+            for note in _begin(jobs, current, prepared, memory, shared=bool(cluster), only_new=only_new):
                 shown.note(note)
-        supervisor = Supervisor(jobs, current, out, shown)
+        supervisor = Supervisor(jobs, current, out, shown, memory.cells)
         stack.callback(shown.close)
-        with contextlib.suppress(OSError):  # The folder was found writable, so a program has the old file open.
-            write_results(jobs, current, out, running=True)
+        supervisor.write_so_far()
         try:
             with supervisor.catching_signals():
                 if cluster:
                     cluster.run(jobs, current, supervisor, workers, lost_after_s, approve)
                 else:
                     LocalEngine(
-                        jobs, current, prepared.instructions, chosen, store_url=url, secrets=secrets, approve=approve
+                        jobs,
+                        current,
+                        prepared.instructions,
+                        chosen,
+                        store_url=url,
+                        params=memory.params,
+                        approve=approve,
                     ).run(workers, supervisor.tick)
         except BaseException:
             if not cluster:  # Temporal carries on without its driver.
@@ -155,12 +190,12 @@ def _arguments(lesson: PathLike, data: PathLike, out: Path, job: str | None, set
     return source, "--data", from_project(data), *results, *(("--job", job) if job else ())
 
 
-def _stored_options(name: str, settings: Settings, url: str | None) -> dict[str, Any]:
+def _stored_options(name: str, data: Path, settings: Settings, url: str | None) -> dict[str, Any]:
     with open_store(settings, url) as store:
         if (job := store.job(name)) is None:
             return {}
-        # Iris 0.1 stored no options, but this one shows in the rows.
-        return job.options or ({"duplicates": "skip"} if store.has(job, "duplicate") else {})
+        # The oldest records have no options, but this one shows in the rows.
+        return still_fitting(job, data) or ({"duplicates": "skip"} if store.has(job, "duplicate") else {})
 
 
 def _prepare(
@@ -190,16 +225,9 @@ def _prepare(
 
 
 def _begin(
-    store: JobStore, job: Job, prepared: Prepared, secrets: dict[str, Mapping[str, str]] | None, *, only_new: bool
+    store: JobStore, job: Job, prepared: Prepared, memory: _RowMemory, *, shared: bool, only_new: bool
 ) -> list[str]:
-    """Gives notes for the caller. Secrets go into `secrets` if it is given, and so never to a disk."""
-
-    def noting_secrets(rows: Iterable[NewRow]) -> Iterator[NewRow]:
-        for row in rows:
-            if secrets is not None and row.secrets:
-                secrets[row.key] = row.secrets
-            yield row
-
+    """Gives notes for the caller. The rows' values reach the store only if it is `shared` with other machines."""
     rows, keys = prepared.rows.rows(job.id), None
     with store.transaction():
         old = store.job(job.name)
@@ -214,10 +242,10 @@ def _begin(
                     "every row would look new. Undo that change, or start a job with a new --out. Nothing ran.",
                     reason="data_changed",
                 )
-            keys = RowKeys(chain(store.rows(old), store.dropped(old)), rows, prepared.key, only_new=only_new)
+            keys = RowKeys(chain(store.rows(old), store.dropped(old)), rows, prepared.rows.key_marks, only_new=only_new)
             rows = keys.apply(prepared.rows.rows(job.id))
-        instructions = prepared.instructions if secrets is None else None
-        store.begin(job, noting_secrets(rows), instructions, may_drop=bool(keys and keys.may_drop))
+        instructions = prepared.instructions if shared else None
+        store.begin(job, memory.noting(rows), instructions, may_drop=bool(keys and keys.may_drop))
     return keys.notes if keys else []
 
 
@@ -236,8 +264,9 @@ def answer_rows(
 ) -> JobResult:
     """Give a person's word on rows of the job whose results are in `out`, by the numbers in its `row` column.
 
-    `done` and `retry` settle rows that may have written: they did, or they did not and may run again. `approve` and
-    `deny` answer rows that wait. All answers are taken or none. This runs nothing, and works while the job runs.
+    `done` and `retry` settle rows that may have written, or were set aside: the site has them, or they may run again.
+    `approve` and `deny` answer rows that wait. All answers are taken or none.
+    This runs nothing, and works while the job runs.
     """
     url, chosen, out = store_url(engine, store), caller_settings(**settings), Path(out).expanduser()
     with open_store(chosen, url) as jobs, contextlib.ExitStack() as stack:
@@ -264,7 +293,8 @@ def answer_rows(
         if engine == "temporal" and running:
             with _temporal(temporal) as cluster:
                 cluster.wake(found)
-        return Supervisor(jobs, found, out, Progress(False)).conclude(chosen.state_dir / "results", running=running)
+        supervisor = Supervisor(jobs, found, out, Progress(False), cells_in_results(found, out).get)
+        return supervisor.conclude(chosen.state_dir / "results", running=running)
 
 
 def _answer(store: JobStore, job: Job, number: int, answer: str) -> None:
@@ -272,10 +302,10 @@ def _answer(store: JobStore, job: Job, number: int, answer: str) -> None:
     if row is None:
         fault = "is not in this job"
     elif answer in ("approve", "deny"):
-        if row.question and store.answer(job, row, approve=answer == "approve"):
+        if row.question and not row.changed and store.answer(job, row, approve=answer == "approve"):
             return
         fault = "is not waiting for approval"
-    elif (row.state in ("unknown", "failed", "denied") or row.outcome.confirmed is False) and store.settle(
+    elif (row.state in ("unknown", "failed", "denied", "unconfirmed") or row.changed) and store.settle(
         job, row, done=answer == "done"
     ):
         return

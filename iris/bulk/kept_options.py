@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from iris.files import encoding_of
+from iris.bulk.input.checking import file_stamp
+from iris.bulk.records import Job
 from iris.masking import Masker, names_a_secret
 from iris.page.redaction import masked_url
 
@@ -34,14 +35,15 @@ def given(options: Mapping[str, Any], named: Collection[str]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in named and value not in (None, (), [], {})}
 
 
-def still_fitting(kept: Mapping[str, Any], data: Path) -> dict[str, Any]:
-    """Without what described the file, if it has since been saved in another way."""
-    options = dict(kept)
+def still_fitting(job: Job, data: Path) -> dict[str, Any]:
+    """Its options, without those that described the file, if that has been saved again since."""
+    options = dict(job.options)
     if data.suffix.lower() not in (".xlsx", ".xlsm"):
         options.pop("sheet", None)
     with contextlib.suppress(OSError):  # Reading its rows will say why.
-        if "encoding" in options and data.is_file() and encoding_of(data.read_bytes()) not in (None, "cp1252"):
-            del options["encoding"]
+        if file_stamp(data) != job.file_stamp:
+            options.pop("encoding", None)
+            options.pop("hidden_rows", None)
     return options
 
 

@@ -73,10 +73,10 @@ class LocalEngine:
         settings: Settings,
         *,
         store_url: str | None,
-        secrets: Mapping[str, Mapping[str, str]],
+        params: Mapping[str, str],
         approve: Callable[[Approval], object] | None,
     ) -> None:
-        self._store, self._job, self._secrets, self._approve = store, job, secrets, approve
+        self._store, self._job, self._params, self._approve = store, job, params, approve
         self._start = {
             "settings": settings.model_dump(mode="json"),
             "job": job.model_dump(mode="json"),
@@ -126,7 +126,7 @@ class LocalEngine:
             if worker.idle and self._queue:
                 key, claim = worker.row = self._queue.popleft(), os.urandom(8).hex()
                 worker.idle = False
-                worker.send(key=key, claim=claim, secrets=self._secrets.get(key))
+                worker.send(key=key, claim=claim, params=self._params[key])
         return left
 
     def _handle(self, worker: _Worker, message: dict[str, Any] | None) -> None:

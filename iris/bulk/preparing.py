@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from iris.bulk.input.checking import CheckedRows, Duplicates
-from iris.bulk.input.table import Table, folded
+from iris.bulk.input.table import HiddenRows, Table
 from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
@@ -31,7 +31,7 @@ from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.runtime import addresses
 from iris.settings import Settings
-from iris.text import quoted
+from iris.text import did_you_mean, quoted, similar
 
 PathLike = str | os.PathLike[str]
 Rate = float | str | Mapping[str, float | str] | None
@@ -45,7 +45,6 @@ class Prepared:
     job: Job
     instructions: Instructions
     rows: CheckedRows
-    key: tuple[str, ...]
 
 
 def bad_argument(message: str) -> UsageError:
@@ -68,6 +67,9 @@ def prepare(
     harmless: Sequence[str],
     sheet: str | None,
     encoding: str | None,
+    hidden_rows: HiddenRows,
+    columns: Mapping[str, str] | None,
+    ignore_columns: Sequence[str],
     key: Sequence[str],
     kept_params: Mapping[str, str],
     run_here: bool,
@@ -95,23 +97,34 @@ def prepare(
     if first:
         elsewhere = () if run_here else (parameters.secret_names(first) | settings.secrets.keys()) & set(first_names)
         parameters.resolve_values(first, {**dict.fromkeys(elsewhere, ""), **first_given}, settings)
-    table = Table(data, names, sheet=sheet, encoding=encoding)
-    rows = CheckedRows(table, lesson, given, settings, duplicates=duplicates, run_here=run_here)
+    for unknown in sorted((columns or {}).keys() - set(names)):
+        hint = did_you_mean(similar(unknown, names), quoted) or f"It takes: {', '.join(names)}."
+        raise UsageError(
+            f"--column names {quoted(unknown)}, which is no parameter of {quoted(lesson.name)}. {hint}",
+            reason="unknown_parameter",
+        )
+    table = Table(
+        data,
+        names,
+        sheet=sheet,
+        encoding=encoding or settings.encoding,
+        hidden_rows=hidden_rows,
+        chosen=columns,
+        ignored=_several(ignore_columns),
+    )
+    rows = CheckedRows(table, lesson, given, settings, duplicates=duplicates, key=_several(key), run_here=run_here)
     if first:
         check_own_passwords(lesson, first, rows.columns.keys(), given.keys())
-    key = (key,) if isinstance(key, str) else tuple(key)
-    for column in key:
-        if folded(column) not in map(folded, table.columns) or folded(column) in map(folded, rows.secret_columns):
-            raise bad_argument(f"--key names a column that holds no secret, and {quoted(column)} is not one.")
     instructions = Instructions(
         lesson=lesson,
         called=called,
         params=given,
+        column_values=rows.column_values(),
         setup=first,
         setup_params=first_given,
         storage_state=_login_state(storage_state),
         heal=heal != "off",
-        harmless=(harmless,) if isinstance(harmless, str) else tuple(harmless),
+        harmless=_several(harmless),
         rates=_rates(rate),
         approval_wait_s=0 if run_here else _APPROVAL_WAIT_S,
         policy=settings.policy,
@@ -130,13 +143,20 @@ def prepare(
         base_url=base_url and masked_url(base_url, Masker()).rstrip("/"),
         lesson_digest=hashlib.sha256(json.dumps(shown).encode()).hexdigest(),
         data_digest=rows.digest,
-        columns=tuple(table.columns),
+        file_stamp=rows.stamp,
+        columns=tuple(rows.shown_columns),
+        column_for=rows.columns,
+        suspect_columns=tuple(rows.suspect_columns),
         outputs=tuple(outputs_of(every_step(lesson), called)),
         max_failures=max_failures,
         parameters=tuple(sorted(rows.columns)),
         windows_file=table.encoding != "utf-8",
     )
-    return Prepared(job, instructions, rows, key)
+    return Prepared(job, instructions, rows)
+
+
+def _several(texts: Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def _with_secrets_of_calls(lesson: BrowserLesson, called: Mapping[str, BrowserLesson]) -> BrowserLesson:

@@ -34,7 +34,7 @@ class Progress:
             return
         total = sum(counts.values())
         over = total - counts.get("pending", 0) - counts.get("running", 0) - counts.get("waiting", 0)
-        kinds: tuple[State, ...] = ("done", "failed", "unknown", "waiting")
+        kinds: tuple[State, ...] = ("done", "unconfirmed", "failed", "unknown", "waiting")
         detail = ", ".join(f"{counts[state]} {state}" for state in kinds if counts.get(state))
         if sys.stderr.isatty():
             if self._bar is None:

@@ -6,15 +6,15 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 
 from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserLesson
 from iris.policy.rules import Approval
 from iris.settings import Policy
 
-State = Literal["pending", "running", "waiting", "done", "failed", "unknown", "duplicate", "denied"]
-Status = Literal["done", "failed", "unknown", "skipped"]
+State = Literal["pending", "running", "waiting", "done", "unconfirmed", "failed", "unknown", "duplicate", "denied"]
+Status = Literal["done", "unconfirmed", "failed", "unknown", "skipped"]
 
 
 class Exposure(IntEnum):
@@ -38,12 +38,18 @@ class Job(Frozen):
     base_url: str | None = None
     lesson_digest: str = ""
     data_digest: str = ""
+    file_stamp: tuple[int, int] | None = None
+    """The data file's size and time of change."""
     columns: tuple[str, ...] = ()
+    """Those of the data that the results repeat."""
+    column_for: dict[str, str] = Field(default_factory=dict)
+    suspect_columns: tuple[str, ...] = ()
+    """Their cells look like secrets. They are masked unless a run has entered them into an ordinary field."""
     outputs: tuple[str, ...] = ()
     max_failures: int = 0
     windows_file: bool = False
     parameters: tuple[str, ...] | None = None
-    """Those that columns fill, and that its rows' keys are therefore made of. Iris 0.1 did not store them."""
+    """Those that columns fill, and that its rows' keys are therefore made of. An old record may lack them."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The arguments of `run_rows` that a resumption keeps."""
     arguments: tuple[str, ...] = ()
@@ -53,9 +59,11 @@ class Job(Frozen):
 class Instructions(Frozen):
     """What a worker needs for every row. It may hold secrets, so it is kept only while a run lasts."""
 
-    format_version: int = 1
+    format_version: int = 2
     lesson: BrowserLesson
     params: dict[str, str] = Field(default_factory=dict)
+    column_values: dict[str, str] = Field(default_factory=dict)
+    """All rows' values, joined, for each parameter that is secret or may turn out so."""
     called: dict[str, BrowserLesson] = Field(default_factory=dict)
     """The lessons that it and the set-up lesson call."""
     setup: BrowserLesson | None = None
@@ -78,14 +86,19 @@ class NewRow(Frozen):
     """Comes from the row's values and not from its place, so a file may be sorted or added to between runs."""
     number: int
     cells: dict[str, str]
-    """With secrets masked."""
-    params: dict[str, str]
-    secrets: dict[str, str] = Field(default_factory=dict)
+    """Those that the store keeps: the key's."""
+    marks: dict[str, str] = Field(default_factory=dict)
+    params: SkipValidation[dict[str, str]]
+    """Any may be a secret, so they are kept only while a run lasts. Validation would make a `NumberText` plain."""
+    shown: dict[str, str] = Field(default_factory=dict)
+    """The cells for the results file, with secrets masked. They are never stored."""
     duplicate_of: int | None = None
+    changed: bool = False
+    """It has run with other values, and is set aside until a person settles it."""
 
 
 class Claimed(Frozen):
-    params: dict[str, str]
+    params: SkipValidation[dict[str, str]]
     approved: tuple[str, ...]
 
 
@@ -103,9 +116,11 @@ class Outcome(Frozen):
     trace_id: str = ""
     worker: str = ""
     confirmed: bool | None = None
-    """None for a row that is not done, or was done before this was kept."""
+    """None for a row that did not reach its end, or did so before this was kept."""
     secret_params: tuple[str, ...] = ()
-    """Those that turned out to be typed into a password field."""
+    """Those that the run treated as secrets, as it does whatever is typed into a password field."""
+    entered: dict[str, str] = Field(default_factory=dict)
+    """The row's values that the run used openly."""
 
 
 class StoredRow(Frozen):
@@ -117,6 +132,13 @@ class StoredRow(Frozen):
     exposure: Exposure
     outcome: Outcome
     question: Question | None
+    marks: dict[str, str]
+    changed: bool
+
+    @property
+    def spent(self) -> bool:
+        """Whether it has run to its end, or may have written."""
+        return self.state in ("done", "unconfirmed") or bool(self.exposure)
 
 
 class JobResult(Frozen):
@@ -126,16 +148,22 @@ class JobResult(Frozen):
     job: str
     out: Path
     ok: bool
-    """Every row is done, or was left out on purpose."""
+    """Every row ran to its end, or was left out on purpose."""
+    confirmed: bool = False
+    """It is `ok`, and no row is unconfirmed."""
     total: int
     done: int
     failed: int
     unknown: int
     skipped: int
     unconfirmed: int = 0
-    """How many of the done rows have no evidence that their writes succeeded."""
+    """How many rows ran to their end with no evidence that their writes succeeded. They are not among the done."""
+    to_check: tuple[int, ...] = ()
+    """Those rows."""
+    set_aside: tuple[int, ...] = ()
+    """Rows that have run, and have other values now. They count as skipped."""
     to_settle: tuple[int, ...] = ()
-    """Rows that may have written and are not known to be done. They run again only if a person says so."""
+    """Failed and unknown rows that may have written. They run again only if a person says so."""
     to_approve: dict[int, str] = Field(default_factory=dict)
     """The question that each waiting row asks."""
     first_failure: str = ""

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import json
 import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from iris.bulk.input.table import folded
+from iris.bulk.input.table import Table, folded
 from iris.bulk.records import Job, JobResult, Outcome, Question, Status, StoredRow
 from iris.bulk.store import JobStore
 from iris.errors import UsageError
@@ -23,12 +24,21 @@ _TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker"
 _FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])|(?<=[;\t])(?=\s*[=@]|[+-]\w*[(|])")
 _NUMBER = re.compile(r"-\d+([.,]\d+)*")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SHORTEST_SECRET = 4
 _MOST_SHEET_ROWS = 1_048_575
 MOST_CELL_CHARACTERS = 32_767
 
 _NOT_REACHED = Outcome(reason="not_run", message="It has not run. --resume runs it.")
 _UNDER_WAY = Outcome(reason="job_running", message="The job was still going. --resume brings this file up to date.")
 
+CHANGED = Outcome(
+    reason="data_changed",
+    message="It has run with other values, and is set aside. Once the site is right, give --mark-done for it. "
+    "--retry would write it a second time, with the new values.",
+)
+
+Cells = Callable[[int], Mapping[str, str] | None]
+"""The data's cells in the row of that number. The store does not have them."""
 _Lines = Iterable[Sequence[Any]]
 
 
@@ -60,7 +70,9 @@ def wording(question: Question) -> str:
 
 
 def _status(row: StoredRow, *, running: bool) -> tuple[Status, Outcome]:
-    if row.state in ("done", "failed", "unknown"):
+    if row.changed:
+        return "skipped", CHANGED
+    if row.state in ("done", "unconfirmed", "failed", "unknown"):
         return row.state, row.outcome
     if row.question:
         asked = row.outcome.model_copy(update={"reason": "needs_approval", "message": wording(row.question)})
@@ -71,31 +83,68 @@ def _status(row: StoredRow, *, running: bool) -> tuple[Status, Outcome]:
     return "skipped", row.outcome
 
 
-def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False) -> JobResult:
+def known_cells(job: Job, row: StoredRow, secret_params: set[str]) -> dict[str, str]:
+    """What the store itself can show of a row: its key, and the values that its run used openly."""
+    entered = {} if row.changed else row.outcome.entered
+    cells = row.cells | {job.column_for.get(name, name): value for name, value in entered.items()}
+    return _masked(cells, _columns_of(job, secret_params))
+
+
+def _columns_of(job: Job, names: Iterable[str]) -> set[str]:
+    return {folded(job.column_for.get(name, name)) for name in names}
+
+
+def _masked(cells: Mapping[str, str], hidden: set[str]) -> dict[str, str]:
+    """With the `hidden` columns masked, and whatever another cell repeats of them."""
+    shown = {column: MASK if cell and folded(column) in hidden else cell for column, cell in cells.items()}
+    for secret in (cell for column, cell in cells.items() if shown[column] != cell and len(cell) >= _SHORTEST_SECRET):
+        shown = {column: cell.replace(secret, MASK) for column, cell in shown.items()}
+    return shown
+
+
+def _input_titles(job: Job, taken: set[str]) -> list[str]:
+    return [_free(column, "input", taken) for column in job.columns]
+
+
+def cells_in_results(job: Job, out: Path) -> dict[int, dict[str, str]]:
+    """The data's cells as an earlier results file has them, for whoever writes it again without the data."""
+    titles = dict(zip(job.columns, _input_titles(job, {"status", *_TAIL}), strict=True))
+    with contextlib.suppress(UsageError, KeyError, ValueError):  # It is gone or was edited: the store has the rest.
+        rows = (row.cells for row in Table(out, _TAIL, hidden_rows="run"))
+        return {int(row["row"]): {column: row.get(title, "") for column, title in titles.items()} for row in rows}
+    return {}
+
+
+def write_results(
+    store: JobStore, job: Job, out: Path, cells: Cells = lambda _: None, *, running: bool = False
+) -> JobResult:
     """Raises OSError if the file cannot be written."""
-    outputs, hidden = dict.fromkeys(job.outputs), set[str]()
+    outputs, open_params, secret_params = dict.fromkeys(job.outputs), set[str](), store.secret_params(job)
     for row in store.rows(job):
         outputs |= dict.fromkeys(row.outcome.outputs)
-        hidden.update(map(folded, row.outcome.secret_params))
+        open_params.update(row.outcome.entered)
+    suspect = set(map(folded, job.suspect_columns)) - _columns_of(job, open_params)
+    hidden = suspect | _columns_of(job, secret_params)
     taken = {"status", *_TAIL}
-    inputs = [_free(column, "input", taken) for column in job.columns]
+    inputs = _input_titles(job, taken)
     header = [*inputs, "status", *(_free(name, "output", taken) for name in outputs), *_TAIL]
     counts: Counter[str] = Counter()
-    unconfirmed: list[int] = []
+    unconfirmed, set_aside = list[int](), list[int]()
     to_settle, to_approve, failures = list[int](), dict[int, str](), list[str]()
 
     def lines() -> Iterator[list[Any]]:
         for row in store.rows(job):
             status, outcome = _status(row, running=running)
             counts[status] += 1
-            unconfirmed.extend([row.number] * (status == "done" and outcome.confirmed is False))
-            counts["left out"] += row.state in ("duplicate", "denied")
-            if row.state in ("failed", "unknown"):
+            unconfirmed.extend([row.number] * (status == "unconfirmed"))
+            set_aside.extend([row.number] * row.changed)
+            counts["left out"] += row.state in ("duplicate", "denied") and not row.changed
+            if row.state in ("failed", "unknown") and not row.changed:
                 to_settle.extend([row.number] * bool(row.exposure))
                 failures.extend([f"Row {row.number}: {outcome.message}"] * (not failures))
-            if row.question:
+            if row.question and not row.changed:
                 to_approve[row.number] = outcome.message
-            cells = (MASK if cell and folded(column) in hidden else cell for column, cell in row.cells.items())
+            shown = _masked(cells(row.number) or known_cells(job, row, secret_params), hidden)
             wrote = "yes" if row.exposure or status == "unknown" else "no"
             tail = (
                 wrote,
@@ -107,20 +156,25 @@ def write_results(store: JobStore, job: Job, out: Path, *, running: bool = False
                 row.number,
                 {True: "yes", False: "no", None: ""}[outcome.confirmed],
             )
-            yield [*cells, status, *(outcome.outputs.get(name) for name in outputs), *tail]
+            data = (shown.get(column, "") for column in job.columns)
+            yield [*data, status, *(outcome.outputs.get(name) for name in outputs), *tail]
 
     write_table(out, header, lines(), windows_file=job.windows_file)
     total = counts.total() - counts["left out"]
+    ok = counts["done"] + counts["unconfirmed"] + counts["left out"] == total
     return JobResult(
         job=job.name,
         out=out,
-        ok=counts["done"] + counts["left out"] == total,
+        ok=ok,
+        confirmed=ok and not unconfirmed,
         total=total,
         done=counts["done"],
         failed=counts["failed"],
         unknown=counts["unknown"],
         skipped=counts["skipped"],
         unconfirmed=len(unconfirmed),
+        to_check=tuple(unconfirmed),
+        set_aside=tuple(set_aside),
         to_settle=tuple(to_settle),
         to_approve=to_approve,
         first_failure="".join(failures),

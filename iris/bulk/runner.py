@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import socket
+import itertools
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from iris.batch.results import RunResult, distinct_heals
+from iris.batch.results import RunResult
 from iris.browser.drivers import AsyncDriver
 from iris.bulk.attempt import Ask, Attempt, Ticket
 from iris.bulk.contexts import Contexts, LoginState
+from iris.bulk.job_secrets import RowTraces
 from iris.bulk.policies import settings_for
-from iris.bulk.records import Claimed, Exposure, Instructions, Outcome, State
+from iris.bulk.records import Claimed, Exposure, Instructions, State
+from iris.bulk.row_outcome import outcome_of
 from iris.bulk.store import JobStore
+from iris.bulk.throttling import MOST_TRIES, wait_asked, wait_for_site
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
 from iris.outcomes.tracking import SIGNED_OUT
+from iris.page.survey import Focus
 from iris.policy.rules import Approval
 from iris.port import Port
 from iris.remedies import BULK
@@ -25,10 +28,10 @@ from iris.runtime.options import Options
 from iris.runtime.session import Session
 from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
-from iris.traces.store import TraceStore
 from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
+_STATUS: Mapping[str | None, int] = {"rate_limited": 429, "unavailable": 503}
 _KEPT_LOGINS = 16
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
@@ -63,6 +66,21 @@ class _Login:
         return False
 
 
+class _RowSession(Session):
+    traces: RowTraces
+
+    async def keep_scene(self, trace_id: str) -> None:
+        """The picture covers the secrets that the masker knows, so it learns those of other rows on this page."""
+        if self.traces.secrets.any:
+            for secret in self.traces.secrets.found_in((await self.map(focus=Focus(brief=False))).model_dump()):
+                self.masker.add(secret)
+        await super().keep_scene(trace_id)
+
+    async def report(self, result: RunResult) -> str | None:
+        """None for a row that was turned away: the other workers must hear of that before they send more."""
+        return await super().report(result) if wait_asked(result, 1) is None else None
+
+
 class RowRunner:
     """One browser, and one row at a time."""
 
@@ -76,9 +94,11 @@ class RowRunner:
     ) -> None:
         self._store, self._settings, self._go_ahead, self._ask = store, settings, go_ahead, ask
         self._contexts = Contexts(settings, self._new_session, driver)
-        self._traces = TraceStore.from_settings(settings)
+        self._traces = RowTraces(settings)
         self._sentinel = go_ahead.sentinel()
         self._logins: dict[str, _Login] = {}
+        self._renewed_for: Ticket | None = None
+        """The last row for which a lapsed login was made again. Once is enough for any."""
         self.stopping = False
         """Set to have a row that has not written put back."""
 
@@ -87,30 +107,35 @@ class RowRunner:
         self._sentinel.close()
         self._traces.close()
 
-    async def run(self, ticket: Ticket, instructions: Instructions, secrets: Mapping[str, str] | None = None) -> None:
-        """Does nothing if the row is not there to be claimed. If this raises, the caller must abandon the row."""
+    async def run(self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str] | None = None) -> None:
+        """Does nothing if the row is not there to be claimed. If this raises, the caller must abandon the row.
+
+        `params` are the row's values, where the store does not have them.
+        """
         job, row = ticket.job, (ticket.job, ticket.key, ticket.claim)
         claimed = self._store.claim(*row)
         if claimed is None:
             return
-        claimed = claimed.model_copy(update={"params": {**claimed.params, **(secrets or {})}})
+        claimed = claimed.model_copy(update={"params": {**claimed.params, **(params or {})}})
         settings = settings_for(self._settings, instructions)
         try:
-            for last_try in (False, True):
+            for tries in itertools.count(1):
+                await wait_for_site(self._store, job, lambda: self.stopping or bool(self._store.stopped(job)))
                 login = self._logins.get(job.run) or await self._log_in(job.run, instructions, settings)
-                if await self._attempt(ticket, instructions, claimed, settings, login, last_try=last_try):
+                if await self._attempt(ticket, instructions, claimed, settings, login, tries):
                     return
         except IrisError as error:
             if error.reason == "job_store_failed":
                 raise
             if error.reason in _CRASHES:
                 await self._contexts.close()
-            else:  # Every row would meet the same, and trying a wrong password again could lock the account.
+            elif error.reason != "cancelled":
+                # Every row would meet the same, and trying a wrong password again could lock the account.
                 self._store.stop(job, str(error))
             self._store.abandon(*row)
 
     def _new_session(self, port: Port, settings: Settings) -> Session:
-        return Session(port, settings, sentinel=self._sentinel, traces=self._traces)
+        return _RowSession(port, settings, sentinel=self._sentinel, traces=self._traces)
 
     async def _approve(self, approval: Approval) -> bool:
         """For the set-up lesson, which has no row to keep a question with."""
@@ -147,20 +172,24 @@ class RowRunner:
         claimed: Claimed,
         settings: Settings,
         login: _Login,
-        *,
-        last_try: bool,
+        tries: int,
     ) -> bool:
-        """False if the row should be tried again after a new login."""
+        """False if the row should be tried again, after a new login or the wait that the site asked for."""
         store, row = self._store, (ticket.job, ticket.key, ticket.claim)
         attempt = Attempt(store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
         session = await self._contexts.take(login.state, settings)
         session.enforcer.approve = attempt.approve
+        secret = parameters.secret_names(instructions.lesson, settings.secrets) | store.secret_params(ticket.job)
+        self._traces.secrets.begin_row(instructions.column_values, secret, claimed.params, session.masker)
         try:
             result, turned_away = await self._play(session, attempt, instructions, claimed)
         except BaseException:
             await session.close()
             raise
-        outcome, watch = _outcome(result, session, instructions, claimed), attempt.watch
+        if (wait_s := wait_asked(result, tries)) is not None:
+            store.hold(ticket.job, wait_s)
+        outcome = outcome_of(result, session.masker, claimed.params, instructions.params, attempt.entering)
+        outcome, watch = self._traces.secrets.without(outcome), attempt.watch
         if login.was_renewed(result):
             self._logins.pop(ticket.job.run, None)
         if not result.confirmed and not turned_away and (turned_away := await login.turned_away(session, instructions)):
@@ -168,8 +197,10 @@ class RowRunner:
                 update={"reason": "verification_failed", "message": _SENT_TO_LOG_IN, "confirmed": None}
             )
         elif result.ok:
-            store.finish(*row, "done", watch.exposure, outcome)
-            self._go_ahead.record(True)
+            unmet = result.contract_unmet and not result.confirmed
+            ending: State = "done" if result.confirmed else "unconfirmed"
+            store.finish(*row, ending, watch.exposure, outcome, contract_unmet=unmet)
+            self._go_ahead.record(not unmet)
             await (session.close() if session.enforcer.rules.watches_requests else self._contexts.close_later(session))
             return True
         crashed = _reason(result.reason or "", session) in _CRASHES
@@ -188,7 +219,14 @@ class RowRunner:
         elif not watch.exposure and (crashed or result.reason in ("cancelled", "claim_lost")):
             store.retract(*row)
             store.abandon(*row)
-        elif (turned_away or not watch.exposure) and lapsed and not last_try:
+        elif wait_s is not None and watch.was_turned_away(session.workspace.activity.requests, _STATUS[result.reason]):
+            store.retract(*row)
+            if tries < MOST_TRIES:
+                return False
+            store.finish(*row, "failed", Exposure.NONE, outcome)
+            self._go_ahead.record(False)
+        elif (turned_away or not watch.exposure) and lapsed and self._renewed_for != ticket:
+            self._renewed_for = ticket
             store.retract(*row)
             return False
         else:
@@ -241,19 +279,3 @@ def _wrote_nothing(result: RunResult) -> bool:
 def _reason(reason: str, session: Session) -> str:
     """A dying browser closes its tabs first."""
     return "browser_closed" if reason == "tab_closed" and not session.workspace.pages else reason
-
-
-def _outcome(result: RunResult, session: Session, instructions: Instructions, claimed: Claimed) -> Outcome:
-    healed = "; ".join(f"step {heal.path} healed: now {heal.after}" for heal in distinct_heals(result.steps))
-    known = {claimed.params.get(name) for name in parameters.secret_names(instructions.lesson)}
-    secrets = set(session.masker.secrets) - known
-    return Outcome(
-        reason=result.reason or "",
-        message=session.masker.text(result.message) or healed,
-        outputs=result.outputs,
-        confirmed=result.confirmed if result.ok else None,
-        report=result.report or "",
-        trace_id=result.trace_id,
-        worker=f"{socket.gethostname()}:{os.getpid()}",
-        secret_params=tuple(name for name, value in claimed.params.items() if value in secrets),
-    )

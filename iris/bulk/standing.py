@@ -7,18 +7,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from iris.bulk.databases import Sqlite
-from iris.bulk.input.table import folded
 from iris.bulk.records import Job, StoredRow
+from iris.bulk.results_file import known_cells
 from iris.bulk.store import _LISTED, _READ, JobStore, _stored
 from iris.errors import UsageError
-from iris.masking import MASK
 from iris.settings import Settings
 
 # The order is that in which a person should look: a row that may have written comes first.
 TROUBLES = ("unknown", "failed", "waiting", "unconfirmed")
-_STATUS = """CASE WHEN question IS NOT NULL AND state = 'running' THEN 'waiting'
+_STATUS = """CASE WHEN changed IS NOT NULL OR (question IS NOT NULL AND state = 'running') THEN 'waiting'
     WHEN state = 'running' AND NOT {live} THEN CASE WHEN exposure THEN 'unknown' ELSE 'pending' END
-    WHEN state = 'done' AND json_extract(outcome, '$.confirmed') = 0 THEN 'unconfirmed'
     WHEN state IN ('duplicate', 'denied') THEN 'left out' ELSE state END"""
 
 
@@ -26,7 +24,7 @@ class Standing(NamedTuple):
     job: Job
     live: bool
     counts: dict[str, int]
-    """By status: a row's state, or `unconfirmed`, or `left out`."""
+    """By status: a row's state, or `left out`. A row that is set aside is `waiting`."""
     stopped: str
 
 
@@ -49,18 +47,12 @@ class Standings(JobStore):
             return True
 
     def rows_with(self, standing: Standing, status: str, limit: int, offset: int) -> list[StoredRow]:
-        """Their cells are masked as in the results file."""
+        """With all the cells that the store can show."""
         scope = self.tenant, standing.job.id
         wanted = f"{_LISTED} AND {_STATUS.format(live=int(standing.live))} = ?"
         found = self._sql(f"{_READ} WHERE {wanted} ORDER BY number LIMIT ? OFFSET ?", (*scope, status, limit, offset))
-        secrets = f"SELECT DISTINCT value FROM iris_rows, json_each(outcome, '$.secret_params') WHERE {_LISTED}"
-        hidden = {folded(name) for (name,) in self._sql(secrets, scope)} if found else set()
-        return [
-            row.model_copy(
-                update={"cells": {k: MASK if v and folded(k) in hidden else v for k, v in row.cells.items()}}
-            )
-            for row in map(_stored, found)
-        ]
+        secret = self.secret_params(standing.job)
+        return [row.model_copy(update={"cells": known_cells(standing.job, row, secret)}) for row in map(_stored, found)]
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """Which rows of a job have run, and which may have written. The same SQL serves SQLite and PostgreSQL.
 
-    pending ──claim──▶ running ──finish──▶ done, failed, unknown, or waiting for approval
+    pending ──claim──▶ running ──finish──▶ done, unconfirmed, failed, unknown, or waiting for approval
        ▲                  └──abandon──▶ unknown if an intent is stored, else pending
 
 At most once rests on two rules. A worker may write only after `intend` has stored that under its claim. And a row
 with a stored intent goes back to pending only on a person's word, or its own worker's proof that nothing left,
-or that all that left was turned away to log in.
+or that all that left was turned away.
 A store speaks for one tenant. Each statement that a worker sends is safe to send twice.
 """
 
@@ -19,35 +19,22 @@ from typing import Any
 
 from iris.bulk.databases import Database, Postgres, Sqlite
 from iris.bulk.records import Claimed, Exposure, Instructions, Job, NewRow, Outcome, Question, State, StoredRow
+from iris.bulk.schema import bring_up_to_date
+from iris.cell_values import dump_values, load_values
 from iris.errors import IrisError, UsageError
 from iris.settings import Settings
 
-VERSION = 1
 MOST_CRASHES = 3
 _PAGE = 500
 
-_TABLES = {
-    "iris_jobs": """name TEXT NOT NULL, id TEXT NOT NULL, run TEXT NOT NULL, data_digest TEXT NOT NULL,
-        record TEXT NOT NULL, instructions TEXT, streak INTEGER NOT NULL DEFAULT 0, stopped TEXT NOT NULL DEFAULT '',
-        PRIMARY KEY (tenant, name), UNIQUE (tenant, id)""",
-    "iris_rows": """job TEXT NOT NULL, key TEXT NOT NULL, run TEXT NOT NULL, number INTEGER NOT NULL,
-        cells TEXT NOT NULL, params TEXT NOT NULL, secrets TEXT, state TEXT NOT NULL, claim TEXT,
-        exposure INTEGER NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0,
-        outcome TEXT, question TEXT, approved TEXT NOT NULL DEFAULT '', PRIMARY KEY (tenant, job, key)""",
-    "iris_rates": "origin TEXT NOT NULL, free_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (tenant, origin)",
-}
-_INDEXES = (
-    "CREATE INDEX iris_rows_by_state ON iris_rows (tenant, job, state, failures, number)",
-    "CREATE INDEX iris_rows_in_order ON iris_rows (tenant, job, number)",
-)
 _JOB = "tenant = ? AND id = ?"
 _ROWS = "tenant = ? AND job = ?"
 _LISTED = f"{_ROWS} AND number > 0"
 _ROW = f"{_ROWS} AND key = ?"
 _HELD = f"{_ROW} AND claim = ? AND state = 'running'"
-_SPENT = "(iris_rows.exposure > 0 OR iris_rows.state = 'done')"
+_SPENT = "(iris_rows.exposure > 0 OR iris_rows.state IN ('done', 'unconfirmed'))"
 _RUNNABLE = "(iris_rows.exposure = 0 AND iris_rows.state IN ('pending', 'failed', 'duplicate'))"
-_READ = "SELECT key, number, cells, state, exposure, outcome, question FROM iris_rows"
+_READ = "SELECT key, number, cells, state, exposure, outcome, question, marks, changed FROM iris_rows"
 
 _LOST_AFTER = Outcome(reason="worker_lost", message="Its worker was lost after a step that may have written.")
 _LOST_OFTEN = Outcome(reason="worker_lost", message=f"Its worker was lost {MOST_CRASHES} times. It never wrote.")
@@ -66,25 +53,7 @@ class JobStore:
     def __init__(self, database: Database, tenant: str) -> None:
         self._database, self._sql, self.tenant = database, database.execute, tenant
         self.transaction = database.transaction
-        if not self._sql(database.has_schema):
-            self._create()
-        if (version := self._sql("SELECT version FROM iris_schema")[0][0]) > VERSION:
-            raise UsageError(
-                f"The job store has version {version}, and this Iris reads up to {VERSION}. Upgrade Iris.",
-                reason="store_too_new",
-            )
-
-    def _create(self) -> None:
-        with self.transaction():
-            self._database.prepare_schema()
-            if self._sql(self._database.has_schema):
-                return
-            for table, columns in _TABLES.items():
-                self._sql(f"CREATE TABLE {table} (tenant TEXT NOT NULL, {columns})")
-                self._database.isolate_tenants(table)
-            for statement in (*_INDEXES, "CREATE TABLE iris_schema (version INTEGER NOT NULL)"):
-                self._sql(statement)
-            self._sql("INSERT INTO iris_schema VALUES (?)", (VERSION,))
+        bring_up_to_date(database)
 
     def __enter__(self) -> JobStore:
         return self
@@ -120,7 +89,7 @@ class JobStore:
     def begin(
         self, job: Job, rows: Iterable[NewRow], instructions: Instructions | None = None, *, may_drop: bool = False
     ) -> None:
-        """Start a run on these rows, all or nothing. Secrets are stored only along with `instructions`.
+        """Start a run on these rows, all or nothing. Their values are stored only along with `instructions`.
 
         With `may_drop`, a row that has run may be missing. It is remembered under the number 0, in case it returns.
         """
@@ -134,48 +103,57 @@ class JobStore:
                 " streak = 0, stopped = ''",
                 (self.tenant, job.name, job.id, job.run, job.data_digest, job.model_dump_json(), _json(instructions)),
             )
-            values = (self._values(job, row, keep_secrets=instructions is not None) for row in rows)
+            values = (self._values(job, row, keep_params=instructions is not None) for row in rows)
             while page := list(itertools.islice(values, _PAGE)):
                 self._database.execute_many(
-                    "INSERT INTO iris_rows (tenant, job, key, run, number, cells, params, secrets, state, outcome)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, job, key) DO UPDATE SET"
+                    "INSERT INTO iris_rows (tenant, job, key, run, number, cells, params, marks, changed, state,"
+                    " outcome) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, job, key) DO UPDATE SET"
                     " run = excluded.run, number = excluded.number, cells = excluded.cells, params = excluded.params,"
-                    " secrets = CASE WHEN iris_rows.state = 'done' THEN NULL ELSE excluded.secrets END, crashes = 0,"
+                    " marks = CASE WHEN excluded.changed IS NULL THEN excluded.marks ELSE iris_rows.marks END,"
+                    " changed = excluded.changed, crashes = 0,"
                     f" state = CASE WHEN {_RUNNABLE} THEN excluded.state ELSE iris_rows.state END,"
                     f" outcome = CASE WHEN {_RUNNABLE} THEN excluded.outcome ELSE iris_rows.outcome END",
                     page,
                 )
             if may_drop:
-                sql = f"UPDATE iris_rows SET number = 0, secrets = NULL WHERE {_LISTED} AND run <> ? AND {_SPENT}"
+                sql = f"UPDATE iris_rows SET number = 0, cells = '{{}}' WHERE {_LISTED} AND run <> ? AND {_SPENT}"
                 self._sql(sql, (*scope, job.run))
             gone = f"FROM iris_rows WHERE {_LISTED} AND run <> ?"
             if spent := self._sql(f"SELECT number {gone} AND {_SPENT} ORDER BY number LIMIT 11", (*scope, job.run)):
                 raise UsageError(
                     f"The data has changed: what was {listed([number for (number,) in spent])} has run, and is now "
                     "edited or gone. An edited row would be written again. Undo that change, or pass --only-new "
-                    "if every row that the job has not seen is really new. Nothing ran.",
+                    "with --key COLUMN, if that column tells which rows are new. Nothing ran.",
                     reason="data_changed",
                 )
             self._sql(f"DELETE {gone}", (*scope, job.run))
 
-    def _values(self, job: Job, row: NewRow, *, keep_secrets: bool) -> tuple[Any, ...]:
+    def _values(self, job: Job, row: NewRow, *, keep_params: bool) -> tuple[Any, ...]:
         twin = row.duplicate_of and Outcome(reason="duplicate", message=f"It repeats row {row.duplicate_of}.")
-        secrets = json.dumps(row.secrets) if keep_secrets and row.secrets else None
-        data = (row.key, job.run, row.number, json.dumps(row.cells), json.dumps(row.params), secrets)
+        params, marks = dump_values(row.params if keep_params else {}), json.dumps(row.marks)
+        data = (row.key, job.run, row.number, json.dumps(row.cells), params, marks, marks if row.changed else None)
         return (self.tenant, job.id, *data, "duplicate" if twin else "pending", _json(twin or None))
 
     def forget_approvals(self, job: Job) -> None:
         self._sql(f"UPDATE iris_rows SET approved = '' WHERE {_ROWS} AND approved <> ''", (self.tenant, job.id))
 
     def end(self, job: Job) -> None:
-        """Close the run: give up on rows still running, and erase its secrets."""
+        """Close the run: give up on rows still running, and erase its values."""
         with self.transaction():
             scope = (self.tenant, job.id)
-            if self._sql(
-                f"UPDATE iris_jobs SET instructions = NULL WHERE {_JOB} AND run = ? RETURNING 1", (*scope, job.run)
-            ):
+            sql = f"UPDATE iris_jobs SET instructions = NULL WHERE {_JOB} AND run = ? RETURNING record"
+            for (record,) in self._sql(sql, (*scope, job.run)):
                 self.abandon_all(job)
-                self._sql(f"UPDATE iris_rows SET secrets = NULL WHERE {_ROWS} AND secrets IS NOT NULL", scope)
+                self._sql(f"UPDATE iris_rows SET params = '{{}}' WHERE {_ROWS} AND params <> '{{}}'", scope)
+                kept = Job.model_validate_json(record)
+                for name in self.secret_params(job):
+                    kept.options.get("params", {}).pop(name, None)
+                self._sql(f"UPDATE iris_jobs SET record = ? WHERE {_JOB}", (kept.model_dump_json(), *scope))
+
+    def secret_params(self, job: Job) -> set[str]:
+        """Those that any row has treated as secrets."""
+        found = self._sql(f"SELECT secret_params FROM iris_jobs WHERE {_JOB}", (self.tenant, job.id))
+        return {name for (names,) in found for name in names.splitlines()}
 
     def stop(self, job: Job, why: str) -> None:
         """Let no more rows be claimed in this run. The first reason stands."""
@@ -196,7 +174,7 @@ class JobStore:
         return dict(self._sql(sql, (self.tenant, job.id)))
 
     def has(self, job: Job, state: State) -> bool:
-        sql = f"SELECT 1 FROM iris_rows WHERE {_LISTED} AND state = ? LIMIT 1"
+        sql = f"SELECT 1 FROM iris_rows WHERE {_LISTED} AND state = ? AND changed IS NULL LIMIT 1"
         return bool(self._sql(sql, (self.tenant, job.id, state)))
 
     def spent(self, job: Job) -> int:
@@ -219,7 +197,8 @@ class JobStore:
         )
 
     def asking(self, job: Job) -> list[StoredRow]:
-        sql = f"{_READ} WHERE {_LISTED} AND state IN ('waiting', 'running') AND question IS NOT NULL ORDER BY number"
+        asks = "state IN ('waiting', 'running') AND question IS NOT NULL AND changed IS NULL"
+        sql = f"{_READ} WHERE {_LISTED} AND {asks} ORDER BY number"
         return list(map(_stored, self._sql(sql, (self.tenant, job.id))))
 
     def abandon(self, job: Job, key: str, claim: str) -> None:
@@ -246,7 +225,8 @@ class JobStore:
         return self._change(
             job,
             row,
-            "state = ?, exposure = ?, outcome = ?, claim = NULL, approved = ''",
+            "state = ?, exposure = ?, outcome = ?, claim = NULL, approved = '', question = NULL,"
+            " marks = coalesce(changed, marks), changed = NULL",
             ("done", int(Exposure.WRITES), _json(row.outcome.model_copy(update=note)))
             if done
             else ("pending", 0, None),
@@ -272,7 +252,7 @@ class JobStore:
         """None once the run is over."""
         sql = f"SELECT record, instructions FROM iris_jobs WHERE {_JOB} AND run = ? AND instructions IS NOT NULL"
         for record, instructions in self._sql(sql, (self.tenant, job_id, run)):
-            if json.loads(instructions)["format_version"] != 1:
+            if json.loads(instructions)["format_version"] > Instructions.model_fields["format_version"].default:
                 raise IrisError("A newer Iris started this job. Upgrade this worker.", reason="newer_format")
             return Job.model_validate_json(record), Instructions.model_validate_json(instructions)
         return None
@@ -282,11 +262,11 @@ class JobStore:
             f"UPDATE iris_rows SET state = 'running', claim = ? WHERE {_ROW} AND exposure = 0"
             " AND (state = 'pending' OR (state = 'running' AND claim = ?))"
             f" AND EXISTS (SELECT 1 FROM iris_jobs WHERE {_JOB} AND run = ? AND stopped = '')"
-            " RETURNING params, secrets, approved",
+            " RETURNING params, approved",
             (claim, self.tenant, job.id, key, claim, self.tenant, job.id, job.run),
         )
-        for params, secrets, approved in found:
-            return Claimed(params={**json.loads(params), **json.loads(secrets or "{}")}, approved=approved.split())
+        for params, approved in found:
+            return Claimed(params=load_values(params), approved=approved.split())
         return None
 
     def intend(self, job: Job, key: str, claim: str) -> bool:
@@ -303,22 +283,28 @@ class JobStore:
         exposure: Exposure,
         outcome: Outcome | None = None,
         question: Question | None = None,
+        *,
+        contract_unmet: bool = False,
     ) -> None:
         """A worker that was given up for lost is still believed, unless a person has settled the row since."""
-        failed = state in ("failed", "unknown")
+        failed = state in ("failed", "unknown") or contract_unmet
         with self.transaction():
             finished = self._sql(
                 "UPDATE iris_rows SET state = ?, exposure = ?, outcome = ?, question = ?, failures = failures + ?,"
-                f" claim = NULL{', secrets = NULL' * (state == 'done')} WHERE {_ROW} AND claim = ? RETURNING number",
+                f" claim = NULL WHERE {_ROW} AND claim = ? RETURNING number",
                 (state, int(exposure), _json(outcome), _json(question), int(failed), self.tenant, job.id, key, claim),
             )
-            if finished and state == "done":
+            if outcome and outcome.secret_params and (new := set(outcome.secret_params) - self.secret_params(job)):
+                sql = f"UPDATE iris_jobs SET secret_params = secret_params || ? WHERE {_JOB}"
+                self._sql(sql, ("".join(f"{name}\n" for name in new), self.tenant, job.id))
+            if finished and state in ("done", "unconfirmed") and not failed:
                 self._sql(f"UPDATE iris_jobs SET streak = 0 WHERE {_JOB} AND streak > 0", (self.tenant, job.id))
             elif finished and failed:
                 sql = f"UPDATE iris_jobs SET streak = streak + 1 WHERE {_JOB} RETURNING streak"
                 streak = self._sql(sql, (self.tenant, job.id))[0][0]
                 if 0 < job.max_failures <= streak:
-                    self.stop(job, f"{streak} rows failed one after another (--max-failures).")
+                    how = "failed or were not confirmed" if contract_unmet else "failed"
+                    self.stop(job, f"{streak} rows {how} one after another (--max-failures).")
 
     def retract(self, job: Job, key: str, claim: str) -> None:
         """The worker's proof that nothing was written."""
@@ -347,6 +333,17 @@ class JobStore:
         )
         return max(float(found[0][0]) - interval_s, 0.0)
 
+    def hold(self, job: Job, seconds: float) -> None:
+        """Have all of the job's workers wait, also in a later run. A longer wait that is under way stands."""
+        until = f"{self._database.now} + ?"
+        sql = f"UPDATE iris_jobs SET held_until = {until} WHERE {_JOB} AND held_until < {until}"
+        self._sql(sql, (seconds, self.tenant, job.id, seconds))
+
+    def held_for(self, job: Job) -> float:
+        """The seconds of that wait that are left."""
+        sql = f"SELECT held_until - {self._database.now} FROM iris_jobs WHERE {_JOB}"
+        return max([0.0, *(float(left) for (left,) in self._sql(sql, (self.tenant, job.id)))])
+
     def claim_once(self, name: str) -> bool:
         """True only for the first of the tenant's workers to ask, as for the period of a one-time code."""
         return bool(
@@ -369,7 +366,7 @@ def _json(model: Any) -> str | None:
 
 
 def _stored(found: Sequence[Any]) -> StoredRow:
-    key, number, cells, state, exposure, outcome, question = found
+    key, number, cells, state, exposure, outcome, question, marks, changed = found
     return StoredRow(
         key=key,
         number=number,
@@ -378,4 +375,6 @@ def _stored(found: Sequence[Any]) -> StoredRow:
         exposure=exposure,
         outcome=json.loads(outcome or "{}"),
         question=question and json.loads(question),
+        marks=json.loads(marks),
+        changed=changed is not None,
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from iris.bulk.progress import Progress
 from iris.bulk.records import Job, JobResult
-from iris.bulk.results_file import wording, write_results
+from iris.bulk.results_file import Cells, wording, write_results
 from iris.bulk.store import JobStore
 from iris.errors import IrisError
 
@@ -22,7 +22,8 @@ _SHOWN_QUESTIONS = 20
 
 
 class Supervisor:
-    def __init__(self, store: JobStore, job: Job, out: Path, progress: Progress) -> None:
+    def __init__(self, store: JobStore, job: Job, out: Path, progress: Progress, cells: Cells) -> None:
+        self._cells, self._held = cells, False
         self._store, self._job, self._out, self.progress = store, job, out, progress
         self._look_at, self._rewrite_at = 0.0, time.monotonic() + _REWRITE_EVERY_S
         self._shown: set[int] = set()
@@ -60,6 +61,9 @@ class Supervisor:
         if (start := time.monotonic()) < self._look_at:
             return
         self.progress.update(self._store.counts(self._job))
+        if (held_s := self._store.held_for(self._job)) and not self._held:
+            self.progress.note(f"The site has asked for a pause. Going on in {held_s:.0f} s.")
+        self._held = held_s > 0
         if len(self._shown) < _SHOWN_QUESTIONS:
             for row in self._store.asking(self._job)[:_SHOWN_QUESTIONS]:
                 if row.question and row.number not in self._shown:
@@ -68,21 +72,24 @@ class Supervisor:
         # However large the job, looking after it takes a small share of the time.
         self._look_at = start + max(_LOOK_EVERY_S, 50 * (time.monotonic() - start))
         if start > self._rewrite_at:
-            with contextlib.suppress(OSError):  # It may be open in a spreadsheet program.
-                write_results(self._store, self._job, self._out, running=True)
+            self.write_so_far()
             self._rewrite_at = start + max(_REWRITE_EVERY_S, 50 * (time.monotonic() - start))
+
+    def write_so_far(self) -> None:
+        with contextlib.suppress(OSError):  # It may be open in a spreadsheet program.
+            write_results(self._store, self._job, self._out, self._cells, running=True)
 
     def conclude(self, spare_folder: Path, *, running: bool = False) -> JobResult:
         self.progress.update(self._store.counts(self._job))
         self.progress.close()
         try:
-            return write_results(self._store, self._job, self._out, running=running)
+            return write_results(self._store, self._job, self._out, self._cells, running=running)
         except OSError as error:
             cause = f"{self._out} cannot be written: {error.strerror}."
         try:
             spare_folder.mkdir(parents=True, exist_ok=True)
             spare = spare_folder / f"{self._job.id}{self._out.suffix}"
-            result = write_results(self._store, self._job, spare, running=running)
+            result = write_results(self._store, self._job, spare, self._cells, running=running)
         except OSError:
             raise IrisError(f"{cause} The job's record is safe: --resume writes it.", reason="file_error") from None
         self.progress.note(f"{cause} The results are in {spare} instead.")

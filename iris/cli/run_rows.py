@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # Each is None unless given, and goes to `run_rows` under the same name.
 _PASSED_ON = (
     "workers", "resume", "restart", "setup", "max_failures", "duplicates", "harmless", "sheet", "encoding",
-    "lost_after_s", "only_new", "key",
+    "lost_after_s", "only_new", "key", "hidden_rows", "ignore_columns",
 )  # fmt: skip
 _PLACE = ("job", "engine", "store", "temporal")
 _ANSWERS = ("mark_done", "retry", "approve", "deny")
@@ -31,19 +31,22 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=int, metavar="N", help="rows at a time (1; on Temporal, 32)")
     add("--resume", action="store_true", default=None, help="go on with the job: run the rows that never wrote")
     add("--restart", action="store_true", default=None, help="forget the job, and run every row again")
-    add("--only-new", action="store_true", default=None, help="as --resume, for a file that is replaced each time")
+    add("--only-new", action="store_true", default=None, help="run only the rows whose --key is new")
     add("--key", action="append", metavar="COLUMN", help="a column that tells rows apart, such as an invoice number")
+    add("--column", action="append", metavar="PARAMETER=HEADER", help="fill a parameter from a column of another name")
+    add("--ignore-column", dest="ignore_columns", action="append", metavar="HEADER", help="a column that fills nothing")
     add("--setup", metavar="LESSON", help="a lesson that logs in, run once by each worker")
     add("--rate", action="append", metavar="[ORIGIN=]RATE", help="most rows for each origin, as in 30/min or 2/s")
     add("--max-failures", type=int, metavar="N", help="stop after N failures one after another (5; 0 never stops)")
     add("--duplicates", choices=("run", "skip", "refuse"), help="what to do with a row that repeats another (run)")
     add("--harmless", action="append", metavar="GLOB", help="requests that write nothing, such as analytics")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="of a text file that is not Unicode or Windows-1252")
+    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, as in cp1252")
+    add("--hidden-rows", choices=("skip", "run"), help="what to do with the rows that a workbook hides")
     add("--job", metavar="NAME", help="the job's name (the full path of --out)")
     add = parser.add_argument_group("answers for rows, given like 7,9,12-15").add_argument
-    add("--mark-done", action="append", metavar="ROWS", help="these unknown, failed or unconfirmed rows did write")
-    add("--retry", action="append", metavar="ROWS", help="these did not, and may run again")
+    add("--mark-done", action="append", metavar="ROWS", help="the site has these rows as the file gives them")
+    add("--retry", action="append", metavar="ROWS", help="the site does not have these: run them again")
     add("--approve", action="append", metavar="ROWS", help="let these waiting rows go ahead, or `all`")
     add("--deny", action="append", metavar="ROWS", help="refuse these waiting rows, or `all`")
     group = parser.add_argument_group("on many machines")
@@ -60,7 +63,7 @@ def add_cluster_arguments(parser: argparse._ActionsContainer) -> None:
 
 
 def _flag(name: str) -> str:
-    return "--" + name.removesuffix("_s").replace("_", "-")
+    return "--" + name.removesuffix("_s").replace("_", "-").replace("columns", "column")
 
 
 def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
@@ -69,7 +72,7 @@ def _given(args: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 def wants_rows(args: argparse.Namespace) -> bool:
     if args.data is None:
-        for name in _given(args, ("rate", *_PASSED_ON, *_PLACE, *_ANSWERS)):
+        for name in _given(args, ("rate", "column", *_PASSED_ON, *_PLACE, *_ANSWERS)):
             raise UsageError(f"{_flag(name)} is for a file of rows. Add --data FILE.", reason="bad_argument")
     if args.output and (args.data or not args.out):
         raise UsageError("--output chooses what --out gets from a single run.", reason="bad_argument")
@@ -84,6 +87,17 @@ def _numbers(texts: list[str] | None) -> list[int]:
             raise UsageError(f'Rows are given like 7,9,12-15, not "{part}".', reason="bad_argument")
         numbers += range(int(found[1]), int(found[2] or found[1]) + 1)
     return numbers
+
+
+def _columns(texts: list[str] | None) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for text in texts or ():
+        name, _, header = (part.strip() for part in text.partition("="))
+        if not (name and header) or columns.setdefault(name, header) != header:
+            raise UsageError(
+                f'--column is PARAMETER=HEADER, once for each parameter, not "{text}".', reason="bad_argument"
+            )
+    return columns
 
 
 def _waiting(texts: list[str] | None) -> list[int] | Literal["all"]:
@@ -124,6 +138,7 @@ def run_for_rows(args: argparse.Namespace) -> int:
             args.data,
             out=args.out,
             params=parse_params(args.param),
+            columns=_columns(args.column),
             base_url=args.base_url,
             rate={origin or "*": rate for origin, _, rate in rates},
             progress=True,
@@ -133,15 +148,14 @@ def run_for_rows(args: argparse.Namespace) -> int:
     except Interrupted as interruption:
         result, code = interruption.result, 130
     print(result.model_dump_json() if args.json else printable(_summary(result)))
-    return code or int(not result.ok)
+    return code or (0 if result.confirmed else 3 if result.ok else 1)
 
 
 def _summary(result: JobResult) -> str:
     from iris.bulk.store import listed
 
-    counts = {"done": result.done, "failed": result.failed, "unknown": result.unknown, "skipped": result.skipped}
+    counts = {status: getattr(result, status) for status in ("done", "unconfirmed", "failed", "unknown", "skipped")}
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-    tally += f" ({result.unconfirmed} of the done rows not confirmed)" if result.unconfirmed else ""
     lines = [f"{result.total} row{'s' * (result.total != 1)}: {tally}. Results: {result.out}"]
     if result.stopped and not result.ok:
         lines.append(f"Stopped early. {result.stopped}")
@@ -152,11 +166,23 @@ def _summary(result: JobResult) -> str:
             f"To settle: {listed(result.to_settle, 50)} may have written. Look on the site, then give this command "
             "again with --mark-done ROWS for those that did, and --retry ROWS for those that did not."
         )
+    if result.to_check:
+        lines.append(
+            f"Not confirmed: {listed(result.to_check, 50)} ran, and nothing shows that the site took the write. Look "
+            "on the site, then give this command again with --mark-done ROWS for those that it has."
+        )
+    if result.set_aside:
+        lines.append(
+            f"Set aside: {listed(result.set_aside, 50)} ran earlier with other values. Once the site is right, give "
+            "this command again with --mark-done ROWS. If they are new work, name a --key that tells them apart, or "
+            "start another job with a new --out."
+        )
     if result.to_approve:
         lines.append(
             f"To approve: {listed(list(result.to_approve), 50)}. The questions are in the results. Give this command "
             "again with --approve ROWS or --deny ROWS."
         )
-    if not result.ok and result.total - result.done > len(result.to_settle) + len(result.to_approve):
+    answerable = (*result.to_settle, *result.to_approve, *result.to_check, *result.set_aside)
+    if not result.ok and result.total - result.done > len(answerable):
         lines.append("With --resume it runs the rows that never wrote.")
     return "\n".join(lines)

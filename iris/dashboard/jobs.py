@@ -9,7 +9,7 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from iris.bulk.records import Job, StoredRow
-from iris.bulk.results_file import wording
+from iris.bulk.results_file import CHANGED, wording
 from iris.bulk.standing import TROUBLES, Standing, open_standings
 from iris.dashboard.charts import progress
 from iris.dashboard.components import Page, badge, brief, lesson_link, link, sentence, table, tiles
@@ -20,7 +20,7 @@ from iris.markup import Html, el
 _ADVICE = {
     "unknown": "These may have written. Look on the site, then give the command that fits.",
     "failed": "Mend the cause first. A row that may have written runs again only on your word.",
-    "waiting": "The policy wants a person's approval for these.",
+    "waiting": "These wait for you: the policy wants an approval, or the row has changed since it ran.",
     "unconfirmed": "Every step ran, but nothing showed that the site took the write. Look on the site.",
 }
 _FIRST_ROWS = 10
@@ -32,7 +32,7 @@ def _title(job: Job) -> str:
 
 def _done(standing: Standing) -> tuple[int, int]:
     counts = standing.counts
-    return counts.get("done", 0) + counts.get("unconfirmed", 0), sum(counts.values()) - counts.get("left out", 0)
+    return counts.get("done", 0), sum(counts.values()) - counts.get("left out", 0)
 
 
 def _state(standing: Standing) -> Html:
@@ -72,7 +72,7 @@ def jobs(project: Project, query: Query) -> list[Html]:
 
 
 def _command(job: Job, *flags: object) -> Html:
-    # The first release kept no record of the data file.
+    # The oldest records say nothing of the data file.
     given = job.arguments or (job.lesson, "--data", "DATA_FILE", "--job", job.name, "--out", job.name)
     words = ["iris", "run", *given, *map(str, flags)]
     written = [subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word) for word in words]
@@ -83,7 +83,11 @@ def _command(job: Job, *flags: object) -> Html:
 def _remedies(standing: Standing, row: StoredRow, status: str) -> list[object]:
     go_on = () if standing.live else ("--resume",)
     ways: dict[str, tuple[object, ...]]
-    if status == "waiting":
+    if row.changed:
+        ways = {"Once the site has the new values": ("--mark-done", row.number)}
+    elif status == "unconfirmed":
+        ways = {"If the site has it": ("--mark-done", row.number)}
+    elif status == "waiting":
         ways = {"To allow it": ("--approve", row.number, *go_on), "To refuse it": ("--deny", row.number)}
     elif status == "failed" and not row.exposure:
         ways = {f"It wrote nothing. To run it again{' once the job ends' * standing.live}": ("--resume",)}
@@ -93,8 +97,8 @@ def _remedies(standing: Standing, row: StoredRow, status: str) -> list[object]:
 
 
 def _row(project: Project, standing: Standing, row: StoredRow, status: str) -> tuple[object, ...]:
-    outcome = row.outcome
-    said = wording(row.question) if row.question else outcome.message.partition("\n")[0]
+    outcome = CHANGED if row.changed else row.outcome
+    said = wording(row.question) if row.question and not row.changed else outcome.message.partition("\n")[0]
     killed = row.state == "running" and not row.question
     if outcome.trace_id and project.has_trace(outcome.trace_id):
         report = link("Report", f"/traces/{quote(outcome.trace_id)}/report")

@@ -1,6 +1,8 @@
 import pytest
 
 from fixtures.counting_app.app import PASSWORD, CountingApp
+from iris.bulk import jobs
+from tests.bulk.desk import Bank
 from tests.support import services
 
 
@@ -9,6 +11,12 @@ def app(monkeypatch, _own_environment):
     monkeypatch.setenv("IRIS_SECRET_PASSWORD", PASSWORD)
     with CountingApp().running() as running:
         yield running
+
+
+@pytest.fixture
+def bank(monkeypatch):
+    monkeypatch.setattr(jobs, "LocalEngine", bank := Bank())
+    return bank
 
 
 @pytest.fixture(scope="session")

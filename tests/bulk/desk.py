@@ -9,12 +9,41 @@ from pathlib import Path
 
 import psutil
 
+from iris.bulk.records import Exposure, Outcome
+from iris.cell_values import load_values
 from iris.lessons.browser_schema import BrowserLesson
 
 APP = Path(__file__).parents[2] / "fixtures" / "counting_app"
 ORDER, LOG_IN = APP / "place_order.json", APP / "log_in.json"
 IRIS = [sys.executable, "-m", "iris"]
 PATIENCE_S = 480
+
+
+class Bank:
+    """Stands in for the workers: it pays each row that the store hands out, and notes the row's first cell."""
+
+    def __init__(self):
+        self.paid, self.params, self.limit, self.state, self.outcome = [], [], 99, "done", {}
+
+    def __call__(self, store, job, instructions, settings, *, params, **_):
+        self.store, self.job, self.instructions, self._params = store, job, instructions, params
+        return self
+
+    def run(self, workers, _tick):
+        self.workers, numbers = workers, {row.key: row.number for row in self.store.rows(self.job)}
+        lines = Path("rows.csv").read_text(errors="replace").splitlines()
+        for key in self.store.pending(self.job, max(self.limit - len(self.paid), 0)):
+            assert self.store.claim(self.job, key, "w")
+            self.paid.append(lines[numbers[key] - 1].split(",")[0])
+            self.params.append(load_values(self._params[key]))
+            outcome = Outcome(outputs={"for": self.paid[-1]}, **self.outcome)
+            self.store.finish(self.job, key, "w", self.state, Exposure.WRITES, outcome)
+
+
+def holders(text):
+    """The names of the files that hold the text, apart from the data."""
+    files = (path for path in Path().rglob("*") if path.is_file() and path.stem != "rows")
+    return sorted(path.name for path in files if text.encode() in path.read_bytes())
 
 
 def orders(count, name="rows.csv"):

@@ -55,7 +55,7 @@ def test_a_recorded_default_never_stands_in_for_an_empty_cell_or_a_misspelt_colu
     )
     with pytest.raises(UsageError, match='row 2, column "username": it is empty'):
         checked("username,age\n,3\n", job)
-    with pytest.raises(UsageError, match=r'no column for `username`\. Rename "usernme"'):
+    with pytest.raises(UsageError, match=r"no column for `username`.*--column username=usernme"):
         checked("usernme,age\nann,3\n", job)
     assert [row.params for row in checked("username,age\n,3\n", job, {"username": ""}).rows("")] == [
         {"username": "", "age": "3"}
@@ -74,7 +74,7 @@ def test_duplicates_are_run_skipped_or_refused_as_asked():
 def test_a_row_keeps_its_identity_when_the_file_is_sorted():
     lines = ["Ann,first-secret", "Ann,second-secret", "Bo,third-secret"]
     keys = [
-        {row.secrets["password"]: row.key for row in checked("\n".join(["name,password", *each])).rows("salt")}
+        {row.params["password"]: row.key for row in checked("\n".join(["name,password", *each])).rows("salt")}
         for each in (lines, lines[::-1])
     ]
     assert keys[0] == keys[1] and len(set(keys[0].values())) == 3
@@ -82,8 +82,8 @@ def test_a_row_keeps_its_identity_when_the_file_is_sorted():
 
 def test_secret_cells_are_masked_wherever_they_stand():
     (row,) = checked("name,password,API key,note\nAnn,hunter22,k-12345,was hunter22\n").rows("")
-    assert row.cells == {"name": "Ann", "password": "••••", "API key": "••••", "note": "was ••••"}
-    assert (row.params, row.secrets) == ({"name": "Ann"}, {"password": "hunter22"})
+    assert row.shown == {"name": "Ann", "password": "••••", "API key": "••••", "note": "was ••••"}
+    assert (row.cells, row.params) == ({}, {"name": "Ann", "password": "hunter22"})
 
 
 @pytest.mark.parametrize(
@@ -100,6 +100,11 @@ def test_secret_cells_are_masked_wherever_they_stand():
         (["--dry-run"], "is for a single run"),
         (["--heal", "update"], "single run"),
         (["--param", "colour=red"], 'no parameter "colour"'),
+        (["--column", "customer"], "PARAMETER=HEADER"),
+        (["--column", "costumer=Customer"], 'Did you mean "customer"'),
+        (["--column", "customer=Buyer"], "It has: Reference, Customer"),
+        (["--ignore-column", "Buyer"], "which is no column"),
+        (["--ignore-column", "Customer"], "no column for `customer`"),
         (["--engine", "temporal"], "need a store"),
         (["--retry", "2"], "There is no job"),
     ],

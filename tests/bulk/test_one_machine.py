@@ -114,7 +114,12 @@ def test_a_callback_answers_the_policy_s_questions(site):
     page = site.page("<form method=post action=/save><input aria-label=Name name=n><button>Go</button>")
     job = lesson(page, ("type", "Name", "{{name}}"), ("click", "Go", None))
     result = run_rows(job, "rows.csv", approve=lambda question: question.body == "n=Bo", timeout_ms=60_000)
-    assert (result.done, result.skipped, result.to_settle, site.writes) == (1, 1, (), [("POST", "/save", "n=Bo")])
+    assert (result.unconfirmed, result.skipped, result.to_settle, site.writes) == (
+        1,
+        1,
+        (),
+        [("POST", "/save", "n=Bo")],
+    )
 
 
 @pytest.mark.parametrize("script", blocks("docs/bulk.md", "python"))

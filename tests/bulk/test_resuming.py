@@ -1,46 +1,22 @@
 """Which rows a resumed job runs. A stand-in for the workers pays each row that the store hands out."""
 
-import json
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from iris.bulk import jobs, run_rows
-from iris.bulk.records import Exposure, Outcome
+from iris.bulk import answer_rows, jobs, run_rows
 from iris.bulk.store import open_store
 from iris.cli import main
 from iris.errors import UsageError
 from iris.lessons.storage import LessonStore
 from iris.settings import load_settings
-from tests.bulk.desk import lesson, results
+from tests.bulk.desk import lesson, results, statuses
 
 PAY = lesson("https://bank.example/", ("type", "Customer", "{{customer}}"), ("type", "Amount", "{{amount}}"))
 HEAD = "invoice,customer,amount,note"
 JAN, FEB, MAR = (f"INV-{month},Acme,500," for month in ("JAN", "FEB", "MAR"))
-
-
-class Bank:
-    def __init__(self):
-        self.paid, self.limit = [], 99
-
-    def __call__(self, store, job, instructions, settings, **_):
-        self.store, self.job, self.instructions, self.settings = store, job, instructions, settings
-        return self
-
-    def run(self, workers, _tick):
-        self.workers, rows = workers, {row.key: row for row in self.store.rows(self.job)}
-        for key in self.store.pending(self.job, max(self.limit - len(self.paid), 0)):
-            assert self.store.claim(self.job, key, "w")
-            self.paid.append(next(iter(rows[key].cells.values())))
-            self.store.finish(self.job, key, "w", "done", Exposure.WRITES, Outcome(outputs={"for": self.paid[-1]}))
-
-
-@pytest.fixture
-def bank(monkeypatch):
-    monkeypatch.setattr(jobs, "LocalEngine", bank := Bank())
-    return bank
 
 
 def run(*lines, head=HEAD, job=PAY, limit=99, **options):
@@ -71,20 +47,81 @@ def test_a_row_that_was_removed_is_still_done_when_it_returns(bank):
     assert bank.paid == ["INV-JAN", "INV-FEB", "INV-MAR"]
 
 
-@pytest.mark.parametrize(("before", "after"), [("", "paid"), ("to do", ""), ("call first", "Called on Monday")])
-def test_editing_a_remark_never_runs_a_row_again(bank, before, after):
+@pytest.mark.parametrize(("before", "after"), [("", "paid"), ("to do", "")])
+def test_filling_or_emptying_a_remark_never_runs_a_row_again(bank, before, after):
     run(JAN + before, FEB + before, limit=1)
     run(JAN + after, FEB + before, resume=True)
     run(f"{JAN}{after},yes", f"{FEB}{before},no", head=f"{HEAD},checked", resume=True)
     assert bank.paid == ["INV-JAN", "INV-FEB"]
 
 
-@pytest.mark.parametrize("mode", ["resume", "only_new"])
-def test_a_row_that_may_be_an_edit_or_new_stops_the_job_until_the_key_is_named(bank, mode):
+def test_a_row_that_may_be_an_edit_or_new_stops_the_job_until_the_key_is_named(bank):
     run(JAN + "old")
-    assert "differs in `invoice`" in refusal(FEB + "old", **{mode: True})
-    run(JAN + "new 2", FEB, key=["Invoice"], **{mode: True})
+    assert "differs in `invoice`" in refusal(FEB + "old", resume=True)
+    run(JAN + "new 2", FEB, key=["Invoice"], resume=True)
     assert bank.paid == ["INV-JAN", "INV-FEB"]
+
+
+def test_february_is_not_done_because_january_ran(bank):
+    run("January,Acme,500", head="month,customer,amount")
+    assert "differs in `month`" in refusal("February,Acme,500", head="month,customer,amount", resume=True)
+
+
+@pytest.mark.parametrize("options", [{"resume": True}, {"only_new": True, "key": "customer"}])
+def test_a_row_is_not_done_for_another_param_or_password_than_it_ran_with(bank, options):
+    job = lesson(PAY.start_url, *(("type", name, f"{{{{{name}}}}}") for name in ("customer", "month", "password")))
+    run("Acme,first", head="customer,password", job=job, params={"month": "January"})
+    for password, month, aside in (("first", "February", (2,)), ("second", "January", (2,)), ("first", "January", ())):
+        result = run(f"Acme,{password}", head="customer,password", job=job, params={"month": month}, **options)
+        assert (result.set_aside, result.ok, bank.paid) == (aside, not aside, ["Acme"])
+
+
+def test_only_new_rows_cannot_be_told_without_a_key(bank):
+    with pytest.raises(UsageError, match="--only-new needs --key"):
+        run(JAN, only_new=True)
+    assert bank.paid == []
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [(",Bo,7,", "it is empty"), ("INV-JAN,Bo,7,", "key of row 2"), (JAN, "key of row 2")]
+)
+def test_a_key_must_name_one_row(bank, line, cause):
+    with pytest.raises(UsageError, match=f"row 3.*{cause}"):
+        run(JAN, line, key="invoice")
+
+
+@pytest.mark.parametrize("changed", ["007,Acme,500.00,", "007,Acne,500,", "7,Acme,500,"])
+def test_a_changed_row_is_set_aside_and_the_others_go_on(bank, capsys, changed):
+    LessonStore().save(PAY)
+    run("007,Acme,500,", only_new=True, key="invoice")
+    Path("rows.csv").write_text("\n".join([HEAD, changed, FEB]))
+    words = ["run", "job", "--data", "rows.csv", "--out", "out.csv", "--only-new"]
+    for _ in range(2):
+        assert main(words) == 1 and "Set aside: row 2" in capsys.readouterr().out
+        assert [(row["status"], row["reason"]) for row in results()] == [("skipped", "data_changed"), ("done", "")]
+    assert main([*words, "--mark-done", "2"]) == 0
+    assert bank.paid == ["007", "INV-FEB"]
+
+
+def test_a_row_that_was_set_aside_runs_with_its_new_values_on_a_person_s_word(bank):
+    run(JAN, key="invoice")
+    run("INV-JAN,Acme,70,", only_new=True)
+    answer_rows("out.csv", retry=[2])
+    assert run("INV-JAN,Acme,70,", only_new=True).ok
+    assert [params["amount"] for params in bank.params] == ["500", "70"]
+
+
+def test_an_unconfirmed_row_has_its_own_status_and_is_not_run_again(bank, capsys):
+    LessonStore().save(PAY)
+    Path("rows.csv").write_text(f"{HEAD}\n{JAN}")
+    words = ["run", "job", "--data", "rows.csv", "--out", "out.csv"]
+    bank.state = "unconfirmed"
+    assert (main(words), main([*words, "--resume"]), statuses()) == (3, 3, ["unconfirmed"])
+    said = capsys.readouterr().out
+    assert said.startswith("1 row: 1 unconfirmed.") and "--retry" not in said and "--resume" not in said
+    assert main([*words, "--mark-done", "2"]) == 0
+    assert [(row["invoice"], row["amount"], row["status"]) for row in results()] == [("INV-JAN", "500", "done")]
+    assert bank.paid == ["INV-JAN"]
 
 
 def test_losing_the_column_that_told_rows_apart_is_refused(bank):
@@ -99,13 +136,12 @@ def test_one_command_does_only_the_new_rows_of_each_night_s_file(bank, capsys):
         assert main(["run", "job", "--data", "rows.csv", "--out", "out.csv", "--only-new", "--key", "invoice"]) == 0
         assert [(row["status"], row["for"]) for row in results()] == [("done", line.split(",")[0]) for line in lines]
     assert bank.paid == ["INV-JAN", "INV-FEB", "INV-MAR", "INV-9", "INV-10"]
-    assert "other values" in refusal("INV-FEB,Acme,501,", only_new=True)
 
 
 def test_rows_do_not_look_new_because_the_lesson_takes_another_column(bank):
     run(JAN + "a")
     more = lesson(PAY.start_url, *(("type", name, f"{{{{{name}}}}}") for name in ("customer", "amount", "note")))
-    assert "every row would look new" in refusal(JAN + "b", job=more, only_new=True)
+    assert "every row would look new" in refusal(JAN + "b", job=more, resume=True)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -140,17 +176,10 @@ def test_a_job_stored_without_its_options_still_skips_duplicates(bank):
     assert run(JAN, JAN, resume=True).ok and bank.paid == ["INV-JAN"]
 
 
-def test_a_named_encoding_is_kept_only_while_the_file_needs_it(bank):
-    for at, (name, encoding) in enumerate([("Michał", "cp1250"), ("Wałęsa", "cp1250"), ("Łódź", "utf-8")]):
-        Path("rows.csv").write_bytes(f"customer,amount\n{name},1".encode(encoding))
-        run_rows(PAY, "rows.csv", out="out.csv", only_new=True, encoding=None if at else encoding)
-    assert bank.paid == ["Michał", "Wałęsa", "Łódź"]
-
-
-@pytest.mark.parametrize("column", ["Billing e-mail", "E-mail of the buyer", "contactEmail", "Email address"])
-def test_a_recorded_default_is_refused_beside_an_unused_column_like_its_field(bank, column):
-    steps = ("type", "Amount", "{{amount}}"), ("type", "E-mail", "{{email}}")
-    job = lesson("https://bank.example/", *steps, parameters={"email": {"default": "recorded@shop.example"}})
-    with pytest.raises(UsageError, match=f"Rename {json.dumps(column)}"):
-        run("ann@shop.example,5", head=f"{column},amount", job=job)
-    assert run("x,5", head="remark,amount", job=job).ok
+def test_a_named_encoding_is_kept_only_for_the_file_that_it_was_named_for(bank):
+    Path("rows.csv").write_bytes("customer,amount\nMichał,1".encode("cp1250"))
+    for options in ({"encoding": "cp1250"}, {}):
+        assert run_rows(PAY, "rows.csv", only_new=True, key="customer", **options).ok
+    Path("rows.csv").write_bytes("customer,amount\nŁódź,1".encode())
+    run_rows(PAY, "rows.csv", only_new=True)
+    assert [params["customer"] for params in bank.params] == ["Michał", "Łódź"]

@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import itertools
+import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -32,7 +34,7 @@ class Bench:
             Instructions(lesson=job, **options),
         )
         rows = [NewRow(key=n, number=at, cells={}, params={"name": n}) for at, n in enumerate(names, 2)]
-        self.store.begin(self.job, rows)
+        self.store.begin(self.job, rows, self._instructions)
         return self.submit()
 
     def submit(self):
@@ -125,7 +127,7 @@ def test_a_lapsed_login_is_made_again_for_a_row_that_has_not_written(bench, site
     site.routes["/form"] = lambda _: FORM.format("") if next(visits) else (303, {"Location": "/login"}, "")
     job = lesson(f"{site.origin}/form", ("assert", None, "/form", {"condition": "url", "timeout_ms": 300}), TYPE, SAVE)
     (row,) = bench.run(job, setup=lesson(f"{site.origin}/login", ("type", "Code", "1")))
-    assert (row.state, site.writes) == ("done", [("POST", "/save", "name=Ann")])
+    assert (row.state, site.writes) == ("unconfirmed", [("POST", "/save", "name=Ann")])
     assert [path for _, path, _ in site.requests].count("/login") == 3
 
 
@@ -148,7 +150,7 @@ def test_a_row_waits_for_approval_without_its_page(bench, site, policy):
     assert (row.state, site.writes) == ("waiting", []) and 'button "Save"' in row.question.approval.element
     bench.store.answer(bench.job, row, approve=True)
     (row,) = bench.submit().result(PATIENCE_S)
-    assert (row.state, len(site.writes)) == ("done", 1)
+    assert (row.state, len(site.writes)) == ("unconfirmed", 1)
 
 
 def test_a_row_that_has_written_waits_with_its_page_open(bench, site):
@@ -157,7 +159,7 @@ def test_a_row_that_has_written_waits_with_its_page_open(bench, site):
     running = bench.start(job, policy=Policy(confirm_writes=("/pay",)), approval_wait_s=PATIENCE_S)
     (row,) = until(lambda: bench.store.asking(bench.job))
     assert row.state == "running" and bench.store.answer(bench.job, row, approve=True)
-    assert running.result(PATIENCE_S)[0].state == "done"
+    assert running.result(PATIENCE_S)[0].state == "unconfirmed"
     assert [path for _, path, _ in site.writes] == ["/save", "/pay"]
 
 
@@ -168,6 +170,27 @@ def test_rows_keep_to_the_rate_of_their_origin(bench, site):
     assert arrivals[1] >= 1.49
 
 
-def test_a_value_typed_into_a_password_field_is_found_to_be_secret(bench, site):
-    (row,) = bench.run(lesson(site.page(FORM.format("type=password")), TYPE), ["hunter22"])
-    assert row.outcome.secret_params == ("name",)
+@pytest.mark.parametrize("value", ["hunter22", "731"])
+def test_a_value_typed_into_a_password_field_is_found_to_be_secret(bench, site, value):
+    (row,) = bench.run(lesson(site.page(FORM.format("type=password")), TYPE), [value])
+    assert (row.outcome.secret_params, row.outcome.entered) == (("name",), {})
+
+
+def test_a_write_that_nothing_confirms_is_unconfirmed_and_says_what_the_site_answered(bench, site):
+    site.routes["/save"] = "<p>Tageslimit erreicht.</p>"
+    (row,) = bench.run(lesson(site.page(FORM.format("")), TYPE, SAVE))
+    assert (row.state, row.outcome.entered) == ("unconfirmed", {"name": "Ann"}) and "200" in row.outcome.message
+
+
+def test_one_row_s_password_is_in_nothing_that_another_row_leaves(bench, site):
+    site.routes["/form"] = lambda _: (
+        FORM.format("type=password") if not site.writes else "<button>No first-word</button>"
+    )
+    job = lesson(f"{site.origin}/form", TYPE, SAVE)
+    job.steps[0].timeout_ms = 1_000
+    _, row = bench.run(job, ["first-word", "second-word"], column_values={"name": "first-word\0second-word"})
+    report = Path(row.outcome.report)
+    assert "No ••••" in report.read_text(encoding="utf-8") and "first-word" not in row.outcome.message
+    files = [report, *report.parents[1].glob("traces.db*")]
+    assert not any(b"first-word" in file.read_bytes() for file in files)
+    assert os.name != "posix" or {file.stat().st_mode & 0o077 for file in files} == {0}

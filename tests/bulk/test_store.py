@@ -3,11 +3,14 @@
 import contextlib
 import itertools
 import threading
+from decimal import Decimal
 
 import pytest
 
 from iris.bulk.records import Exposure, Instructions, Job, NewRow, Outcome, Question
+from iris.bulk.schema import VERSION
 from iris.bulk.store import open_store
+from iris.cell_values import NumberText
 from iris.errors import IrisError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.policy.rules import Approval
@@ -22,7 +25,7 @@ _tenants = itertools.count()
 
 def rows(keys="abc"):
     return [
-        NewRow(key=key, number=at, cells={"x": key}, params={"x": key}, secrets={"pin": f"secret-{key}"})
+        NewRow(key=key, number=at, cells={"x": key}, params={"x": key, "pin": f"secret-{key}"})
         for at, key in enumerate(keys, 2)
     ]
 
@@ -117,6 +120,32 @@ def test_failures_one_after_another_stop_the_job(connect):
     assert store.claim(JOB, "e", "w") is None
 
 
+def test_unconfirmed_rows_stop_the_job_only_if_a_contract_was_not_met(connect):
+    store = connect()
+    store.begin(JOB, rows("abcde"))
+    for key, unmet in zip("abcd", (False, False, True, True), strict=True):
+        assert store.claim(JOB, key, "w")
+        store.finish(JOB, key, "w", "unconfirmed", Exposure.NONE, contract_unmet=unmet)
+    assert "2 rows failed or were not confirmed" in store.stopped(JOB)
+    store.begin(AGAIN, rows("abcde"))
+    assert store.pending(AGAIN, 9) == ["e"]
+
+
+def test_a_cell_s_value_reaches_the_worker(connect):
+    store = connect()
+    row = NewRow(key="a", number=2, cells={}, params={"x": NumberText("1.50", Decimal("1.5"))})
+    store.begin(JOB, [row], INSTRUCTIONS)
+    assert connect().claim(JOB, "a", "w").params["x"].value == Decimal("1.5")
+
+
+def test_a_wait_that_the_site_asked_for_holds_every_worker_and_outlasts_the_run(store, connect):
+    assert store.held_for(JOB) == 0
+    store.hold(JOB, 1_000)
+    connect().hold(JOB, 1)
+    store.begin(AGAIN, rows())
+    assert round(connect().held_for(AGAIN), -3) == 1_000
+
+
 def test_data_may_be_sorted_and_added_to_but_a_written_row_may_not_change(store):
     store.claim(JOB, "a", "w")
     store.finish(JOB, "a", "w", "done", Exposure.WRITES)
@@ -176,12 +205,12 @@ def test_a_tenant_can_neither_see_nor_change_another(store, connect):
 
 
 def test_a_newer_store_is_refused(store, connect):
-    store._sql("UPDATE iris_schema SET version = 2")
+    store._sql("UPDATE iris_schema SET version = 99")
     try:
-        with pytest.raises(UsageError, match=r"version 2.*Upgrade Iris"):
+        with pytest.raises(UsageError, match=r"version 99.*Upgrade Iris"):
             connect()
     finally:
-        store._sql("UPDATE iris_schema SET version = 1")
+        store._sql("UPDATE iris_schema SET version = ?", [VERSION])
 
 
 def test_postgres_itself_keeps_tenants_apart_and_is_reached_again(postgres):

@@ -55,11 +55,11 @@ def test_a_jobs_rows_lead_to_their_reports_and_its_commands_settle_them(page, we
     web.lessons.save(BrowserLesson(name="order", start_url=site.page(FORM), steps=[typing, click("Order")]))
     (tmp_path / "my orders.csv").write_text("name\nAnn\nBob\n")
     result = run_rows("order", "my orders.csv")
-    assert (result.done, result.unconfirmed, result.failed) == (1, 1, 1)
+    assert (result.done, result.unconfirmed, result.failed) == (0, 1, 1)
 
     page.goto(dashboard.url + "jobs")
     assert [" ".join(page.inner_text("tbody tr").split())] == [
-        "my orders.results.csv order needs a look 1 of 2 done – 1 – 1"
+        "my orders.results.csv order needs a look 0 of 2 done – 1 – 1"
     ]
     follow(page, "my orders.results.csv")
     assert serious_findings(page) == []

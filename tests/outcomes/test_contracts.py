@@ -264,5 +264,5 @@ def test_a_bulk_row_that_met_a_lapsed_login_logs_in_again_and_is_run(site, field
     Path("rows.csv").write_text("name\nAnn\nBob\nCyd\n")
     job = written(url, ("type", "Name", "{{name}}"), ("click", "Save"))
     result = iris.run_rows(job, "rows.csv", out="out.csv", setup=written(f"{site.origin}/login", ("click", "Enter")))
-    assert (stored, result.done, result.unconfirmed) == (["n=Ann", "n=Bob", "n=Cyd"], 3, 3)
+    assert (stored, result.done, result.unconfirmed) == (["n=Ann", "n=Bob", "n=Cyd"], 0, 3)
     assert {row["confirmed"] for row in csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())} == {"no"}

@@ -8,12 +8,13 @@ import pytest
 
 import iris
 from fixtures.counting_app.app import PASSWORD, CountingApp
+from iris.cli import main
 from iris.evaluation import Evaluator
 from iris.lessons.storage import LessonStore
 from iris.report import write_report
 from iris.settings import load_settings
 from iris.traces.store import TraceStore
-from tests.release import stored, surface
+from tests.release import stored
 
 
 @pytest.fixture
@@ -122,21 +123,21 @@ def test_a_ledger_keeps_its_rows_takes_new_ones_and_opens_no_gate():
     assert [row["phase"] for row in now[len(old) :]] == ["preflight", "check", "postflight"]
 
 
-def test_a_half_done_job_resumes_and_runs_only_the_row_that_never_began(app):
+def test_a_half_done_job_resumes_and_runs_only_the_row_that_never_began(app, capsys):
     """Row 2 was done, row 3 failed after its write, row 4 was cut off in its write, and row 5 was not reached."""
     for name in ("jobs.sql", "place_order.json", "orders.csv", "results.csv", "login.json"):
         stored.restore(name, app.origin)
     words = "run place_order.json --data orders.csv --out results.csv --job orders --state login.json --resume --json"
 
-    code, output = surface.command(*words.split(), "--base-url", app.origin)
+    code = main([*words.split(), "--base-url", app.origin])
 
     assert app.writes == {"C-4": 1}
-    assert (code, json.loads(output)["to_settle"]) == (1, [3, 4])
+    assert (code, json.loads(capsys.readouterr().out)["to_settle"]) == (1, [3, 4])
     with open("results.csv", encoding="utf-8-sig", newline="") as file:
-        rows = [(r["Customer"], r["status"], r["receipt"], r["reason"]) for r in csv.DictReader(file)]
+        *rows, new = [(r["Customer"], r["status"], r["receipt"], r["reason"]) for r in csv.DictReader(file)]
+    assert new[::2] == ("Ann", "R-1")
     assert rows == [
         ("María Öz", "done", "R-3", ""),
         ("Lee, Tom", "failed", "", "not_found"),
         ("Ines", "unknown", "", "worker_lost"),
-        ("Ann", "done", "R-1", ""),
     ]

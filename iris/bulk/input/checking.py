@@ -1,31 +1,34 @@
-"""Fit a table to a lesson: which column fills which parameter, what is wrong with any row, and each row's identity."""
+"""Fit a table to a lesson: what is wrong with any row, and each row's values and identity."""
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Literal
 
+from iris.bulk import marks
+from iris.bulk.input.columns import Columns, looks_secret
 from iris.bulk.input.sheets import UNCALCULATED
-from iris.bulk.input.table import Row, Table, folded
+from iris.bulk.input.table import Row, Table
+from iris.bulk.job_secrets import SEPARATOR
+from iris.bulk.marks import digest
 from iris.bulk.records import NewRow
 from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
-from iris.lessons.skipping import is_left_out, is_skipped
+from iris.lessons.skipping import is_skipped
 from iris.lessons.steps import Key, Navigate, Upload, spec_of
 from iris.lessons.tree import every_step
 from iris.lessons.validation import parse_step
-from iris.masking import MASK, Masker, names_a_secret
+from iris.masking import MASK, Masker
 from iris.page.keys import events_for
 from iris.page.redaction import masked_url
 from iris.policy.rules import Rules
 from iris.runtime import addresses
 from iris.settings import Settings
-from iris.text import counted, similar
+from iris.text import counted
 
 Duplicates = Literal["run", "skip", "refuse"]
 
@@ -46,18 +49,26 @@ class CheckedRows:
         settings: Settings,
         *,
         duplicates: Duplicates = "run",
+        key: Sequence[str] = (),
         run_here: bool = True,
     ) -> None:
         """`run_here` is whether this machine's files and environment are the ones that the rows will use."""
         self._table, self._lesson, self._given, self._settings = table, lesson, given, settings
         self._duplicates, self._run_here, self._rules = duplicates, run_here, Rules(settings)
-        self.columns = table.column_for
-        self.notes: list[str] = []
-        self._secret = parameters.secret_names(lesson) | settings.secrets.keys()
-        self.secret_columns = {column for name, column in self.columns.items() if name in self._secret} | {
-            column for column in table.columns if names_a_secret(column) and column not in self.columns.values()
-        }
-        self._fixed = self._check_columns()
+        found = self._found = Columns(table, lesson, given, settings, key, run_here=run_here)
+        self.columns, self.notes, self._secret, self._fixed = (
+            found.filling,
+            found.notes,
+            found.secret_names,
+            found.fixed,
+        )
+        named = {column: marks.of_parameter(name) for name, column in self.columns.items()}
+        self.key_marks = [named.get(column) or marks.of_column(column) for column in found.key]
+        self.shown_columns = [column for column in table.columns if column not in table.ignored]
+        self.suspect_columns: list[str] = []
+        # A recording has seen its fields. Of a written step, only the run can tell that it fills a password field.
+        recorded = {name for step in every_step(lesson) if step.evidence for name in parameters.placeholders(step)}
+        self._maybe_secret = {name: set[str]() for name in self.columns if name in self._secret or name not in recorded}
         self._steps = [
             (number, step, names)
             for number, step in enumerate(lesson.ordered_steps(), 1)
@@ -69,62 +80,17 @@ class CheckedRows:
         self.count = 0
         self.digest = ""
         """Of the rows' values, in any order, without their secrets."""
-        self._stamp = self._file_stamp()
+        self.stamp = file_stamp(table.path)
         self._check_rows()
 
-    def _file_stamp(self) -> tuple[int, int]:
-        status = self._table.path.stat()
-        return status.st_size, status.st_mtime_ns
-
-    def _check_columns(self) -> dict[str, str]:
-        """The values that are the same for every row."""
-        table, names = self._table, parameters.parameter_names(self._lesson)
-        has = f"Its columns: {', '.join(table.columns[:30])}."
-        if not self.columns:
-            # With no header, the first row would be shown, and it may hold a password.
-            shown = "Its first row must name the columns." if self._secret else has
-            takes = f"It takes: {', '.join(names)}." if names else "It takes none: write {{NAME}} in its steps."
-            raise _bad(f'No column of {table.path} is a parameter of "{self._lesson.name}". {takes} {shown}')
-        spare = [column for column in table.columns if column not in self.columns.values()]
-        blanks = dict.fromkeys(self.columns, "")
-        if not self._run_here:
-            blanks |= dict.fromkeys(self._secret.intersection(names), "")
-        try:
-            values = parameters.resolve_values(self._lesson, {**blanks, **self._given}, self._settings)
-        except UsageError as error:
-            if error.reason != "missing_parameter":
-                raise
-            values, missing = {}, list(error.candidates)
-        else:
-            missing = []
-        for name in (name for name in names if name not in blanks and name not in self._given):
-            near = _alike([name, *self._labels(name)], spare)
-            variable = parameters.secret_variable(name, self._lesson)
-            remedy = f"set {variable}" if name in self._secret else f"pass --param {name}=VALUE"
-            if name in missing or (near and name not in self._secret):
-                hint = f'Rename "{near[0]}" to it' if near else "Add one"
-                raise UsageError(
-                    f"{table.path} has no column for `{name}`. {hint}, or {remedy}. {has} Nothing ran.",
-                    reason="missing_parameter",
-                    candidates=[name],
-                )
-            declared = self._lesson.parameters.get(name)
-            if name in values and name not in self._secret and not (declared and declared.same_as):
-                then = (
-                    "leaves its field alone" if is_left_out(name, self._lesson, values) else "gets the lesson's default"
-                )
-                self.notes.append(f"No column fills `{name}`, so every row {then}.")
-        return {name: value for name, value in values.items() if name not in self.columns}
-
-    def _labels(self, name: str) -> Iterator[str]:
-        """What the page calls the fields that a parameter is entered in."""
-        for step in every_step(self._lesson):
-            if name in parameters.names_in(step.action_value):
-                attributes = step.evidence.attributes if step.evidence else {}
-                yield from filter(None, (step.element_name, *map(attributes.get, ("name", "id", "aria-label"))))
+    def column_values(self) -> dict[str, str]:
+        """For `Instructions`."""
+        return {name: SEPARATOR.join(sorted(values)) for name, values in self._maybe_secret.items()}
 
     def _values(self, row: Row) -> dict[str, str]:
-        return {name: row.cells[column] or self._given.get(name, "") for name, column in self.columns.items()}
+        values = {name: row.cells[column] or self._given.get(name, "") for name, column in self.columns.items()}
+        # A secret is only ever plain text, which is what maskers look for.
+        return {name: "".join(value) if name in self._secret else value for name, value in values.items()}
 
     def _faults(self, row: Row) -> Iterator[tuple[str, str]]:
         found = False
@@ -173,7 +139,7 @@ class CheckedRows:
 
     def _identity(self, row: Row, *, secret: bool, salt: str = "") -> bytes:
         names = sorted(name for name in self.columns if (name in self._secret) == secret)
-        return _digest([salt, [(name, row.cells[self.columns[name]]) for name in names]])
+        return digest([salt, [(name, row.cells[self.columns[name]]) for name in names]])
 
     def _check_rows(self) -> None:
         faults: list[str] = []
@@ -181,12 +147,19 @@ class CheckedRows:
         first_twin = ""
         firsts: dict[bytes, int] = {}
         secrets: dict[bytes, bytes] = {}
+        keyed: dict[bytes, int] = {}
+        suspects: Counter[str] = Counter()
         for row in self._table:
             self.count += 1
+            for name, values in self._maybe_secret.items():
+                values.add(row.cells[self.columns[name]])
+            suspects.update({column: 1 if looks_secret(cell) else -1 for column, cell in row.cells.items() if cell})
             found = [f'row {row.number}, column "{column}": {fault}.' for column, fault in self._faults(row)]
-            if (first := firsts.setdefault(_digest(row.cells), row.number)) != row.number:
+            if (first := firsts.setdefault(digest(row.cells), row.number)) != row.number:
                 twin_count, first_twin = twin_count + 1, first_twin or f"row {row.number} repeats row {first}"
                 found += [f"row {row.number}: it repeats row {first}."] * (self._duplicates == "refuse")
+            if first == row.number or self._duplicates == "run":
+                found += self._key_faults(row, keyed)
             fault_count, faults = fault_count + len(found), (faults + found)[:_SHOWN_FAULTS]
             public = self._identity(row, secret=False)
             total += int.from_bytes(public, "big")
@@ -204,10 +177,19 @@ class CheckedRows:
             others = f", and {twin_count - 1} more rows repeat others" * (twin_count > 1)
             self.notes.append(f"In the data, {first_twin}{others}. Each is run; --duplicates skip runs only the first.")
         self.digest = f"{total:x}"
+        self.suspect_columns = [each for each, lead in suspects.items() if lead >= 0 and each not in self._found.key]
+
+    def _key_faults(self, row: Row, keyed: dict[bytes, int]) -> Iterator[str]:
+        key = {column: row.cells[column] for column in self._found.key}
+        if key and not all(key.values()):
+            empty = next(column for column, cell in key.items() if not cell)
+            yield f'row {row.number}, column "{empty}": it is empty, and --key needs it to know the row.'
+        elif key and (first := keyed.setdefault(digest(key), row.number)) != row.number:
+            yield f"row {row.number}: it has the key of row {first}. Remove one, or give --key a further column."
 
     def _masker(self, row: Row) -> Masker:
         masker = Masker()
-        for column in self.secret_columns:
+        for column in self._found.secret:
             masker.add(row.cells[column])
         return masker
 
@@ -218,45 +200,46 @@ class CheckedRows:
         for row in self._table:
             identity = self._identity(row, secret=False)
             if identity in self._told_by_secrets:
-                identity = _digest([identity.hex(), self._identity(row, secret=True, salt=salt).hex()])
-            first = firsts.setdefault(_digest(row.cells), row.number) if self._duplicates == "skip" else row.number
+                identity = digest([identity.hex(), self._identity(row, secret=True, salt=salt).hex()])
+            first = firsts.setdefault(digest(row.cells), row.number) if self._duplicates == "skip" else row.number
             seen[identity] += first == row.number
             # Keys reach Temporal's history, where the salt keeps a row's values from being guessed.
-            key = f"{_digest([salt, identity.hex()]).hex()}-{seen[identity]}"
+            key = f"{digest([salt, identity.hex()]).hex()}-{seen[identity]}"
             masker, values = self._masker(row), self._values(row)
-            secret = {n for n, value in values.items() if n in self._secret or _without_secrets(value, masker) != value}
+            shown = {
+                column: MASK if cell and column in self._found.secret else _without_secrets(cell, masker)
+                for column, cell in row.cells.items()
+            }
             yield NewRow(
                 key=key if first == row.number else f"repeat-{row.number}",
                 number=row.number,
-                cells={
-                    column: MASK if cell and column in self.secret_columns else _without_secrets(cell, masker)
-                    for column, cell in row.cells.items()
-                },
-                params={name: value for name, value in values.items() if name not in secret},
-                secrets={name: values[name] for name in secret},
+                cells={column: shown[column] for column in self._found.key},
+                marks=self._marks(values, shown, salt),
+                params=values,
+                shown={column: shown[column] for column in self.shown_columns},
                 duplicate_of=None if first == row.number else first,
             )
-        if self._file_stamp() != self._stamp:
+        if file_stamp(self._table.path) != self.stamp:
             raise _bad(f"{self._table.path} changed while it was being read. Nothing ran; try again.")
 
+    def _marks(self, values: Mapping[str, str], shown: Mapping[str, str], salt: str) -> dict[str, str]:
+        """The job's own values count too: a row that ran with January's --param is not done for February's."""
+        shared = {name: value for name, value in self._fixed.items() if name not in self._secret}
+        made = {
+            marks.of_parameter(name): (marks.secret_mark if name in self._secret else marks.mark)(salt, value)
+            for name, value in {**shared, **values}.items()
+        }
+        spare = (column for column in self._found.spare if shown[column] not in ("", MASK))
+        return made | {marks.of_column(column): marks.mark(salt, shown[column]) for column in spare}
 
-def _alike(names: list[str], columns: list[str]) -> list[str]:
-    """The columns spelt nearly as one of the names, then those that hold all of its words or only some of them."""
-    spelt = [column for name in names for column in similar(name, columns, cutoff=0.75, key=folded)]
-    pairs = ((_words(name), _words(column), column) for name in names for column in columns)
-    return spelt + [column for one, other, column in pairs if one and other and (one <= other or other <= one)]
 
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+def file_stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _without_secrets(cell: str, masker: Masker) -> str:
     return masked_url(cell, masker) if "://" in cell else masker.text(cell)
-
-
-def _digest(value: object) -> bytes:
-    return hashlib.blake2b(json.dumps(value).encode(), digest_size=16).digest()
 
 
 def _bad(message: str) -> UsageError:
