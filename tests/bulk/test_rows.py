@@ -182,6 +182,50 @@ def test_a_write_that_nothing_confirms_is_unconfirmed_and_says_what_the_site_ans
     assert (row.state, row.outcome.entered) == ("unconfirmed", {"name": "Ann"}) and "200" in row.outcome.message
 
 
+def busy_at_first(site, path, status=429, headers=None):
+    """The route turns its first request away. Gives the times at which requests came."""
+    arrivals = []
+
+    def route(_request):
+        arrivals.append(time.monotonic())
+        return "Saved" if arrivals[1:] else (status, {"Retry-After": 1} if headers is None else headers, "Busy")
+
+    site.routes[path] = route
+    return arrivals
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_row_that_was_turned_away_runs_again_after_the_wait(bench, site, status):
+    arrivals = busy_at_first(site, "/save", status)
+    site.page(FORM.format(""), "/new")
+    job = lesson(site.page("<a href=/new>New</a>"), ("click", "New", None), TYPE, SAVE)
+    (row,) = bench.run(job)
+    assert (row.state, len(arrivals)) == ("unconfirmed", 2) and arrivals[1] - arrivals[0] >= 1
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_a_row_that_was_turned_away_after_a_write_is_not_run_again(bench, site, method):
+    site.page("<form method=post action=/pay><button>Pay</button></form>", "/save")
+    arrivals = busy_at_first(site, "/pay", headers={"Retry-After": 600})
+    page = site.page(FORM.format("").replace("post", method))
+    (row,) = bench.run(lesson(page, TYPE, SAVE, ("click", "Pay", None)))
+    assert (row.state, row.exposure, len(arrivals)) == ("failed", Exposure.WRITES, 1)
+    assert bench.store.held_for(bench.job) > 300
+
+
+def test_a_503_that_names_no_wait_may_have_been_stored(bench, site):
+    arrivals = busy_at_first(site, "/save", 503, {})
+    (row,) = bench.run(lesson(site.page(FORM.format("")), TYPE, SAVE))
+    assert (row.state, row.exposure, len(arrivals)) == ("failed", Exposure.WRITES, 1)
+
+
+def test_a_wait_of_hours_stops_the_job_and_puts_the_row_back(bench, site):
+    busy_at_first(site, "/save", headers={"Retry-After": 7_200})
+    rows = bench.run(lesson(site.page(FORM.format("")), TYPE, SAVE), ["Ann", "Bo"])
+    assert [(row.state, row.exposure) for row in rows] == [("pending", Exposure.NONE)] * 2
+    assert "pause of 2.0 hours" in bench.store.stopped(bench.job) and len(site.writes) == 1
+
+
 def test_one_row_s_password_is_in_nothing_that_another_row_leaves(bench, site):
     site.routes["/form"] = lambda _: (
         FORM.format("type=password") if not site.writes else "<button>No first-word</button>"
@@ -191,6 +235,6 @@ def test_one_row_s_password_is_in_nothing_that_another_row_leaves(bench, site):
     _, row = bench.run(job, ["first-word", "second-word"], column_values={"name": "first-word\0second-word"})
     report = Path(row.outcome.report)
     assert "No ••••" in report.read_text(encoding="utf-8") and "first-word" not in row.outcome.message
-    files = [report, *report.parents[1].glob("traces.db*")]
+    files = [report, *(report.parents[1] / name for name in ("traces.db", "traces.db-wal"))]
     assert not any(b"first-word" in file.read_bytes() for file in files)
     assert os.name != "posix" or {file.stat().st_mode & 0o077 for file in files} == {0}
