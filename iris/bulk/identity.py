@@ -150,7 +150,10 @@ class RowKeys:
             if replaced := [old for old in left[new.digest] if old.spent]:
                 raise _doubt(new, replaced[0])
             if new.others in gone and new.others:
-                raise _changed(f"row {new.number} has run with other values for its parameters. Undo that change")
+                raise _changed(
+                    f"row {new.number} seems to have run with other values for its parameters. Undo that change, or "
+                    "name the columns that tell rows apart with --key"
+                )
 
 
 def _doubt(new: _Row, old: _Row) -> UsageError:

@@ -11,6 +11,9 @@ import pytest
 from iris.bulk import read_rows
 from iris.cell_values import DateText, NumberText, dump_values, load_values
 from iris.errors import UsageError
+from iris.lessons.parameters import resolve_values
+from iris.settings import load_settings
+from tests.bulk.desk import lesson
 
 
 def column(*cells, hidden=()):
@@ -74,7 +77,9 @@ def test_numbers_and_dates_keep_their_values_and_codes_have_none():
     noon = datetime.datetime(2024, 3, 5, 12)
     cells = (1234.5, '"$"#,##0.00'), (noon.date(), "d/m/yy"), (noon, "d/m/yy h:mm"), (7, "000"), (0.05, "0%")
     read = dict(zip("abcde", values(column(*cells)), strict=True))
-    for each in (read, load_values(dump_values(read)), copy.deepcopy(read), pickle.loads(pickle.dumps(read))):
+    job = lesson("/", parameters={name: {} for name in read})
+    in_a_run = resolve_values(job, load_values(dump_values(read)), load_settings())
+    for each in (read, in_a_run, copy.deepcopy(read), pickle.loads(pickle.dumps(read))):
         amount, day, moment, code, share = each.values()
         assert list(each.values()) == ["1234.50", "2024-03-05", "2024-03-05T12:00", "007", "5%"]
         assert isinstance(amount, NumberText) and isinstance(day, DateText) and type(code) is type(share) is str
