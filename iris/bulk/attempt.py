@@ -13,13 +13,14 @@ from iris.batch.results import StepResult
 from iris.bulk.intent import IntentWatch
 from iris.bulk.records import Claimed, Exposure, Instructions, Job, Question
 from iris.bulk.store import JobStore
-from iris.bulk.throttling import wait_for_site
+from iris.bulk.throttling import hold_on_sight, wait_for_site
 from iris.errors import IrisError
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.parameters import whole_name
 from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
 from iris.policy.rules import Approval
+from iris.runtime.session import Session
 from iris.urls import origin_in, origin_of
 
 Ask = Callable[[Approval], Awaitable[bool | None]]
@@ -55,6 +56,10 @@ class Attempt:
         self.refused = False
         self.entering: dict[str, str] = {}
         """By a step's path, the parameter that is its whole value."""
+
+    async def start(self, session: Session) -> None:
+        await self.watch.start(session)
+        await hold_on_sight(session.workspace, self._store, self._job, self._instructions.harmless)
 
     def cancelled(self) -> bool:
         """A row that may have written is better finished than left in doubt."""

@@ -257,7 +257,7 @@ class RowRunner:
                 for name in parameters.secret_names(setup) & values.keys():
                     session.masker.add(values[name])
             await session.open()
-            await attempt.watch.start(session)
+            await attempt.start(session)
             return await session.replay(instructions.lesson, {**instructions.params, **claimed.params}, options), False
         except ReplayError as error:
             error.reword(BULK, instructions.lesson.name)

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
 
 from iris.batch.results import RunResult
 from iris.bulk.records import Job
 from iris.bulk.store import JobStore
 from iris.errors import IrisError
+from iris.page.tab import Tab
+from iris.page.workspace import Workspace
+from iris.urls import same_site, url_matches
 
 MOST_TRIES = 5
 _FIRST_WAIT_S = 2
@@ -24,6 +31,34 @@ def wait_asked(result: RunResult, tries: int) -> float | None:
     if result.reason in ("rate_limited", "unavailable") and result.retry_after_s is not None:
         return max(result.retry_after_s, 1)
     return _FIRST_WAIT_S * 2.0 ** (tries - 1) if result.reason == "rate_limited" else None
+
+
+async def hold_on_sight(workspace: Workspace, store: JobStore, job: Job, harmless: Sequence[str]) -> None:
+    """Hold the job as soon as the site asks. The row that was told may take a whole timeout to fail."""
+
+    def on_answer(event: dict[str, Any]) -> None:
+        answer = event["response"]
+        if answer["status"] not in (429, 503) or url_matches(answer["url"], harmless, generously=False):
+            return
+        is_own = workspace.url == "about:blank" or same_site(answer["url"], workspace.url)
+        if is_own and event.get("type") in ("XHR", "Fetch", "Document"):
+            asked = next((value for name, value in answer["headers"].items() if name.lower() == "retry-after"), "")
+            with contextlib.suppress(IrisError):  # The row's next use of the store will find the same, and stop.
+                store.hold(job, _seconds(asked.strip()))
+
+    async def watch(tab: Tab) -> None:
+        tab.channel.on("Network.responseReceived", on_answer)
+
+    workspace.on_tab.append(watch)
+    await watch(await workspace.tab())
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds or a date (RFC 9110, 10.2.3)."""
+    with contextlib.suppress(ValueError, OverflowError):
+        date = parsedate_tz(retry_after)
+        return mktime_tz(date) - time.time() if date else float(int(retry_after))
+    return 0
 
 
 async def wait_for_site(store: JobStore, job: Job, may_give_up: Callable[[], bool]) -> None:

@@ -6,6 +6,7 @@ import itertools
 import os
 import threading
 import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -211,6 +212,12 @@ def test_a_row_that_was_turned_away_after_a_write_is_not_run_again(bench, site, 
     (row,) = bench.run(lesson(page, TYPE, SAVE, ("click", "Pay", None)))
     assert (row.state, row.exposure, len(arrivals)) == ("failed", Exposure.WRITES, 1)
     assert bench.store.held_for(bench.job) > 300
+
+
+def test_the_job_is_held_by_the_answer_itself_and_not_only_by_the_row_s_failure(bench, site):
+    busy_at_first(site, "/form", headers={"Retry-After": formatdate(time.time() + 7_200, usegmt=True)})
+    bench.run(lesson(site.page("<iframe src=/form></iframe>"), ("wait", None, "0.5"), parameters={"name": {}}))
+    assert round(bench.store.held_for(bench.job), -3) == 7_000
 
 
 def test_a_503_that_names_no_wait_may_have_been_stored(bench, site):

@@ -122,7 +122,8 @@ def test_workers_get_the_called_lessons_and_a_code_each(site, cluster, new_worke
     new_worker(), new_worker()
     words = ["run", "job", "--setup", "log_in", "--data", "rows.csv", "--timeout-ms", "60000", "--workers", "2"]
     with started([*words, "--engine", "temporal", *cluster]) as driver:
-        assert driver.wait(PATIENCE_S) == 0
+        assert driver.wait(PATIENCE_S) == 3
+    assert statuses("rows.results.csv") == ["unconfirmed"] * 2
     assert sorted(saved(site)) == ["Ann old", "Bo new"]
     assert len(set(codes)) == 2 and all(len(code) == 6 and code.isdecimal() for code in codes)
 
