@@ -12,7 +12,6 @@ GROUPS = {
     "The input did not do its job": "no_effect text_lost no_download intercepted interrupted dialog outcome_unknown",
     "The page is not as expected": "assertion_failed verification_failed wrong_data login_failed demo_failed",
     "The site failed or is too slow": "navigation_failed navigation_timeout request_timeout page_unresponsive",
-    "The site says to come back later": "rate_limited unavailable",
     "A stored run is ok, and a write has no evidence": "unconfirmed",
     "A loop or a handler does not end": "too_many_turns",
     "A script failed": "script_error script_timeout",

@@ -12,7 +12,7 @@ from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.page import console
 from iris.page.clock import Clock
-from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, Request, Shown, retry_after_s
+from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, Request, Shown
 from iris.port import Channel, Json
 
 _AWAITED_TYPES = frozenset({"Document", "XHR", "Fetch"})
@@ -122,8 +122,6 @@ class Activity:
         request.status, request.mime, request.answered_ms = answer["status"], answer.get("mimeType", ""), now
         length = next((value for name, value in answer["headers"].items() if name.lower() == "content-length"), "")
         request.length = int(length) if length.isdecimal() else None
-        wait = next((value for name, value in answer["headers"].items() if name.lower() == "retry-after"), "")
-        request.retry_after_s = retry_after_s(wait)
         if request.polling or request.started_ms < self.aftermath.began_ms:
             self._polls_ended[request.endpoint] = now
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass, field
-from email.utils import mktime_tz, parsedate_tz
 from typing import Literal
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
@@ -12,14 +10,6 @@ BODY_LIMIT = 256_000
 SOCKET = "WS"
 WRONG_DATA = "it carries the recorded value of a parameter, not this run's"
 """One of the reasons for which a request is `blocked`."""
-
-
-def retry_after_s(header: str) -> float | None:
-    """A Retry-After is seconds or a date (RFC 9110, 10.2.3)."""
-    if header.strip().isdecimal():
-        return float(header)
-    date = parsedate_tz(header)
-    return date and max(mktime_tz(date) - time.time(), 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -42,7 +32,6 @@ class Request:
     """Whether `payload` is all that it sent."""
     mime: str = ""
     length: int | None = None
-    retry_after_s: float | None = None
     answer: str | None = None
     answered_ms: float = 0.0
     finished_ms: float = 0.0

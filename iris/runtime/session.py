@@ -358,13 +358,6 @@ class Session:
             if run.options.whole or len(run.templates) > 1 or run.error:
                 self._runs.append((run, update))
         result, error = run.result(), run.error
-        answers = (r for r in self.workspace.activity.aftermath.requests if r.status in (429, 503))
-        if error and (busy := next(answers, None)):
-            reason = "rate_limited" if busy.status == 429 else "unavailable"
-            error.reason, result = (
-                reason,
-                result.model_copy(update={"reason": reason, "retry_after_s": busy.retry_after_s}),
-            )
         refused = run.journal.finish(result, patient=result.reason not in _STORE_FAULTS)
         if error is None and refused is None:
             if result.heals and run.options.whole and self.reports:
