@@ -11,9 +11,7 @@ from iris.frozen import Frozen
 from iris.lessons.browser_schema import BrowserActionType
 from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement, Viewport
-from iris.matching.choice import Candidate as Candidate
-from iris.matching.choice import Choice as Choice
-from iris.matching.choice import Strategy
+from iris.matching.choice import Candidate, Strategy
 
 StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped", "stopped"]
 
@@ -130,6 +128,8 @@ class RunResult(Frozen):
     verification: Verification | None = None
     reason: str | None = None
     message: str = ""
+    retry_after_s: float | None = None
+    """How long the site asked to be left alone, if the reason is `rate_limited` or `unavailable` and it said."""
     report: str | None = None
     """The path of the HTML report, if one was written."""
 

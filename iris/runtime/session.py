@@ -6,7 +6,6 @@ import base64
 import contextlib
 import json
 import os
-import tempfile
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -233,16 +232,8 @@ class Session:
 
     async def save_state(self, path: str | os.PathLike[str]) -> Path:
         state, target = await self.port.storage_state(), Path(path).expanduser()
-        # The lowest version that holds it, so that an earlier Iris refuses only what it would open logged out.
-        state = {"format_version": 2 if "session_storage" in state else 1, **state}
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            # A temporary file is private to its owner, as cookies should be.
-            with tempfile.NamedTemporaryFile("w", dir=target.parent, delete=False, encoding="utf-8") as file:
-                json.dump(state, file)
-            os.replace(file.name, target)
-        except OSError as error:
-            raise IrisError(f"{target} cannot be written: {error.strerror}.", reason="file_error") from None
+        content = json.dumps({"format_version": 2, **state}).encode()
+        write_atomically(target, content, private=True, reason="file_error")
         return target
 
     async def _with_records(self, page_map: PageMap) -> PageMap:
