@@ -7,6 +7,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from iris.cell_values import NumberText
+
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 _AMOUNT = re.compile(
     r"(\(?)\s*([-+−]?)\s*[^\w\s()+−-]{0,2}\s*([-−]?)([\d.,'’ ]*\d)[.,]?\s*(?:[^\w\s()]|[A-Za-z]{1,3})?\s*\)?"
@@ -37,6 +39,8 @@ def is_telling(value: str) -> bool:
 
 def numbers(text: str) -> set[Decimal]:
     """Each number that the text may be: "1.250" has two readings, "1,250.00" one and "twelve" none."""
+    if isinstance(text, NumberText):
+        return {text.value}
     if len(text) > 40 or not (found := _AMOUNT.fullmatch(squeezed(text))):
         return set()
     sign = "-" if found[1] or found[2] in ("-", "−") or found[3] else ""

@@ -99,6 +99,7 @@ async def screenshot(step: StepContext, command: Save) -> str:
 def save(path: Path, data: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
         path.write_bytes(data)
     except OSError as error:
         raise Refusal("file_error", f"{quoted(str(path), 200)} cannot be written: {error.strerror}") from None

@@ -7,12 +7,12 @@ something else, the other way is tried. Since typing replaces, repeating it is h
 from __future__ import annotations
 
 import re
-import unicodedata
 from typing import Any, Literal
 
 from iris.actions.context import Bound, StepContext
 from iris.actions.guarding import guarded
 from iris.actions.input import Input
+from iris.equivalence import folded, numbers
 from iris.errors import NotYet, OutcomeUnknown, Refusal
 from iris.page.keys import SHORTCUT, for_character
 from iris.text import quoted
@@ -23,18 +23,16 @@ _LONGEST_BY_KEYS = 300
 _RUNS = re.compile(r"[ -~]|[^ -~]+")
 _SPACERS = re.compile(r"[\s()/]|(?<=\w)-")
 _DECIMAL = re.compile(r"\D*(?:[\d ,]+\.|[\d .]+,)\d{1,2}\D*")
-_INVISIBLE = re.compile("[\u200b\ufeff]")
-
-
-def _flat(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
 
 
 def holds(shown: str, wanted: str) -> bool:
     """Whether a field shows the text, allowing for what a mask adds: spacing, punctuation, case, a country code."""
-    shown, wanted = _flat(shown).casefold(), _flat(wanted).casefold()
+    shown, wanted = folded(shown), folded(wanted)
     if shown == wanted or not (shown and wanted):
         return shown == wanted or not (wanted or any(map(str.isalnum, shown)))
+    signs = [{number < 0 for number in numbers(text)} for text in (shown, wanted)]
+    if all(signs) and signs[0] != signs[1]:
+        return False
     if re.fullmatch(r"[\d\s()+./-]+", wanted) and len(re.findall(r"\d", wanted)) >= 6:
         wanted = _SPACERS.sub("", wanted)
     forms = {shown, re.sub(r"^\+\d{1,3}[\s(-]", "", shown), re.sub(r"[.,]0{1,2}(?=\D*$)", "", shown)}

@@ -128,8 +128,6 @@ class RunResult(Frozen):
     verification: Verification | None = None
     reason: str | None = None
     message: str = ""
-    retry_after_s: float | None = None
-    """How long the site asked to be left alone, if the reason is `rate_limited` or `unavailable` and it said."""
     report: str | None = None
     """The path of the HTML report, if one was written."""
 

@@ -46,5 +46,6 @@ def outcome_of(
 def _doubt(result: RunResult) -> str:
     writes = (write for step in result.steps if step.path in result.unconfirmed for write in step.effects.writes)
     answers = [f" {w.method} {w.url.partition('?')[0][:200]} was answered {w.status}." for w in writes if w.status]
+    answers = [f" {said.rstrip('.')}." for said in result.instead.values()] or answers
     steps = f"step {', '.join(result.unconfirmed[:5])}" if result.unconfirmed else "the run"
     return f"Nothing shows that {steps} had its effect.{''.join(answers[:3])}"

@@ -17,6 +17,7 @@ from iris.matching import dom, keys, records, roles, rows, vocabulary
 from iris.matching.contexts import mentions
 from iris.matching.records import FRAGMENT, WHOLE, Cell, record_of
 from iris.matching.text import LITERAL, WORD_SET
+from iris.wire.fields import places_of
 
 _COMMANDS = ("button", "tab", "menuitem")
 _RULES = {"text": "shows_the_value", "only_hit": "only_hit", "unknown": "key_not_shown"}
@@ -72,6 +73,9 @@ class Dependencies:
         # A search has one answer. What opens from its hit, such as a menu or a form, is not another.
         open_ones = (entry for entry in entries if entry.placeholder not in self.keys or _text_key(entry, element))
         searches = [entry for entry in open_ones if self._searched(entry, event, seen)]
+        if searches and _after_searching(searches, seen)[0].by == "unknown":
+            # That would block every other value, so a list that merely came after the value is not enough.
+            searches = [entry for entry in searches if self._was_asked_for(entry, event, seen)]
         if searches:
             found = _after_searching(searches, seen)
             self.keys.update(entry.placeholder for entry in searches if not self._suggested(entry, seen))
@@ -79,7 +83,11 @@ class Dependencies:
             every = [entry for entry in reversed(self.entries) if entry.text.strip()]
             found = self._by_sight(every, event, seen) or self._carried_over(seen)
             self.keys.update(
-                e.placeholder for e in every for key in found if key.value == e.placeholder and _was_listed(e, seen)
+                e.placeholder
+                for e in every
+                for key in found
+                if key.value == e.placeholder and _was_listed(e, seen)
+                if not (self._was_offered(e, event, seen) and self._suggested(e, seen))
             )
         for key in found:
             event.note(_RULES[key.by], f"{key.value}" + (f" is in its column {key.column}" if key.column else ""))
@@ -88,6 +96,22 @@ class Dependencies:
         if title and all(title != e.text for e in self.entries) and set(title.split()) - {e.text for e in self.entries}:
             self.titles.setdefault(title, [_unknown(key) for key in found])
         return found
+
+    def _was_asked_for(self, entry: Entry, event: Event, seen: RecordedTarget) -> bool:
+        """Whether the value went to a server before the list came, or took records off the list."""
+        before = seen.before(entry.event.serial)
+        later = [state.titles for state in seen.history if state.serial > entry.event.serial]
+        narrowed = before is not None and any(titles and titles < before.titles for titles in later[:2])
+        events = (entry.event, *self._since(entry, event)[:1])
+        sent = any(places_of(r, entry.text) for each in events if each.aftermath for r in each.aftermath.messages)
+        in_a_form = roles.holds_value(seen.element) and not dom.in_row(seen.element.path)
+        return narrowed or ((entry.looks_like_search or sent) and not in_a_form)
+
+    def _was_offered(self, entry: Entry, event: Event, seen: RecordedTarget) -> bool:
+        """Whether the very text that was just typed was then picked among its like."""
+        element = seen.element
+        picked = entry.field and seen.others and element.name == entry.text and element.role not in _COMMANDS
+        return bool(picked) and not self._since(entry, event) and "navigation" not in element.sections
 
     def _suggested(self, entry: Entry, seen: RecordedTarget) -> bool:
         """Whether the list only offers values for a form's field, as opposed to the record that the job is about."""
@@ -181,6 +205,8 @@ class Dependencies:
         """Whether the value can be why the target has its name. A menu's items are the site's own words."""
         element = seen.element
         before = seen.before(entry.event.serial)
+        if self._was_offered(entry, event, seen):
+            return True
         if before.had_name if before else seen.since <= entry.event.serial:
             if seen.in_menu or not element.record:
                 return entry.field is None

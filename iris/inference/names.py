@@ -10,6 +10,8 @@ from iris.inference.traffic import Traffic
 from iris.matching import dom
 
 _NAME_WORDS = 5
+# What a field shows while it is empty, or a word that only joins it to the one before.
+_SAY_NOTHING = frozenset("none all any null text optional required select choose as in of or and".split())  # noqa: SIM905
 _KINDS = {"date": "date", "time": "time", "datetime-local": "date", "month": "month", "email": "email", "tel": "phone",
           "url": "url", "search": "search", "file": "file", "number": "number"}  # fmt: skip
 
@@ -32,7 +34,7 @@ def label_of(event: Event) -> str:
 
 def first_name(labels: Iterable[str], otherwise: str) -> str:
     """The first label that is a word. One letter is an icon."""
-    names = (snake_case(label) for label in labels)
+    names = (name for label in labels if (name := snake_case(label)) not in _SAY_NOTHING)
     return next((name for name in names if re.search(r"[^\W\d_]{2}|[^\x00-\x7f]", name)), otherwise)
 
 
@@ -43,9 +45,12 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
         return first_name([label], "answer")
     heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
     prompts = element.name_inferred or element.name == element.attributes.get("placeholder")
-    sentence = len(label.split()) > (2 if prompts else _NAME_WORDS)
+    sentence = len(label.split()) > (2 if prompts or label.endswith(".") else _NAME_WORDS)
     own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
     kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
     searches = kind == "search" or "search" in f"{element.sections[:1]} {element.attributes}".casefold()
     calls = ("search" * searches, traffic.field_with(text, event), own, kind)
-    return first_name((*calls, label) if heading or sentence else (label, *calls), "file" if event.uploads else "value")
+    beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
+    return first_name(
+        (*calls, label) if heading or sentence else (label, *calls, beside), "file" if event.uploads else "value"
+    )

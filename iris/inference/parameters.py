@@ -142,7 +142,8 @@ class Values:
 
     def pick(self, event: Event, pick: Pick) -> RecordKey:
         """A parameter for what was picked, which the steps after it follow."""
-        name = self.free_name(first_name(pick.labels, "choice"))
+        data = {parameter.default for parameter in self.parameters.values()}
+        name = self.free_name(first_name((label for label in pick.labels if label not in data), "choice"))
         self.parameters[name] = Parameter(default=pick.text, picked=True)
         event.note(pick.rule, f"it was picked among its like, and is the parameter {name}")
         if pick.key.column != OWN_NAME:  # A record, and not a value for a form.

@@ -106,6 +106,8 @@ def _link_shape(element: MappedElement) -> str:
 
 
 def _leads_to_records(element: MappedElement, siblings: Sequence[MappedElement]) -> bool:
+    if not re.match(r"[^#]|#!?/", element.attributes.get("href", "")):
+        return False  # A place on this page.
     shape = _link_shape(element)
     alike = [other for other in siblings if _link_shape(other) == shape and other.attributes != element.attributes]
     return "*" in shape and any(other.attributes["href"] != element.attributes["href"] for other in alike)

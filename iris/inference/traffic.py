@@ -61,4 +61,4 @@ class Traffic:
         """The name of what was hovered or pressed to bring up the event's target."""
         before = next((each for each in reversed(self._events) if each.serial < event.serial), None)
         opened = before and before.element and event.target and (before.hovers or event.target.since > before.serial)
-        return before.element.name if before and before.element and opened else ""
+        return before.element.name if before and before.element and opened and before.url == event.url else ""

@@ -97,7 +97,9 @@ class Learner:
         return [place for place in places if place != "/" and (alone or any(word in place.casefold() for word in own))]
 
     def _new_data(self, request: Request) -> set[DoneStep]:
-        return {source for source in self._carried[request] if not source.is_key}
+        """Not what only says which record is meant, nor a pick that only its address has."""
+        carried = self._carried[request].items()
+        return {each for each, places in carried if not each.is_key and (each.spec.enters_data or places != ["/"])}
 
     def carries_value_of(self, request: Request, step: DoneStep) -> bool:
         return step in self._carried.get(request, ())
@@ -260,7 +262,8 @@ class Learner:
             ]
             lines = [line for line in lines if not line.gone] or lines[-1:]
             page.texts = list(dict.fromkeys(digest(data.words(line.text)) for line in lines))[:_MOST_TEXTS]
-        sources = [s for s in self._new_data(request) if s.parameter and s.spec.types and is_telling(s.entered)]
+        sources = [s for s in self._new_data(request) if s.parameter and is_telling(s.entered)]
+        sources = [s for s in sources if s.spec.types] or [s for s in sources if request.next_hop]
         new = {s.parameter or "": s.entered for s in sorted(sources, key=self._steps.index)}
         page.lists = [name for name, value in new.items() if pages.is_listed(value, [after], answered_ms)][:2]
         if not page.lists:

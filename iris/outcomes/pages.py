@@ -41,13 +41,26 @@ def style_of(line: PageText) -> str:
     return f"{line.kind}:{digest(classes)}" if classes else line.kind
 
 
+def _redirected(afters: Sequence[Aftermath]) -> bool:
+    return any(request.next_hop for after in afters for request in after.writes)
+
+
 def rows_with(value: str, afters: Sequence[Aftermath]) -> list[PageText]:
     lines = (line for after in afters for line in after.shown if not line.marked)
-    return [x for x in lines if (holds_value(x.text, value) if x.kind == "row" else folded(x.text) == folded(value))]
+    # A complaint may quote the value, but it comes with the answer itself, and a stored text after a redirect.
+    stored = " " in value and _redirected(afters)
+    return [
+        x
+        for x in lines
+        if (holds_value(x.text, value) if stored or x.kind == "row" else folded(x.text) == folded(value))
+    ]
 
 
 def is_listed(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
     """Whether it came with the answer or after it. A row that the page drew ahead of that knows nothing."""
+    # A page that was reached by a redirect has filled its fields from the store, and not from the request.
+    if _redirected(afters) and any(folded(value) in map(folded, after.values) for after in afters):
+        return True
     old = any(holds_value(after.text_before, value) for after in afters)
     return not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters))
 
@@ -118,7 +131,7 @@ def judge_page(
     unmet = [
         line
         for line in lines
-        if line.marked and data.words(line.text) and data.digests(line.text).isdisjoint(page.usual)
+        if line.marked and data.words(line.text) and data.digests(line.text).isdisjoint((*page.usual, *page.texts))
     ]
     unmet = [line for line in unmet if not (expect.message and _recorded_words(expect, page, [line], data))]
     if said and expect.message:
@@ -148,7 +161,8 @@ def judge_page(
     expected = bool(expect.message or page.texts or page.read or gone or (values and not page.drawn_ahead))
     arrived = request is not None and not expected and has_arrived(expect, request, afters)
     if astray or (expected and not (said or shown)):
-        return Page.DISPLACED if unmet else Page.MISSING, missing
+        partly = not astray and any(data.digests(line.text).intersection(page.texts) for line in lines)
+        return Page.DISPLACED if unmet else Page.ALERT if partly else Page.MISSING, missing
     if any(not line.gone for line in unmet):
         return Page.ALERT, "the page has a message that the recording did not meet"
     return Page.WITNESS if said or shown or arrived else Page.SILENT, missing if expect.message else ""

@@ -192,6 +192,7 @@ class Tracker:
         if bound and bound.element.tag != "select" and (step.spec.types or numbers(value) or dates(value)):
             self._typed.update(names)
             ref, name = bound.element.ref_id, whole_name(step.template.action_value)
+            value = facts.values.get(name or "", value) if not step.secret else value  # A cell knows its number.
             if step.filled.action_type.value != "append":
                 self._fields[ref] = EnteredField(
                     bound.tab, bound.frame.document, ref, bound.element.describe(), value, name, step.secret

@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
 from iris.lessons.parameters import literal
@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"[a-z]{0,40}\d[a-z\d]*(?:[.,:/-]\d[a-z\d]*)*")
 _ID = re.compile(r"\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]|[@=]|\.(?!(?:html?|php|aspx?|jsp|cgi|do|json)$)\w+$")
 _VERSION = re.compile(r"v\d{1,2}")
 NUMERIC_ID = r"\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_LONGEST_NAME = 6
 Words = tuple[str, ...]
 
 
@@ -89,24 +90,33 @@ class Data:
         return any(text.casefold() in parts for text in (*self.texts, *self._hidden))
 
     def same(self, text: str, recorded: str) -> bool:
-        have, want = self.words(text), self.words(recorded)
-        counted = bool(re.search(r"\d", text) and re.search(r"\d", recorded))
-        return len(have) == len(want) and all(
-            a == b or (counted and _inflected(a, b)) for a, b in zip(have, want, strict=True)
-        )
+        """A `*` in the recorded message stands for a few words of data."""
+        have, counted = self.words(text), bool(re.search(r"\d", text) and re.search(r"\d", recorded))
+
+        def fits(at: int, parts: Sequence[Words]) -> bool:
+            end = at + len(parts[0])
+            pairs = zip(have[at:end], parts[0], strict=False)
+            if end > len(have) or not all(a == b or (counted and _inflected(a, b)) for a, b in pairs):
+                return False
+            skips = (skip for skip in range(_LONGEST_NAME + 1) if _FAILURES.isdisjoint(have[end : end + skip]))
+            return any(fits(end + skip, parts[1:]) for skip in skips) if parts[1:] else end == len(have)
+
+        return fits(0, [self.words(part) for part in recorded.split("*", 4)])
 
     def template(self, text: str) -> str:
-        """A message as a lesson keeps it: with placeholders, and without other data, such as a first name."""
+        """A message as a lesson keeps it: with placeholders, and with `*` for other data, such as a person's name."""
         names = {plain(value): name for name, value in self.named.items() if value not in self._hidden}
         slots = list(names.values())
-        text = self._without(text, {value: f"\0{at}\0" for at, value in enumerate(names)})
+        marks = dict.fromkeys(self.texts, "*") | {value: f"\0{at}\0" for at, value in enumerate(names)}
+        text = _without_names(self._without(text.replace("*", " "), marks))
 
         def kept(found: re.Match[str]) -> str:
             if found[1]:
                 return f"{{{{{slots[int(found[1])]}}}}}"
-            return "" if found[0].casefold() in self._parts or re.search(r"\d{4}", found[0]) else found[0]
+            return "*" if found[0].casefold() in self._parts else "" if re.search(r"\d{4}", found[0]) else found[0]
 
-        return " ".join(re.sub(r"\0(\d+)\0|\w+", kept, literal(text)).split())
+        text = re.sub(r"\*([ *]*\*)", "*", " ".join(re.sub(r"\0(\d+)\0|\w+", kept, literal(text)).split()))
+        return text if _split(re.sub(r"\{\{.*?\}\}", "", text)) else text.replace("*", "").strip()
 
     def path(self, path: str, *, ids: bool = False) -> str:
         """With `*` for each segment that another run would spell differently, or with `ids` `{id}` for a number."""
@@ -124,6 +134,18 @@ class Data:
             return "*" if varies else literal(segment)
 
         return "/".join(map(general, path.split("/"))) or "/"
+
+
+def _without_names(text: str) -> str:
+    """Several capitalised words in a row, in a sentence that is otherwise in lower case."""
+    words = text.split()
+    named = [
+        at > 0 and word.strip("\"'“”‘’«»(").istitle() and words[at - 1][-1] not in ".!?:"
+        for at, word in enumerate(words)
+    ]
+    runs = [mark and ((at > 0 and named[at - 1]) or named[at + 1 : at + 2] == [True]) for at, mark in enumerate(named)]
+    prose = sum(word.islower() for word in words) > 1
+    return " ".join("*" if prose and run else word for word, run in zip(words, runs, strict=False))
 
 
 def _inflected(one: str, other: str) -> bool:

@@ -77,6 +77,7 @@ class Activity:
         )
         if on_arrival:
             after.login, after.invalid, after.fields = change["login"], change["invalid"], change["fields"]
+            after.values = change["values"]
         else:
             after.change_delays.append(change["afterMs"])
             after.changed_ms, after.rows_changed = now, after.rows_changed or change["rows"]

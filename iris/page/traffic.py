@@ -140,6 +140,8 @@ class Aftermath:
     invalid: bool = False
     fields: list[str] = field(default_factory=list)
     """The names of the fields that the page which arrived shows."""
+    values: list[str] = field(default_factory=list)
+    """What those fields hold."""
     refreshed: bool = False
 
     def after(self, earlier: Aftermath) -> Aftermath:

@@ -19,6 +19,7 @@ from iris.lessons.values import as_text, has, root_of
 from iris.masking import Masker
 from iris.outcomes.tracking import Facts
 from iris.policy.rules import Rules
+from iris.runtime.cell_formats import in_field_format
 from iris.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Scope:
         check_gaps(lesson)
         self.lesson, self.called, self.callers, self._settings, self._masker = lesson, called, callers, settings, masker
         provided = outputs_of((step for step in every_step(lesson) if step.lesson), called)
+        params = {name: in_field_format(lesson, name, value) for name, value in (params or {}).items()}
         self.values = ChainMap(parameters.resolve_values(lesson, params, settings, provided))
         self.outputs: dict[str, Any] = {}
         given = {name for name, value in (params or {}).items() if value is not None}

@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl
 import iris
 
 SCRIPT = """<script>const $ = (css) => document.querySelector(css);
-const send = (body, to = '/save') => fetch(to, {method: 'POST', body: typeof body == 'string' ? body : JSON.stringify(body)});
+const send = (body, to = '/save') => fetch(to, {method: 'POST',
+  body: typeof body == 'string' ? body : JSON.stringify(body)});
 const say = (text) => { $('[role=status]').textContent = text };</script><p role=status></p>"""
 
 

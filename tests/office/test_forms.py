@@ -24,9 +24,9 @@ def test_field_that_redraws_the_form_when_left_costs_the_next_field_nothing(desk
     form = """<label>Order <input name=order value="{order}" onchange="redraw()"></label>
         <label>Note <input name=note value="{note}"></label>"""
     desk.serve(
-        f"""<form id=f>{form.format(order="", note="")}</form>{SAVE.format("all()")}<script>
-        const all = () => String(new URLSearchParams(new FormData(f)));
-        const redraw = async () => {{ f.innerHTML = await (await send(all(), '/form')).text() }}</script>""",
+        f"""<form id=f>{form.format(order="", note="")}</form>{SAVE.format("whole()")}<script>
+        const whole = () => String(new URLSearchParams(new FormData(f)));
+        const redraw = async () => {{ f.innerHTML = await (await send(whole(), '/form')).text() }}</script>""",
         form=slowly(lambda request: (200, {}, form.format(**fields(request.body)))),
     )
     with desk.recording() as page:
@@ -62,7 +62,8 @@ def test_lists_that_post_back_are_set_in_turn(desk):
         land = sent.get("land", "")
         lands = "".join(f"<option {'selected' * (each == land)}>{each}" for each in ("", *towns))
         options = "".join(f"<option value={land}/{town}>{town}" for town in ("", *towns.get(land, ())))
-        return f"""<form method=post><table><tr><td>Land<td><select name=land onchange="setTimeout(() => form.submit())">
+        return f"""<form method=post><table><tr><td>Land<td>
+            <select name=land onchange="setTimeout(() => form.submit())">
             {lands}</select><tr><td>Town<td><select name=town>{options}</select></table>
             <input type=submit name=go value=Save></form>{"<span>The address is stored</span>" * ("go" in sent)}"""
 
@@ -77,7 +78,8 @@ def test_lists_that_post_back_are_set_in_turn(desk):
 
 
 def test_fields_that_change_places_and_names_are_known_by_their_labels(desk):
-    desk.serve(f"""<div id=g></div>{SAVE.format("Object.fromEntries([...g.children].map((d) => [d.innerText.trim(), d.lastChild.value]))")}
+    entered = "Object.fromEntries([...g.children].map((d) => [d.innerText.trim(), d.lastChild.value]))"
+    desk.serve(f"""<div id=g></div>{SAVE.format(entered)}
         <script>const code = () => Math.random().toString(36).slice(2, 7).replace(/\\d/g, 'Q');
         g.innerHTML = ['First name', 'Last name', 'Firm name'].map((label) => [Math.random(), label]).sort().map(
           ([, label]) => `<div><label>${{label}}</label><input id=${{code()}} name=${{code()}}></div>`).join('')</script>""")
@@ -115,7 +117,8 @@ def test_typing_in_a_frame_that_a_script_wrote_is_recorded(desk):
     assert desk.sent() == ["Other text"]
 
 
-GERMAN = f"""<label>Betrag <input id=n onblur="value = amount().toLocaleString('de', {{minimumFractionDigits: 2}})"></label>
+GERMAN = f"""<label>Betrag <input id=n
+    onblur="value = amount().toLocaleString('de', {{minimumFractionDigits: 2}})"></label>
     <script>const amount = () => Number(n.value.replaceAll('.', '').replace(',', '.'))</script>
     {SAVE.format("[amount()]")}"""
 

@@ -143,7 +143,7 @@ def test_unconfirmed_run_exits_3_and_its_report_is_amber(desk):
     command = [sys.executable, "-m", "iris"]
     run = subprocess.run([*command, "run", "job", "--param", "title=Lamp"], capture_output=True, text=True)
     assert (run.returncode, "wyczerpany" in run.stdout, "look on the site first" in run.stdout) == (3, True, True)
-    subprocess.run([*command, "report", "-o", "report.html"], check=True, capture_output=True)
+    subprocess.run([*command, "report", "--out", "report.html"], check=True, capture_output=True)
     report = Path("report.html").read_text()
     assert "badge unconfirmed" in report and "wyczerpany" in report and "Passed" not in report
 

@@ -224,7 +224,8 @@ def _doing(step: BrowserLessonStep, path: str, checks: list[str]) -> list[str]:
             wait_code(f"path_matches({text_code(step.expect.url)}, page.url)", f"step {path} led to another page")
         )
     if step.expect and step.expect.message:
-        shown = f"contains(page_text(page), {text_code(step.expect.message)})"
+        parts = [part.strip() for part in step.expect.message.split("*") if re.search(r"\w", part)]
+        shown = " and ".join(f"contains(page_text(page), {text_code(part)})" for part in parts) or "True"
         lines.append(wait_code(shown, f"step {path} showed no such message"))
     return lines
 

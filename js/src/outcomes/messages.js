@@ -30,6 +30,13 @@ function isDrawn(element) {
   return element.checkVisibility({ visibilityProperty: true });
 }
 
+/** A short text that floats over the page, whatever its markup says. @param {Element} element */
+function isToast(element) {
+  return (element.textContent ?? "").length <= LONGEST && getComputedStyle(element).position === "fixed" &&
+    !element.matches(`${ROWS},nav,header,footer,[role=tooltip],[role=menu]`) && !element.querySelector(`${FIELDS},${ROWS},[role=tooltip]`) &&
+    element.querySelectorAll("a,button").length < 2;
+}
+
 /**
  * What kind of place holds a text, and the classes that style it there.
  * @param {Element} element
@@ -40,7 +47,7 @@ function placeOf(element) {
     const own = at.getAttribute("class") ?? "";
     classes.push(own);
     const error = ERROR_CLASS.test(own);
-    if (!error && !at.matches(MARKED) && !MESSAGE_CLASS.test(own)) continue;
+    if (!error && !at.matches(MARKED) && !MESSAGE_CLASS.test(own) && !isToast(at)) continue;
     if (at.querySelector("table,form,input:not([type=hidden])") && at !== element) break;
     const alert = at.matches("[role^=alert],[aria-live=assertive]");
     return { kind: classes.some((each) => ERROR_CLASS.test(each)) ? "error" : alert ? "alert" : "status", style: classes.join(" ") };
@@ -169,10 +176,13 @@ export function arrival() {
   [inputAt, reports] = [performance.now(), 0];
   const main = document.querySelector("main,[role=main]");
   const passwords = [...document.querySelectorAll("input[type=password]")].filter(isDrawn);
+  const named = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(`:is(${FIELDS})[name]`)].slice(0, 400));
+  const held = named.filter((field) => !/^(hidden|password|checkbox|radio|submit|button|search)$/.test(field.type));
   return {
+    values: held.map((field) => (field instanceof HTMLSelectElement ? field.selectedOptions[0]?.label ?? "" : field.value).slice(0, 5_000).toWellFormed()),
     shown: describe(linesIn([...messages(), ...(main ? [main] : []), document.body ?? document.documentElement])),
     login: passwords.length === 1,
-    fields: [...document.querySelectorAll(`:is(${FIELDS})[name]`)].filter(isDrawn).slice(0, 200).map((field) => field.getAttribute("name")),
+    fields: named.filter(isDrawn).slice(0, 200).map((field) => field.getAttribute("name")),
     invalid: document.querySelector("[aria-invalid=true]") !== null,
   };
 }
