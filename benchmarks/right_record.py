@@ -115,6 +115,8 @@ def trial(browser, site, key, layout, filtering, patience_ms=None):
             page.get_by_role("link").click()
         page.get_by_role("button", name="Archive").click()
     outcomes = []
+    if key == "hidden":  # Such a lesson asks whether the search can be trusted.
+        recording.lesson.accept_gaps()
     for value, wanted in ((present, ["4"]), (absent, None)):
         site.requests.clear()
         for step in recording.lesson.steps:  # A refusal comes only when the step's time is up.

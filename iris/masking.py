@@ -5,6 +5,7 @@ It masks the secrets that it was told of, and those evident by their shape: toke
 
 from __future__ import annotations
 
+import base64
 import html
 import json
 import re
@@ -77,6 +78,8 @@ class Masker:
         self._edges = re.compile("")
         self._pattern: re.Pattern[str] | None = None
         self._read: set[str] = set()
+        self.short: set[str] = set()
+        """Those that can be masked only where they are a field's whole value."""
         self.sign = MAY_SHOW_ONE
         """Text without this has nothing to mask."""
         for secret in secrets:
@@ -90,6 +93,8 @@ class Masker:
         return sorted(self._secrets)
 
     def add(self, secret: str) -> None:
+        if 1 < len(secret) < _SHORTEST:
+            self.short.add(secret)
         if len(secret) < _SHORTEST or secret in self._secrets:
             return
         self._secrets.add(secret)
@@ -180,6 +185,14 @@ def _overlap(first: str, second: str) -> int:
     return len(first) - at if at >= 0 else 0
 
 
+def _in_base64(secret: str) -> set[str]:
+    """By itself, and wherever it stands in a longer text, as after the user's name in a Basic header."""
+    data = secret.encode()
+    within = (data[skip : skip + (len(data) - skip) // 3 * 3] for skip in range(3))
+    coded = {code(part).decode() for part in (data, *within) for code in (base64.b64encode, base64.urlsafe_b64encode)}
+    return {text for each in coded for text in (each, quote(each, safe="")) if len(text) >= 2 * _SHORTEST}
+
+
 def _spellings(typed: str) -> set[str]:
     secret = typed.encode(errors="replace").decode()  # Half a surrogate pair cannot be percent-encoded.
     return {
@@ -193,6 +206,7 @@ def _spellings(typed: str) -> set[str]:
         quote_plus(secret, safe="*").replace("~", "%7E"),  # a submitted form
         quote(secret, safe="!$&()*+,/:;=?@[]^`{|}"),  # pasted into a URL as it is
         json.dumps(secret)[1:-1],
+        *_in_base64(secret),
         json.dumps(secret, ensure_ascii=False)[1:-1],
         html.escape(secret),
         html.escape(secret, quote=False),

@@ -11,9 +11,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+_PASSWORD = """pass(word|wd|code|phrase) passwort kennwort contraseña mot.de.passe (?<![a-z])senha palavra.passe wachtwoord
+    has[łl]o heslo jelszó lösenord adgangskode passord salasana [şs]ifre(?![a-z]) kata.sandi mật.khẩu парол κωδικός.πρόσβασης
+    密[码碼] パスワード 暗証番号 비밀번호 كلمة.(المرور|السر) סיסמ"""
+# "Secretary" and "Max tokens" name none.
 _SECRET_NAME = re.compile(
-    r"pass(word|wd|code|phrase)|passwort|kennwort|contraseña|mot de passe|secret|api.?key|token"
-    r"|(?<![a-z])(pwd?|pass|pin|otp|cvv|cvc)(?![a-z])",
+    "|".join(_PASSWORD.split()) + r"|secret(?!ar|s?ion)|api.?key|private.?key|token(?!s|i[sz])|seed.?phrase"
+    r"|(?<![a-z])(pwd?|pass|pin|t?otp|cvv|cvc)(?![a-z])",
     re.IGNORECASE,
 )
 

@@ -101,6 +101,10 @@ async def click_on(
     step: StepContext, bound: Bound, how: Click = _PLAIN, *, modifiers: int = 0, **request: Any
 ) -> dict[str, Any]:
     """Click the element for real, and give the page's report. NotYet means that the page saw no press."""
+    recorded, classes = step.filled.evidence, set(bound.element.attributes.get("class", "").split())
+    turns = recorded and (recorded.turns_on or recorded.turns_off)
+    if recorded and turns and classes.issuperset(recorded.turns_on) and classes.isdisjoint(recorded.turns_off):
+        return {"already": True}
     tab = bound.tab
     button, times = how.button, how.times
     framed = len(bound.survey.frames) > 1

@@ -19,6 +19,7 @@ from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.parameters import whole_name
 from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
+from iris.policy.approved_content import content_of
 from iris.policy.rules import Approval
 from iris.runtime.session import Session
 from iris.urls import origin_in, origin_of
@@ -95,11 +96,11 @@ class Attempt:
                     await asyncio.sleep(min(left, _POLL_S))
 
     async def approve(self, approval: Approval) -> bool:
-        """An approval outlives the page that asked, and is good once for the same element and address."""
+        """An approval outlives the page that asked, and is good once for the same element and request."""
         if approval.task is not None:  # It is done on this very page, so no answer can be kept for a later try.
             return self._ask is not None and await self._ask(approval) is True
-        # Queries and bodies are left out: they carry tokens that differ on every visit.
         subject = [approval.element, approval.method, *(_bare(url) for url in (approval.page_url, approval.url))]
+        subject += (f"{place}={text}" for place, text in content_of(approval))
         question = Question(id=hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:24], approval=approval)
         if question.id in self._approved:
             self._approved.remove(question.id)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from iris.inference.dependencies import with_name
 from iris.inference.events import Event
 from iris.inference.names import first_name
 from iris.inference.parameters import Values
 from iris.inference.picks import title_pick
-from iris.lessons.browser_schema import Gap
+from iris.lessons.browser_schema import BrowserLessonStep, Gap
+from iris.lessons.parameters import names_in
 from iris.masking import Masker
+from iris.outcomes.pages import shows_whole
 
 DESCRIPTIONS = {
     "unknown_target": "the page answered input on something that Iris cannot describe",
@@ -28,11 +33,13 @@ DESCRIPTIONS = {
     "edited_text": "a text was changed in several places, so a replay would write this record's whole text",
     "unexplained_text": "a field's text changed and was sent, and Iris did not see it typed",
     "unknown_record": "the record that was picked does not show the value that was searched for",
+    "unseen_key": "the search's one hit does not show what was searched for, so another value may find a wrong record",
     "not_found_again": "Iris cannot tell the element from others like it",
     "other_records": "Iris finds the element only in the recorded record",
 }
 _QUESTIONS = {
     "edited_text": "Should every run write the whole text?",
+    "unseen_key": "Does this search find only exact matches?",
     "not_found_again": "Keep the step, and choose the element when a run stops there?",
     "other_records": "Keep it for that record alone?",
 }
@@ -51,6 +58,28 @@ def offer_a_pick(gap: Gap, event: Event, values: Values) -> None:
         name, (key,) = values.free_name(first_name(pick.labels, "record")), with_name([pick.key], event.target)
         gap.offer = values.key(key.model_copy(update={"value": f"{{{{{name}}}}}", "by": "text"}))
         gap.question = f"Should each run name the record, in a parameter `{name}`?"
+
+
+def unseen_keys(done: Sequence[tuple[Event, BrowserLessonStep]], masker: Masker) -> list[Gap]:
+    """A hit that does not show its key must open a record that does, before anything is written."""
+    gaps, asked = [], set[str]()
+    for at, (event, step) in enumerate(done):
+        for key in (key for key in step.follows if key.by == "only_hit" and not key.column and key.value not in asked):
+            asked.add(key.value)
+            writing = (
+                n
+                for n, (_, s) in enumerate(done)
+                if n >= at and s.expect and any(not w.optional for w in s.expect.writes)
+            )
+            if (end := next(writing, None)) is None:
+                continue
+            expect, afters = done[end][1].expect, [each.aftermath for each, _ in done[at:end] if each.aftermath]
+            if expect and shows_whole(key.recorded or "", afters):
+                expect.shown += names_in(key.value)
+                event.note("key_shown_later", f"the record that it opens shows {key.value}")
+            else:
+                gaps.append(gap_of(replace(event, gap="unseen_key"), at, masker))
+    return gaps
 
 
 def unexplained_text(event: Event, following: Event, values: Values) -> bool:

@@ -15,6 +15,7 @@ from iris.inference.widgets import WidgetUses
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import Offset
 from iris.mapper.elements import MappedElement
+from iris.matching import dom
 from iris.matching.contexts import SEPARATOR
 from iris.matching.roles import BOXES
 from iris.port import Json
@@ -38,6 +39,8 @@ class _Scene:
             return None
         hit = self.own[at]
         around = [e for e in self.own if e.interactive and f"{hit.path}/".startswith(f"{e.path}/")]
+        # A listener on a whole list serves each of its records.
+        around = [e for e in around if e.role != "clickable" or dom.in_row(e.path) or not dom.in_row(hit.path)]
         if around and (around[-1].role not in _HOLDERS or not hit.name):
             return around[-1]
         if hit.interactive or hit.role != "text":

@@ -14,15 +14,16 @@ from iris.inference import copies, targets, widgets
 from iris.inference.consequences import add_expectations
 from iris.inference.dismissals import mark_dismissals
 from iris.inference.events import Event
-from iris.inference.gaps import gap_of, offer_a_pick, unexplained_text
+from iris.inference.gaps import gap_of, offer_a_pick, unexplained_text, unseen_keys
 from iris.inference.issued import issued_by
 from iris.inference.pagers import fold_page_turns
 from iris.inference.parameters import Values
+from iris.inference.personal import without_numbers
 from iris.inference.reading import Reading, read
 from iris.inference.rehearsal import rehearse
 from iris.inference.tidying import tidied
 from iris.inference.traffic import Traffic
-from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep, TextPlace
+from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep, Evidence, TextPlace
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.parameters import literal
 from iris.lessons.steps import OpenTab, with_address
@@ -71,8 +72,8 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
             event = replace(event, gap=event.gap or "download")
         if step:
             fold_page_turns(done, event, step)
-            if step.evidence and done:
-                step.evidence.focused = targets.was_given_the_focus(event, done[-1][0])
+            if step.evidence and event.target:
+                _note_habits(step.evidence, event, done[-1][0] if done else None, events)
             recorded = {name: each.default or "" for name, each in values.parameters.items()}
             recorded |= {entry.placeholder[2:-2]: entry.text for entry in values.dependencies.entries}
             event.gap = event.gap or rehearse(step, event, recorded)
@@ -95,8 +96,18 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
         done.append((event, step))
     lesson.start_data = add_expectations(done, values, reading, start)
     mark_dismissals(done)
+    lesson.gaps += unseen_keys(done, masker)
     lesson.steps, lesson.parameters = [step for _, step in done], values.parameters
-    return Inference(lesson, reading.events, done)
+    return Inference(without_numbers(lesson, values.personal), reading.events, done)
+
+
+def _note_habits(evidence: Evidence, event: Event, previous: Event | None, events: Sequence[Event]) -> None:
+    later = [each for each in events if each.serial > event.serial][:2]
+    evidence.focused = previous is not None and targets.was_given_the_focus(event, previous)
+    evidence.turns_on, evidence.turns_off = targets.classes_turned(event, later)
+    if targets.shows_its_value(event, later):
+        evidence.shows_value = True
+        event.note("shows_its_value", "its name became what was chosen, so it is known by its label")
 
 
 def _opens_dialog(events: Sequence[Event]) -> bool:

@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus, unquote_plus, urlsplit
 from iris.inference.dependencies import Dependencies, Entry
 from iris.inference.events import Event
 from iris.inference.names import first_name, label_of, name_for, snake_case
+from iris.inference.personal import is_personal_number
 from iris.inference.picks import Pick
 from iris.inference.traffic import Traffic
 from iris.lessons.browser_schema import BrowserActionType as Action
@@ -49,6 +50,7 @@ class Values:
         self.parameters: dict[str, Parameter] = {}
         self._masker, self._start_url = masker, start_url
         self._events = events
+        self.personal: set[str] = set()
         self.dependencies = Dependencies(events)
         self._entered: dict[str, list[Entry]] = {}
         self._names: dict[str, str] = {}
@@ -126,6 +128,9 @@ class Values:
                 parameter.default, parameter.recorded, parameter.same_as = None, None, like.placeholder[2:-2]
             elif _is_choice(event):
                 parameter.recorded, parameter.picked = None, True
+            elif is_personal_number(label_of(event), text):
+                parameter.default = parameter.recorded = None
+                self.personal.add(text)
             event.note(
                 "picked_value" if parameter.picked else "typed_value", f"it is the parameter {placeholder[2:-2]}"
             )

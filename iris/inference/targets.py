@@ -19,9 +19,11 @@ from iris.matching import dom, roles
 from iris.matching.contexts import SEPARATOR, cells
 from iris.matching.records import record_of
 from iris.matching.text import LITERAL
+from iris.wire.fields import holds_value
 
 # Their names are the site's own words, whatever was typed.
 _FIELDS = ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider")
+_SWITCH_PX = 60
 _COMMANDS = ("button", "tab", "menuitem")
 
 
@@ -65,6 +67,31 @@ def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, 
         event.note("known_by_its_place", "it has twins, and belongs to no record")
     if not (step.follows or names_in(step.element_name) or names_in(step.element_context)):
         step.element_selector = _selector(seen, values, event.uploads)
+
+
+def shows_its_value(event: Event, later: Sequence[Event]) -> bool:
+    """A control whose name became the value that was chosen in it, or that was picked next."""
+    element = event.element
+    if element is None or element.role not in ("button", "clickable", "link", "combobox", "text"):
+        return False
+    if event.meant and event.value:
+        return not element.name_inferred and holds_value(element.name, event.value)
+    now = later[1].view.at(element) if len(later) > 1 and later[1].view and event.clicks else None
+    picked = later[0].element.name if now and later[0].element and later[0].document == later[1].document else ""
+    return (
+        bool(now and picked) and holds_value(now.name if now else "", picked) and not holds_value(element.name, picked)
+    )
+
+
+def classes_turned(event: Event, later: Sequence[Event]) -> tuple[list[str], list[str]]:
+    """What a click added to, and took from, the classes of something small that has no role and no text."""
+    element, view = event.element, later[0].view if later else None
+    if not (event.clicks and element and view and view.document == event.document) or event.ticks is not None:
+        return [], []
+    small = element.role == "clickable" and element.name_inferred and element.bounds.height < _SWITCH_PX
+    now = view.at(element) if small and not element.text else None
+    old, new = ({*each.attributes.get("class", "").split()} for each in (element, now or element))
+    return sorted(new - old), sorted(old - new)
 
 
 def was_given_the_focus(event: Event, previous: Event) -> bool:

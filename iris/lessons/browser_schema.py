@@ -87,6 +87,11 @@ class Evidence(_Model):
     name_inferred: bool = False
     twins: int = 0
     """How many other elements had the same role and name."""
+    shows_value: bool = False
+    """Its name is the value that it holds, so the label beside it is what tells it."""
+    turns_on: list[str] = Field(default_factory=list)
+    """Of a switch with no role: the classes that the click gave it. One that has them is not clicked."""
+    turns_off: list[str] = Field(default_factory=list)
     focused: bool = False
     """The step before it left the focus there, which finds a field whose name is only a guess."""
     placed: bool = False
@@ -208,6 +213,8 @@ class Expectation(_Model):
     """The parameters whose fields still held them as the step began."""
     background: list[str] = Field(default_factory=list)
     """Digests of the kinds of message that followed it and are not the job's writes, such as heartbeats."""
+    shown: list[str] = Field(default_factory=list)
+    """The parameters that a search took and its hit did not show. The record that the hit opened showed them."""
     issued: Issued | None = None
     or_earlier: bool = False
     """The step answers a warning. If none comes, all this must have followed the step before."""

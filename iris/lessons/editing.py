@@ -145,7 +145,7 @@ def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson
             expect.page.unlists = [*map(renamed, expect.page.unlists)]
         if expect.page and expect.page.read:
             expect.page.read.of = [*map(renamed, expect.page.read.of)]
-        expect.holds = [*map(renamed, expect.holds)]
+        expect.holds, expect.shown = [*map(renamed, expect.holds)], [*map(renamed, expect.shown)]
     check_lesson(copy)
     return copy
 

@@ -17,7 +17,7 @@ from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
 from iris.lessons.layout import laid_out
-from iris.lessons.migrations import upgraded
+from iris.lessons.migrations import upgraded, with_new_gaps
 from iris.lessons.tree import MAX_DEPTH
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
@@ -79,7 +79,7 @@ def read_lesson(path: str | os.PathLike[str]) -> BrowserLesson:
     for name, parameter in lesson.parameters.items():
         if parameter.secret and parameter.default is not None:
             raise _broken(path, f"the secret {quoted(name)} has a `default`. Remove it, and give the value at run time")
-    return lesson
+    return with_new_gaps(lesson)
 
 
 def step_from(data: Any) -> schema.BrowserLessonStep:

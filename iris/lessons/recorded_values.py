@@ -49,6 +49,23 @@ def check_followable(lesson: BrowserLesson, values: Mapping[str, Any]) -> None:
             )
 
 
+def check_rows_of_format_1(lesson: BrowserLesson, values: Mapping[str, Any]) -> None:
+    """That format did not follow a short value to its row, so the step would act on the recorded record."""
+    for step in every_step(lesson) if lesson.lacks_contracts else ():
+        fixed = step.evidence and step.element_context and not (step.follows or names_in(step.element_context))
+        cells = (
+            step.evidence.context.split(" | ") if step.evidence and fixed and not names_in(step.element_name) else ()
+        )
+        for name, old in ((name, parameter.default) for name, parameter in lesson.parameters.items()):
+            if old and old in cells and as_text(values.get(name, old)) != old and not spec_of(step).enters_data:
+                raise UsageError(
+                    f"Lesson {quoted(lesson.name)} picks {quoted(step.element_context or '', 60)} whatever `{name}` is. "
+                    f"Nothing ran. Record it again, or set that step's `element_context` to {{{{{name}}}}}.",
+                    reason="bad_parameter",
+                    candidates=[name],
+                )
+
+
 def check_own_passwords(
     lesson: BrowserLesson, login: BrowserLesson, columns: Collection[str], given: Collection[str]
 ) -> None:

@@ -13,7 +13,7 @@ from iris.lessons.browser_schema import RecordKey
 from iris.mapper.elements import MappedElement
 from iris.matching import contexts, dom, records, roles, rows
 from iris.matching.choice import Candidate, Choice
-from iris.matching.query import MAX_NEAR, Query, ambiguous, in_front, not_found
+from iris.matching.query import MAX_NEAR, Query, ambiguous, chosen, in_front, not_found
 from iris.matching.records import WHOLE, Cell, record_of
 from iris.matching.text import FOLDED, LITERAL, WORD_CHARACTER, WORD_SET, WORDS
 from iris.text import quoted
@@ -52,6 +52,9 @@ def _picked(query: Query, key: RecordKey, choose: Chooser) -> Choice:
     if LITERAL[key.value] == LITERAL[key.recorded or ""]:
         step = query.step.model_copy(update={"follows": []})
         as_recorded = choose(replace(query, step=step, pinned=query.pinned - {"record"}))
+        # The recorded record was known by more than this text, so a namesake is not it.
+        if rows.has_namesake(key.value, query.step.evidence.context, query.elements) and not as_recorded.element:
+            return as_recorded
         if as_recorded.element and (not as_recorded.healed or key.name is None):
             return as_recorded
     else:
@@ -59,6 +62,7 @@ def _picked(query: Query, key: RecordKey, choose: Chooser) -> Choice:
     shape = dom.SHAPE[query.step.evidence.path]
     pool = [e for e in query.elements if key.group and e.attributes.get("name") == key.group]
     pool = pool or [e for e in query.elements if e.role == query.role and dom.SHAPE[e.path] == shape]
+    pool = [e for e in pool if list(e.sections) == query.step.evidence.sections and shows(key, e)] or pool
     found = (
         _by_text(replace(query, elements=pool or query.elements), [key], choose)
         if key.value.strip()
@@ -98,10 +102,10 @@ def mentions_value(value: str, element: MappedElement) -> bool:
     return any(records.parts(value, cell) for cell in record_of(element).cells)
 
 
-def _exactly(keys: Sequence[RecordKey], chosen: MappedElement, alike: Sequence[MappedElement]) -> bool:
+def _exactly(keys: Sequence[RecordKey], found: MappedElement, alike: Sequence[MappedElement]) -> bool:
     """Whether letter case tells the chosen record from its namesakes."""
     exact = [e for e in alike if all(any(key.value == cell.text for cell in own_cells(key, e)) for key in keys)]
-    return {records.place_of(element) for element in exact} == {records.place_of(chosen)}
+    return {records.place_of(element) for element in exact} == {records.place_of(found)}
 
 
 def _column_name(key: RecordKey) -> str:
@@ -160,6 +164,10 @@ def _within(query: Query, pool: Sequence[MappedElement], key: RecordKey, choose:
     evidence = query.step.evidence and query.step.evidence.model_copy(update={"twins": 0})
     step = query.step.model_copy(update={"element_name": name, "element_context": None, "evidence": evidence})
     choice = choose(Query(step, pool, pinned, query.selected))
+    if choice.reason == "not_found" and evidence and not name:  # Nothing but its place and its markup can tell it.
+        same = [e for e in pool if (e.role, e.name, dom.SHAPE[e.path]) == (query.role, "", dom.SHAPE[evidence.path])]
+        same = [e for e in same if e.attributes.get("class") == evidence.attributes.get("class") and not e.inert]
+        choice = chosen(same[0], "role_proximity", ("same place in its record",)) if len(same) == 1 else choice
     if choice.reason == "ambiguous":
         return ambiguous(query, [candidate.element for candidate in choice.candidates])
     return choice if choice.element else not_found(query, choice.candidates)

@@ -74,8 +74,17 @@ class Search:
         query = self.query
         if ("name" in query.pinned and not query.name) or ("context" in query.pinned and not query.context):
             return not_found(query, ())
-        choice = self._plainly() or self.decide(self.rank())
+        choice = self._by_label() or self._plainly() or self.decide(self.rank())
         return choice if choice.element else self._by_place() or self._by_focus() or choice
+
+    def _by_label(self) -> Choice | None:
+        query, old = self.query, self.old
+        if not old.shows_value or query.pinned:
+            return None
+        label, shape = contexts.cells(old.context)[:1], dom.SHAPE[old.path]
+        built = [e for e in query.elements if e.role == query.role and dom.SHAPE[e.path] == shape and not e.inert]
+        found = [e for e in built if contexts.cells(e.context)[:1] == label and (label or e.path == old.path)]
+        return chosen(found[0], "role_proximity", ("same label", "same place")) if len(found) == 1 else None
 
     def _by_place(self) -> Choice | None:
         """For what belongs to no record: the one twin that is built in as it was, else the one in its place."""
@@ -207,6 +216,12 @@ class Search:
             before, after = old.sections[0], element.sections[0]
             if before not in element.sections and names.turned_around(before, after, dialog=element.in_dialog):
                 return f"it is in {quoted(after, 60)}, not {quoted(before, 60)}"
+            if (
+                before not in element.sections
+                and self._stands_empty(before, element)
+                and not match.agrees("id", "link")
+            ):
+                return f"it is in {quoted(after, 60)}, not {quoted(before, 60)}"
         if self._same_address(match) and not names.opposed(query.name, element.name):
             return ""
         if not match.literal and (why := self._veto_name(match)):
@@ -227,6 +242,12 @@ class Search:
         if is_repeated and dom.in_row(element.path) and old.context and not self._in_recorded_row(element):
             return "it is in another row"
         return ""
+
+    def _stands_empty(self, section: str, element: MappedElement) -> bool:
+        """Whether the recorded section is still there, beside another of its rank that holds the element."""
+        outer = tuple(self.old.sections[1:])
+        headings = {e.name for e in self.query.elements if e.role == "heading"}
+        return element.sections[1:] == outer and {section, element.sections[0]} <= headings
 
     def _count(self, element: MappedElement) -> int:
         """How many have its role and name. Until ranking has counted them, only the step's own twins are asked for."""

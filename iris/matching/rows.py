@@ -101,11 +101,20 @@ def holds(wanted: str, recorded: str, element: MappedElement, *, literal: bool =
     return found
 
 
+def has_namesake(key: str, recorded: str, elements: Sequence[MappedElement]) -> bool:
+    rows = (_CELLS[context] for context in {element.context for element in elements})
+    return any(FOLDED[key] in row and _namesake(FOLDED[key], _CELLS[recorded], row) for row in rows)
+
+
 def _namesake(key: str, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     """Whether a row has the recorded key in another column, or beside another address or code."""
     if key not in old or len(old) != len(new) or set(old) == set(new):
         return False
     if new[old.index(key)] != key:
+        return True
+    after = old.index(key) + 1  # A first name and a surname may each have a column.
+    names = (key, *old[after : after + 1], *new[after : after + 1])
+    if len(set(names)) == 3 and all(name.isalpha() and KIND[name] is Kind.IDENTITY for name in names):
         return True
     return not _CODE.search(key) and any(
         was not in new

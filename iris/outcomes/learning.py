@@ -248,7 +248,9 @@ class Learner:
         if marked := [line for line in lines if line.marked]:
             # The last word counts. Of several on a page that arrived, the first that is new and is no complaint.
             fresh = [x for x in marked if x.on_arrival and x.text not in after.text_before and not pages.complains(x)]
-            said = (fresh[:1] or [line for line in marked if not pages.complains(line)] or marked)[-1]
+            calm = [line for line in marked if not pages.complains(line)]
+            worded = [line for line in calm if sum(map(str.isalpha, line.text)) > sum(map(str.isdigit, line.text)) + 2]
+            said = (fresh[:1] or worded or calm or marked)[-1]
             page.usual = list(dict.fromkeys(digest(data.words(line.text)) for line in marked))[:20]
             if not (said.on_arrival and said.text in after.text_before):
                 expect.message, page.style, lines = data.template(said.text), pages.style_of(said), [said]

@@ -65,6 +65,14 @@ def is_listed(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
     return not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters))
 
 
+def shows_whole(value: str, afters: Sequence[Aftermath]) -> bool:
+    """Whether a text, a field or an answer has the value, and not as a part of a longer one."""
+    texts = [text for after in afters for text in (*after.values, *(line.text for line in after.shown))]
+    texts += [text for after in afters for r in after.messages for _, text in answer_fields(r)]
+    whole = re.compile(rf"(?<![\w@.+-]){re.escape(folded(value))}(?!\w|[@.+-]\w)")
+    return any(whole.search(folded(text)) for text in texts)
+
+
 def follow_ups(request: Request, afters: Sequence[Aftermath]) -> list[Request]:
     """What the page asked for once it had the answer."""
     sent = (r for after in afters for r in after.messages if r.fetches_data and r is not request)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from iris.actions import waiting
 from iris.actions.context import StepContext
@@ -20,6 +21,7 @@ from iris.matching.contexts import cells
 from iris.outcomes.carried import Evidence, misplaced
 from iris.outcomes.faults import Fault, fault_of, site_says
 from iris.outcomes.judging import Verdict, judge
+from iris.outcomes.pages import shows_whole
 from iris.outcomes.verdict import Outcome
 from iris.outcomes.wording import Data, digest, sounds_failed
 from iris.page.traffic import WRONG_DATA, Aftermath, Request
@@ -75,6 +77,8 @@ class Tracker:
         self._faults: list[tuple[StepContext, Fault]] = []
         self._entered: deque[str] = deque(maxlen=_KEPT_TEXTS)
         self._texts: deque[str] = deque(maxlen=_KEPT_TEXTS)
+        self._opened: list[Aftermath] = []
+        """What has followed the step on a search's only hit."""
         self._fields: dict[str, EnteredField] = {}
         self._names_entered, self._typed = set[str](), set[str]()
 
@@ -124,6 +128,12 @@ class Tracker:
         if step.spec.leaves_page or expect.url or any(write.led_to for write in expect.writes):
             await self._await_late()
         self._watched = _Due(step, expect, facts)
+        for name in (name for name in expect.shown if name in facts.values):
+            await (await self._workspace.arrive()).read_arrival()
+            if not await self._workspace.wait_until(
+                partial(shows_whole, facts.values[name], self._opened), step.deadline.left_ms
+            ):
+                raise Refusal("not_found", f"the record that the search found does not show this run's `{name}`")
         if step.spec.presses:  # Until typing has ended, a page may rightly send what the field held before.
             self._names_entered.update(names_in(step.template.action_value))
         if step.spec.presses and not step.spec.enters_data and (expect.writes or not facts.learnt):
@@ -141,6 +151,7 @@ class Tracker:
         if step.began:
             await self._read_faults(last=False)
             self._note(step, facts)
+            self._check_sent_once(step)
         expect = step.filled.expect
         if expect and (expect.writes or expect.url or expect.message):
             self._unjudged = None if expect.writes else self._unjudged
@@ -149,6 +160,12 @@ class Tracker:
                 self._late.append(_Due(step, Expectation(writes=late), facts, [*afters]))
                 expect = expect.model_copy(update={"writes": [w for w in expect.writes if not w.late]})
             await self._hold_to(_Due(step, expect, facts, afters))
+
+    def _check_sent_once(self, step: StepContext) -> None:
+        if twice := next((request for request in self._writes_of(step) if request.resent), None):
+            raise OutcomeUnknown(
+                "sent_twice", f"the browser may have sent {_named(twice)} twice, as its connection dropped"
+            )
 
     async def skipped(self, step: StepContext, facts: Facts) -> None:
         """With no warning to answer, the step before must have done what this one did."""
@@ -168,6 +185,8 @@ class Tracker:
         self.previous = self._unjudged = step
         self.previous_learnt = facts.learnt
         after, bound, value = step.aftermath, step.bound, step.value or ""
+        hit = any(key.by == "only_hit" for key in step.filled.follows)
+        self._opened = [after] if hit else [*self._opened[:_KEPT_TEXTS], after] if self._opened else []
         if bound and step.pinned:
             self._texts.extend(cells(bound.element.context))
         for due in self._late:
@@ -201,6 +220,7 @@ class Tracker:
     async def _hold_to(self, due: _Due) -> None:
         step, expect = due.step, due.expect
         verdict = await self._await_verdict(due)
+        self._check_sent_once(step)
         self.checked += len(expect.writes) + bool(expect.url) + bool(expect.message)
         if verdict.outcome is not Outcome.FAILED:
             if expect.message or any(not write.optional for write in expect.writes):

@@ -13,6 +13,7 @@ from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.page import console
 from iris.page.clock import Clock
+from iris.page.connections import Connections
 from iris.page.traffic import BODY_LIMIT, SOCKET, Aftermath, PageText, Request
 from iris.page.workers import Workers
 from iris.port import Channel, Json
@@ -47,6 +48,7 @@ class Activity:
         self.keeps_reads = False
         """A recording needs the answers of all reads. A run needs only those that follow a write."""
         self.charset = "utf-8"
+        self._connections = Connections()
         self._unread: dict[str, Request] = {}
         self._streamed: dict[str, bytes] = {}
         self._sockets: dict[str, str] = {}
@@ -120,7 +122,11 @@ class Activity:
         return request
 
     def _on_request(self, event: Json) -> None:
-        sent = event["request"]
+        sent, key = event["request"], event["requestId"]
+        if "redirectResponse" in event:
+            self._note_connection(key, event["redirectResponse"])
+            self._connections.end(key, event["timestamp"])
+        self._connections.begin(key, sent["url"], event["timestamp"])
         if redirected := self.open.pop(event["requestId"], None):
             redirected.status, redirected.finished = event.get("redirectResponse", {}).get("status"), True
             redirected.answered_ms = self._clock.now_ms()
@@ -138,7 +144,12 @@ class Activity:
         if (request.writes or request.type in _AWAITED_TYPES) and len(self.aftermath.requests) < _LOG_LENGTH:
             self.aftermath.requests.append(request)
 
+    def _note_connection(self, key: str, response: Json) -> None:
+        if self._connections.answer(key, response) and (request := self.open.get(key)):
+            request.resent = request.method in ("POST", "PATCH")  # The other methods may be repeated.
+
     def _on_response(self, event: Json) -> None:
+        self._note_connection(event["requestId"], event["response"])
         if not (request := self.open.get(event["requestId"])):
             return
         answer, now = event["response"], self._clock.now_ms()
@@ -185,6 +196,7 @@ class Activity:
 
     def _on_end(self, event: Json) -> None:
         self._streamed.pop(event["requestId"], None)
+        self._connections.end(event["requestId"], event["timestamp"], failed="errorText" in event)
         if request := self.open.pop(event["requestId"], None):
             request.finished, request.error, request.finished_ms = True, event.get("errorText"), self._clock.now_ms()
             size = event.get("encodedDataLength", math.inf)

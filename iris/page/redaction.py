@@ -27,8 +27,11 @@ _SHOWN_BODY = 2_000
 _STRUCTURAL = frozenset({"ref_id", "role", "tag", "status", "strategy", "reason", "trace_id", "method", "screenshot"})
 
 
-def _by_name(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda pair: pair[1] + MASK if pair[3] and names_a_secret(pair[2]) else pair[0], text)
+def _by_name(pattern: re.Pattern[str], text: str, masker: Masker) -> str:
+    def hidden(pair: re.Match[str]) -> str:
+        return pair[1] + MASK if pair[3] and (names_a_secret(pair[2]) or pair[3] in masker.short) else pair[0]
+
+    return pattern.sub(hidden, text)
 
 
 def masked_body(body: str | None, masker: Masker) -> str | None:
@@ -37,13 +40,13 @@ def masked_body(body: str | None, masker: Masker) -> str | None:
         return None
     body = masker.known(body)  # First, as masking by name could cut a known secret in two.
     for pattern in (_PART, _JSON_PAIR, _JSON_NUMBER, _FORM_PAIR):
-        body = _by_name(pattern, body)
+        body = _by_name(pattern, body, masker)
     return masker.text(body[: 2 * _SHOWN_BODY])[:_SHOWN_BODY]
 
 
 def masked_url(url: str, masker: Masker) -> str:
     url = masker.known(url)
-    return masker.text(_by_name(_FORM_PAIR, url) if "=" in url else url)
+    return masker.text(_by_name(_FORM_PAIR, url, masker) if "=" in url else url)
 
 
 def masked(model: M, masker: Masker) -> M:

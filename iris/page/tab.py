@@ -186,6 +186,14 @@ class Tab:
                 if after is self.activity.aftermath and after.documents == arrived > after.documents_read:
                     after.documents_read, after.shown = arrived, [s for s in after.shown if not s.on_arrival]
                     self.activity.note_change(seen, on_arrival=True)
+        # A form in a frame is answered by a page in that frame.
+        sent = (r for r in after.writes if r.type == "Document" and r.frame_id in self.frame_ids - {self.frame_id})
+        for request in [r for r in sent if r.last_hop.finished and not r.arrival_read and not after.documents]:
+            with contextlib.suppress(IrisError):
+                seen = await self.call(await self.document(request.frame_id), "arrival")
+                if after is self.activity.aftermath and not request.arrival_read:
+                    request.arrival_read = True
+                    self.activity.note_change(seen, on_arrival=True)
 
     def forget_extractions(self) -> None:
         """The next survey looks at everything anew."""

@@ -50,6 +50,10 @@ class Request:
     answered_ms: float = 0.0
     finished_ms: float = 0.0
     being_read: bool = False
+    arrival_read: bool = False
+    """Of a form in a frame: the page that answered it has been read."""
+    resent: bool = False
+    """The browser may have sent it a second time."""
     next_hop: Request | None = None
     redirected: bool = False
     """It is a later hop of another request."""

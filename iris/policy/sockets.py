@@ -12,7 +12,7 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from iris.errors import IrisError
@@ -21,13 +21,23 @@ from iris.page.tab import Tab
 from iris.page.traffic import SOCKET, Request
 from iris.page.workspace import Workspace
 from iris.port import Channel, Json
+from iris.wire.fields import fields_of
 
 _TIMEOUT_MS = 2_000
 _MOST_KNOWN = 500
-# The keep-alives of Engine.IO, SignalR and STOMP, and a short message that is named as one.
-_HEARTBEAT = re.compile(
-    r'[23](probe)?|5|\{"type":6\}\x1e|\s*|(?=.{0,100}$).*\b(ping|pong|heartbeat|keep-?alive)\b.*', re.I | re.S
-)
+# The keep-alives of Engine.IO, SignalR and STOMP.
+_KEEP_ALIVE = re.compile(r'[23](probe)?|5|\{"type":6\}\x1e|\s*')
+_HEARTBEAT = re.compile(r"ping|pong|heartbeat|keep-?alive", re.IGNORECASE)
+_NAMES_IT = ("", "type", "event", "op", "action", "method", "cmd", "command", "msg")
+
+
+def _is_heartbeat(message: Request) -> bool:
+    """By what it calls itself, and never by its data."""
+    fields = fields_of(replace(message, url="")) if len(message.payload) <= 100 else ()
+    # In a list, the name stands before the first object. Only a topic may come before it.
+    names = [text for place, text in fields if place in _NAMES_IT and re.search("[a-z]", text, re.I) and text != "null"]
+    names = [*names[:1], *names[1:2] * message.payload.endswith("{}]"), *(place for place, _ in fields[:1])]
+    return bool(_KEEP_ALIVE.fullmatch(message.payload)) or any(map(_HEARTBEAT.fullmatch, names))
 
 
 @dataclass
@@ -118,7 +128,7 @@ class SocketGuard:
         request.blocked = "it could not be judged"  # This stands if the judging breaks.
         try:
             request.blocked = (
-                None if harmless or (not carries and _HEARTBEAT.fullmatch(text)) else await self._objection(request)
+                None if harmless or (not carries and _is_heartbeat(request)) else await self._objection(request)
             )
         finally:
             aftermath.blocked.extend([request] * bool(request.blocked))

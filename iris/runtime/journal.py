@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 import time
+from functools import partial
 from typing import Any
 
 from iris.batch.results import RunResult, StepResult
 from iris.errors import IrisError
-from iris.masking import Masker
+from iris.masking import Masker, each_text, names_a_secret
+from iris.page.redaction import masked
 from iris.runtime.calibration import tallies
 from iris.runtime.options import Options
+from iris.screening.personal_data import find_personal_data
 from iris.sentinel.gate import Claim, Sentinel
 from iris.traces.records import Span, Trace, iso, new_span_id, new_trace_id
 from iris.traces.store import TraceStore
@@ -32,6 +35,7 @@ class Journal:
             timestamp=iso(self.started_at),
             metadata={"status": "running", "lesson": lesson, "dry_run": options.dry_run, "loose": not options.whole},
         )
+        self._keys = Masker()
         self._span_ids: dict[str, str] = {}
         self._written: dict[str, StepResult] = {}
 
@@ -42,10 +46,19 @@ class Journal:
     def heals_saved(self) -> None:
         self._store._note_heals_saved(self.trace_id)
 
+    def _note_keys(self, text: str, named: bool) -> str:
+        spans = [(0, len(text))] if named and " " not in text else [f[1:] for f in find_personal_data(text, "api_key")]
+        for start, end in spans:
+            self._keys.add(text[start:end])
+        return text
+
     def _span(self, receipt: StepResult) -> Span:
         started_at = receipt.started_at or time.time()
-        if receipt.output:  # The caller gets a signed link whole, and the store does not.
-            receipt = receipt.model_copy(update={"output": Masker().data(receipt.output)})
+        if receipt.output:  # The caller gets a signed link or a key whole, and the store does not.
+            named = receipt.element is not None and names_a_secret(receipt.element.name)
+            each_text(receipt.output, lambda text: self._note_keys(text, named))
+        if receipt.output or self._keys:
+            receipt = masked(receipt, self._keys).model_copy(update={"output": self._keys.data(receipt.output)})
         return Span(
             span_id=self._span_ids.setdefault(receipt.path, new_span_id()),
             name=receipt.action_type.value,
@@ -83,8 +96,10 @@ class Journal:
             # A resumed run's earlier steps were counted in its earlier trace.
             own = [step for step in receipts if step.started_at >= self.started_at]
             metadata["claims"] = [{**claim._asdict(), **tally} for tally in tallies(own)]
+        for name, output in result.outputs.items():
+            each_text(output, partial(self._note_keys, named=names_a_secret(name)))
         changes = {
-            "output": json.dumps(Masker().data(result.outputs)),
+            "output": json.dumps(self._keys.data(result.outputs)),
             "latency_ms": result.duration_ms,
             "metadata": metadata,
         }

@@ -12,7 +12,7 @@ from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.calls import outputs_of
 from iris.lessons.gaps import check_gaps
-from iris.lessons.recorded_values import check_followable, defaults_used
+from iris.lessons.recorded_values import check_followable, check_rows_of_format_1, defaults_used
 from iris.lessons.skipping import is_left_out, is_skipped
 from iris.lessons.tree import every_step
 from iris.lessons.values import as_text, has, root_of
@@ -55,6 +55,7 @@ class Scope:
         }
         if not callers:  # What a called lesson is given is known only when it runs, and its step refuses then.
             check_followable(lesson, self.values)
+            check_rows_of_format_1(lesson, self.values)
         self.defaults = defaults_used(lesson, self.values, given | secrets)
         self._codes: dict[str, OneTimeCodes] = {}
         self.parent: Scope | None = None

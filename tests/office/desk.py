@@ -66,6 +66,7 @@ class Desk:
         try:
             self.result = self.web.replay(self.lesson, params)
         except iris.IrisError as error:
+            print(error)
             self.error = error
             return error.reason
         return "confirmed" if self.result.confirmed else "unconfirmed"

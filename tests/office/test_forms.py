@@ -82,7 +82,8 @@ def test_fields_that_change_places_and_names_are_known_by_their_labels(desk):
     desk.serve(f"""<div id=g></div>{SAVE.format(entered)}
         <script>const code = () => Math.random().toString(36).slice(2, 7).replace(/\\d/g, 'Q');
         g.innerHTML = ['First name', 'Last name', 'Firm name'].map((label) => [Math.random(), label]).sort().map(
-          ([, label]) => `<div><label>${{label}}</label><input id=${{code()}} name=${{code()}}></div>`).join('')</script>""")
+          ([, label]) => `<div><label>${{label}}</label><input id=${{code()}} name=${{code()}}></div>`)
+          .join('')</script>""")
     with desk.recording() as page:
         for label, text in {"First name": "Mara", "Last name": "Quill", "Firm name": "Alder Tools"}.items():
             desk.enter(page.locator(f"label:text-is('{label}') + input"), text)
@@ -159,9 +160,9 @@ def test_dry_run_goes_past_a_heartbeat_to_the_jobs_own_write(desk):
 
 def test_pdf_that_a_script_opens_in_a_tab_is_downloaded(desk):
     pdf = b"%PDF-1.1\n1 0 obj<</Type/Catalog>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
-    show = "fetch('/bill').then((got) => got.blob()).then((blob) => window.open(URL.createObjectURL(blob)))"
+    show = "fetch('/bill').then((got) => got.blob()).then((blob) => window.open(window.URL.createObjectURL(blob)))"
     desk.serve(
         f'<button onclick="{show}">Bill</button>', bill=lambda _: (200, {"Content-Type": "application/pdf"}, pdf)
     )
     desk.web.navigate(desk.site.origin)
-    assert Path(desk.web.download(Target("button", "Bill"))).read_bytes() == pdf
+    assert Path(desk.web.download(Target("button", "Bill")).output).read_bytes() == pdf

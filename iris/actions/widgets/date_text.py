@@ -100,6 +100,20 @@ def written(moment: Moment, placeholder: str, sample: str) -> str:
     return " ".join(texts)
 
 
+def in_order(text: str, moments: list[Moment], placeholder: str, sample: str) -> bool:
+    """Whether no date in the text has its day and month the other way round, as far as their order is known."""
+    shown, days = list(_SAMPLE.finditer(text)), [moment.day for moment in moments if moment.day]
+    for found, day in zip(shown, days, strict=True) if len(shown) == len(days) else ():
+        layout = _layout("", found[0]) if len(found[1]) == 4 else _layout(placeholder, sample)
+        if (
+            layout
+            and (layout[0] == "ymd") == (len(found[1]) == 4)
+            and int(found[1 + 2 * layout[0].index("m")]) != day.month
+        ):
+            return False
+    return True
+
+
 def agrees(numbers: list[int], text: str, moments: list[Moment]) -> bool:
     """Whether a field's text, with these numbers in it, can be these moments in some order of day and month."""
     for moment in moments:

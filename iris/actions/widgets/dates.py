@@ -41,15 +41,16 @@ async def set_date(widget: Widget, value: str) -> None:
         await _by_typing(widget, view, moments, sample)
     else:  # A list of dates or of times.
         return await choices.choose(widget, await _as_listed(widget, value, moments))
-    view = await widget.until("calendar", lambda now: _agrees(now, moments), _TURNING_MS)
-    if not _agrees(view, moments):
-        view = await widget.until("calendar", lambda now: _agrees(now, moments))
-    if not (_agrees(view, moments) or view["gone"]):
+
+    def agrees(now: View) -> bool:
+        in_order = date_text.in_order(_text(now), moments, widget.placeholder, sample)
+        return in_order and date_text.agrees(now["numbers"], _text(now), moments)
+
+    view = await widget.until("calendar", agrees, _TURNING_MS)
+    if not agrees(view):
+        view = await widget.until("calendar", agrees)
+    if not (agrees(view) or view["gone"]):
         raise Refusal("no_effect", f"it shows {quoted(_text(view))} instead of {quoted(value)}")
-
-
-def _agrees(view: View, moments: list[Moment]) -> bool:
-    return date_text.agrees(view["numbers"], _text(view), moments)
 
 
 async def _as_listed(widget: Widget, value: str, moments: list[Moment]) -> str:

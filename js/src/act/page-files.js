@@ -149,7 +149,6 @@ export function pdfs() {
     wrap(window, "open", (original, self, given) => {
       const opened = original.apply(self, given);
       if (opened) windows.push(opened);
-      if (isPdf(String(given[0]))) save(String(given[0])).then((taken) => taken && opened?.close());
       return opened;
     }),
     () => clearInterval(timer),

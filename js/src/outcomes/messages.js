@@ -145,7 +145,9 @@ export function reportChanges(records) {
     }
     rebuilt = true;
     for (const node of record.type === "characterData" ? [target] : record.addedNodes) added.push(node);
-    for (const node of record.removedNodes) if (removed.length < 20_000) removed += ` ${squeeze(node.textContent ?? "")}`;
+    // A message that is wrapped as soon as it is added was not there before.
+    const isNew = added.length < 50 && added.some((node) => node.contains(target));
+    for (const node of isNew ? [] : record.removedNodes) if (removed.length < 20_000) removed += ` ${squeeze(node.textContent ?? "")}`;
     for (const node of record.removedNodes) {
       if (!(node instanceof Element && node.matches(ROWS))) continue;
       rows = true;

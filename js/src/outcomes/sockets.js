@@ -28,18 +28,37 @@ export function install(name) {
     }
   };
 
-  /** @type {(this: WebSocket, data: any) => void} */
-  function heldSend(data) {
-    if (!active || this.readyState !== WebSocket.OPEN) return send.call(this, data);
+  /** @type {(socket: WebSocket, data: any, go: (data: any) => void) => void} */
+  function hold(socket, data, go) {
     const binary = data instanceof Blob || data instanceof ArrayBuffer || ArrayBuffer.isView(data);
     const copy = !binary ? String(data) : data instanceof Blob ? data
       : new Uint8Array(ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data));
-    const question = { id: ++count, url: this.url, touched };
-    queue.push({ id: question.id, socket: this, go: () => send.call(this, copy) });
+    const question = { id: ++count, url: socket.url, touched };
+    queue.push({ id: question.id, socket, go: () => go(copy) });
     const tell = (/** @type {string} */ text) => ask(JSON.stringify({ ...question, text: text.slice(0, LONGEST_SHOWN) }));
     if (copy instanceof Blob) copy.slice(0, LONGEST_SHOWN).text().then(tell);
     else tell(typeof copy === "string" ? copy : new TextDecoder().decode(copy.subarray(0, LONGEST_SHOWN)));
   }
+
+  /** @type {(this: WebSocket, data: any) => void} */
+  function heldSend(data) {
+    if (!active || this.readyState !== WebSocket.OPEN) return send.call(this, data);
+    hold(this, data, (copy) => send.call(this, copy));
+  }
+
+  // A WebSocketStream sends through a stream of its own, which is given out behind one that holds each message.
+  const opened = page.WebSocketStream && Object.getOwnPropertyDescriptor(page.WebSocketStream.prototype, "opened");
+  const streams = new WeakMap();
+  /** @this {WebSocket} */
+  function heldOpened() {
+    if (!streams.has(this)) streams.set(this, opened.get.call(this).then((/** @type {any} */ ends) => {
+      const writer = ends.writable.getWriter();
+      const write = (/** @type {any} */ data) => (active ? hold(this, data, (copy) => writer.write(copy)) : writer.write(data));
+      return { ...ends, writable: new WritableStream({ write, close: () => writer.close(), abort: (why) => writer.abort(why) }) };
+    }));
+    return streams.get(this);
+  }
+  if (opened) Object.defineProperty(page.WebSocketStream.prototype, "opened", { ...opened, get: heldOpened });
 
   /** @type {(this: WebSocket, code?: number, reason?: string) => void} */
   function heldClose(code, reason) {

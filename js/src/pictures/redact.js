@@ -9,7 +9,7 @@ import { allRoots } from "../dom/discovery.js";
 function drawnBy(element) {
   const { value, placeholder, alt } = /** @type {HTMLInputElement} */ (element);
   const own = element.matches("input,textarea,select,img") ? [value, placeholder, alt] : [];
-  if (element instanceof HTMLSelectElement) own.push(element.selectedOptions[0]?.label);
+  if (element instanceof HTMLSelectElement) own.push(...[...(element.multiple || element.size > 1 ? element.options : element.selectedOptions)].map((option) => option.label));
   const styled = ["::before", "::after"].map((part) => getComputedStyle(element, part).content)
     .filter((content) => content.includes('"')).map((content) => content.replace(/\\(.)/g, "$1"));
   return [...own, ...styled].filter(Boolean);
