@@ -9,7 +9,8 @@ GROUPS = {
     "The page changed under the step": "changed stale moving unsettled page_changed still_loading",
     "The target cannot take input": "covered hidden inert disabled readonly not_editable busy focus_lost",
     "The page does not offer that": "no_option bad_value text_cut not_a_table incomplete last_tab no_history no_dialog",
-    "The input did not do its job": "no_effect text_lost no_download intercepted interrupted dialog outcome_unknown sent_twice",
+    "The input did not do its job": """no_effect text_lost no_download intercepted interrupted dialog outcome_unknown
+        sent_twice""",
     "The page is not as expected": """assertion_failed verification_failed wrong_data signed_out login_failed
         demo_failed""",
     "The site failed or is too slow": "navigation_failed navigation_timeout request_timeout page_unresponsive",

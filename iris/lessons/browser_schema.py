@@ -141,6 +141,8 @@ class ExpectedWrite(_Model):
     """It left only after later steps, as an autosave may."""
     optional: bool = False
     """It may be a read, a check or a draft. It need not leave and confirms nothing, but it must not fail."""
+    names: list[str] = Field(default_factory=list)
+    """The parameters that picked the record, and that were the whole of a field."""
     shared: bool = False
     """Other messages, such as drafts, go to the same address."""
 

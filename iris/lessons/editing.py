@@ -140,6 +140,7 @@ def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson
     for expect in _contracts(copy):
         for write in expect.writes:
             write.carries = {renamed(name): places for name, places in write.carries.items()}
+            write.names = [*map(renamed, write.names)]
         if expect.page:
             expect.page.lists = [*map(renamed, expect.page.lists)]
             expect.page.unlists = [*map(renamed, expect.page.unlists)]

@@ -59,7 +59,7 @@ def check_rows_of_format_1(lesson: BrowserLesson, values: Mapping[str, Any]) -> 
         for name, old in ((name, parameter.default) for name, parameter in lesson.parameters.items()):
             if old and old in cells and as_text(values.get(name, old)) != old and not spec_of(step).enters_data:
                 raise UsageError(
-                    f"Lesson {quoted(lesson.name)} picks {quoted(step.element_context or '', 60)} whatever `{name}` is. "
+                    f"Lesson {quoted(lesson.name)} picks {quoted(step.element_context or '', 60)} for any `{name}`. "
                     f"Nothing ran. Record it again, or set that step's `element_context` to {{{{{name}}}}}.",
                     reason="bad_parameter",
                     candidates=[name],

@@ -48,21 +48,22 @@ def choose_by_keys(query: Query, choose: Chooser) -> Choice:
 
 def _picked(query: Query, key: RecordKey, choose: Chooser) -> Choice:
     """Another pick comes from the recorded list while that is there. The recorded one is found as any step is."""
-    assert query.step.evidence
+    old = query.step.evidence
+    assert old
     if LITERAL[key.value] == LITERAL[key.recorded or ""]:
         step = query.step.model_copy(update={"follows": []})
         as_recorded = choose(replace(query, step=step, pinned=query.pinned - {"record"}))
         # The recorded record was known by more than this text, so a namesake is not it.
-        if rows.has_namesake(key.value, query.step.evidence.context, query.elements) and not as_recorded.element:
+        if not as_recorded.element and any(rows.other_person(key.value, old.context, e) for e in query.elements):
             return as_recorded
         if as_recorded.element and (not as_recorded.healed or key.name is None):
             return as_recorded
     else:
         as_recorded = None
-    shape = dom.SHAPE[query.step.evidence.path]
+    shape = dom.SHAPE[old.path]
     pool = [e for e in query.elements if key.group and e.attributes.get("name") == key.group]
     pool = pool or [e for e in query.elements if e.role == query.role and dom.SHAPE[e.path] == shape]
-    pool = [e for e in pool if list(e.sections) == query.step.evidence.sections and shows(key, e)] or pool
+    pool = [e for e in pool if list(e.sections) == old.sections and shows(key, e)] or pool
     found = (
         _by_text(replace(query, elements=pool or query.elements), [key], choose)
         if key.value.strip()
@@ -135,7 +136,7 @@ def own_cells(key: RecordKey, element: MappedElement) -> Sequence[Cell]:
 def shows(key: RecordKey, element: MappedElement) -> bool:
     """Whether the element's record has the value where the recorded one had."""
     part = key.part or WHOLE
-    allowed = {part, part.rstrip("|"), WHOLE}
+    allowed = {part, part.rstrip("|;"), re.sub(r"\|$", ";", part), WHOLE}
     return any(allowed.intersection(records.parts(key.value, cell)) for cell in own_cells(key, element))
 
 

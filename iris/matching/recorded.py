@@ -201,7 +201,7 @@ class Search:
             return []
         renamed = (e for e in plausible if query.name and names.same_meaning(query.name, e.name))
         same = rows.changed_rows(query.context, self.twins or list(renamed), max(old.twins, 0) + 1)
-        inside = [element for element in plausible if element.context in same]
+        inside = [e for e in plausible if e.context in same and not rows.other_person(query.context, old.context, e)]
         if not inside and old.twins > 0 and not query.pinned:
             # Twins that are parts of a form, not rows of data, are told apart by ids that spell out their purpose.
             purpose = dom.ID_WORDS[old.attributes.get("id", "")]

@@ -141,7 +141,10 @@ def occurrences(value: str, cell: Cell) -> Iterator[tuple[str, str]]:
 
 
 def parts(value: str, cell: Cell) -> list[str]:
-    """How the value stands in the cell, each time. `{}` is the value, `*` other words, and `|` ends another fact."""
+    """How the value stands in the cell, each time. `{}` is the value, `*` other words, and `|` ends another fact.
+
+    A closing `;` is a fact that punctuation sets apart from the value.
+    """
     return [_part(before, after, cell) for before, after in occurrences(value, cell)]
 
 
@@ -154,4 +157,6 @@ def _part(before: str, after: str, cell: Cell) -> str:
     trail, *later = _BREAK.split(after)
     lead, trail = lead if without_icons(lead) else "", trail if without_icons(trail) else ""
     lead, trail = re.sub(r"(?s).*\w", "*", lead), re.sub(r"(?s)\w.*", "*", trail)
-    return "|" * len(earlier) + lead + WHOLE + trail + "|" * any(later)
+    # A search may wrap its words in an element, whose edge then ends no fact.
+    end = "|" if trail or re.match(rf"[{_EDGES} ]+\w", after) else ";"
+    return "|" * len(earlier) + lead + WHOLE + trail + end * any(later)

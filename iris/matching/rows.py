@@ -101,9 +101,14 @@ def holds(wanted: str, recorded: str, element: MappedElement, *, literal: bool =
     return found
 
 
-def has_namesake(key: str, recorded: str, elements: Sequence[MappedElement]) -> bool:
-    rows = (_CELLS[context] for context in {element.context for element in elements})
-    return any(FOLDED[key] in row and _namesake(FOLDED[key], _CELLS[recorded], row) for row in rows)
+def other_person(key: str, recorded: str, element: MappedElement) -> bool:
+    return _other_surname(FOLDED[key], _CELLS[recorded], _CELLS[element.context])
+
+
+def _other_surname(key: str, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """A first name and a surname may each have a column."""
+    names = (key, *(name for row in (old, new) if key in row for name in row[row.index(key) + 1 :][:1]))
+    return len(set(names)) == 3 and all(name.isalpha() and KIND[name] is Kind.IDENTITY for name in names)
 
 
 def _namesake(key: str, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
@@ -112,9 +117,7 @@ def _namesake(key: str, old: tuple[str, ...], new: tuple[str, ...]) -> bool:
         return False
     if new[old.index(key)] != key:
         return True
-    after = old.index(key) + 1  # A first name and a surname may each have a column.
-    names = (key, *old[after : after + 1], *new[after : after + 1])
-    if len(set(names)) == 3 and all(name.isalpha() and KIND[name] is Kind.IDENTITY for name in names):
+    if _other_surname(key, old, new):
         return True
     return not _CODE.search(key) and any(
         was not in new

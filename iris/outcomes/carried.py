@@ -72,6 +72,9 @@ def misplaced(request: Request, write: ExpectedWrite, seen: Evidence, *, final: 
         if not there and old and is_telling(old) and at_its_address and not places_of(request, new):
             there = [text for _, text in fields if holds_value(text, old)]  # The field has been renamed.
         exactly = set(map(folded, there))
+        longer = name in write.names and any(holds_value(text, new) for text in there) and folded(new) not in exactly
+        if longer and at_its_address and not write.shared:
+            return name  # It is about another record, whose name only begins or ends like this one's.
         stale = old and folded(new) not in exactly and any(holds_value(text, old) for text in there)
         if old and stale and (folded(old) in exactly or not any(holds_value(text, new) for text in there)):
             return name

@@ -222,6 +222,9 @@ class Learner:
         for source, places in self._carried[request].items():
             if source.parameter and not (source.is_key and self._new_data(request) and places == ["/"]):
                 write.carries[source.parameter] = [place for place in places[:3] if not self.data.names_data(place)]
+        whole = {folded(text) for place, text in fields_of(request) if place[:1] not in "/?"}
+        keys = (each for each in self._carried[request] if each.is_key and folded(each.entered) in whole)
+        write.names = [each.parameter for each in keys if each.parameter in write.carries]
         answers = answers_to(request, afters)
         write.answer = shape_of(answers[0], self.data) if answers and last.answered else {TYPE: "unseen"}
         write.answer = None if (last.status or 0) >= 400 else write.answer
