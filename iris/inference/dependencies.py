@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
-from iris.equivalence import is_telling, squeezed
+from iris.equivalence import folded, is_telling, squeezed
 from iris.inference.events import Event
 from iris.inference.views import RecordedTarget
 from iris.lessons.browser_schema import RecordKey
@@ -73,7 +73,7 @@ class Dependencies:
         # A search has one answer. What opens from its hit, such as a menu or a form, is not another.
         open_ones = (entry for entry in entries if entry.placeholder not in self.keys or _text_key(entry, element))
         searches = [entry for entry in open_ones if self._searched(entry, event, seen)]
-        if searches and _after_searching(searches, seen)[0].by == "unknown":
+        if searches and not any(key.column for key in _after_searching(searches, seen)):
             # That would block every other value, so a list that merely came after the value is not enough.
             searches = [entry for entry in searches if self._was_asked_for(entry, event, seen)]
         if searches:
@@ -106,6 +106,18 @@ class Dependencies:
         sent = any(places_of(r, entry.text) for each in events if each.aftermath for r in each.aftermath.messages)
         in_a_form = roles.holds_value(seen.element) and not dom.in_row(seen.element.path)
         return narrowed or ((entry.looks_like_search or sent) and not in_a_form)
+
+    def search_above(self, event: Event, seen: RecordedTarget) -> str | None:
+        """The search whose value heads the target's part of the page. One hit may look like no list at all."""
+        element = seen.element
+        titles = {folded(text) for text in (*element.sections[:1], element.context.partition(" | ")[0])}
+        for entry in self._latest()[:1] if not roles.is_field(element) else ():
+            fresh = entry.placeholder not in self.keys and len(self._since(entry, event)) < 2
+            if fresh and entry.looks_like_search and entry.is_telling and folded(entry.text) in titles:
+                self.keys.add(entry.placeholder)
+                event.note("under_its_title", f"it stands under what was searched for, {entry.placeholder}")
+                return entry.placeholder
+        return None
 
     def _was_offered(self, entry: Entry, event: Event, seen: RecordedTarget) -> bool:
         """Whether the very text that was just typed was then picked among its like."""

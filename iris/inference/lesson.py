@@ -74,6 +74,9 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
             fold_page_turns(done, event, step)
             if step.evidence and event.target:
                 _note_habits(step.evidence, event, done[-1][0] if done else None, events)
+                if step.evidence.shows_value and not step.follows:
+                    step.element_name, step.evidence.text = None, ""
+                    step.element_context = literal(step.evidence.context.partition(" | ")[0]) or None
             recorded = {name: each.default or "" for name, each in values.parameters.items()}
             recorded |= {entry.placeholder[2:-2]: entry.text for entry in values.dependencies.entries}
             event.gap = event.gap or rehearse(step, event, recorded)

@@ -43,7 +43,7 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     element, label = event.element, label_of(event)
     if element is None:
         return first_name([label], "answer")
-    label = "" if text and text in label else label  # It shows its value.
+    label = "" if (text and text in label) or (event.meant or {}).get("shows") else label  # It shows its value.
     heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
     prompts = element.name_inferred or element.name == element.attributes.get("placeholder")
     sentence = len(label.split()) > (2 if prompts or label.endswith(".") else _NAME_WORDS)

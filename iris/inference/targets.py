@@ -53,6 +53,8 @@ def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, 
     step.evidence = values.evidence(seen.evidence)
     follows = step.follows or names_in(step.element_name) or (names_in(step.element_context) and not _is_fixture(seen))
     spec = ACTIONS[event.action]
+    if not follows and (search := values.dependencies.search_above(event, seen)):
+        step.element_context, follows = search, [search]
     pick = pick_of(event, seen, values.traffic) if spec.praxic and not follows else None
     if pick and not values.reveals(pick.text) and (spec.operates or pick.rule == "record_in_a_list"):
         (key,) = [pick.key] if pick.key.name else with_name([pick.key], seen)
@@ -74,8 +76,8 @@ def shows_its_value(event: Event, later: Sequence[Event]) -> bool:
     element = event.element
     if element is None or element.role not in ("button", "clickable", "link", "combobox", "text"):
         return False
-    if event.meant and event.value:
-        return not element.name_inferred and holds_value(element.name, event.value)
+    if event.meant:
+        return bool(event.meant.get("shows"))
     now = later[1].view.at(element) if len(later) > 1 and later[1].view and event.clicks else None
     picked = later[0].element.name if now and later[0].element and later[0].document == later[1].document else ""
     return (

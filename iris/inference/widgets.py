@@ -19,6 +19,7 @@ from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
 from iris.lessons.parameters import literal
 from iris.port import Json
+from iris.wire.fields import holds_value
 
 # What these brought about is no part of a value.
 _APART = (Action.NAVIGATE, Action.DIALOG, Action.UPLOAD, Action.TAB, Action.BACK, Action.FORWARD, Action.RELOAD)
@@ -75,6 +76,10 @@ def _fold(use: WidgetUse, gestures: list[Event]) -> list[Event]:
     last = next((event for event in sending if kind in _TYPED or event.action is not Action.TYPE), own[-1])
     # It is known as it was before the first gesture changed it.
     first = next((e.target for e in own if e.target and e.node == use.node and kind in _TYPED), None)
+    held = use.holder.element if use.holder else None
+    shows = held is not None and kind == "choice" and not held.name_inferred and holds_value(held.name, value)
+    if held and shows:
+        first = next((e.target for e in own if e.element and e.element.path == held.path), None)
     holder = first or use.holder
     for gesture in own:
         gesture.note("one_value", f"these gestures gave a {kind} widget its value")
@@ -85,7 +90,7 @@ def _fold(use: WidgetUse, gestures: list[Event]) -> list[Event]:
         own[0].url,
         holder and replace(holder, since=min(holder.since, _since(use, own))),
         node=use.node,
-        meant=use.found,
+        meant=use.found | {"shows": shows},
         edit=Edit("text", False, use.found["before"], _was_replaced(own)) if kind == "code" else None,
         decisions=own[-1].decisions,
         serial=last.serial,

@@ -47,10 +47,10 @@ def _choose(query: Query) -> Choice:
         choice = Search(query, step.evidence).choose()
         # A widget is listed under its label, but may have been recorded under its accessible name.
         missed = query.elements if choice.reason == "not_found" and query.name and not query.pinned else ()
-        if (
-            len(labels := {e.name for e in missed if e.name_inferred and (e.role, e.text) == (query.role, query.name)})
-            == 1
-        ):
+        labels = {e.name for e in missed if e.name_inferred and (e.role, e.text) == (query.role, query.name)}
+        # And an icon is named by its title until the pointer brings out its words.
+        labels |= {e.name for e in missed if (e.role, e.name) == (query.role, step.evidence.attributes.get("title"))}
+        if len(labels) == 1:
             relabelled = replace(query, step=step.model_copy(update={"element_name": labels.pop()}))
             return Search(relabelled, step.evidence).choose()
         return choice

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from iris.lessons.browser_schema import RecordKey
+from iris.lessons.browser_schema import Evidence, RecordKey
 from iris.mapper.elements import MappedElement
 from iris.matching import contexts, dom, records, roles, rows
 from iris.matching.choice import Candidate, Choice
@@ -155,7 +155,7 @@ def _named(query: Query, key: RecordKey, element: MappedElement) -> bool:
 
 def _within(query: Query, pool: Sequence[MappedElement], key: RecordKey, choose: Chooser) -> Choice:
     """The step's element among those of the right record, where nothing of the recorded one counts."""
-    name, pinned = query.name, (query.pinned - {"context"}) | {"record"}
+    name, pinned, whole = query.name, (query.pinned - {"context"}) | {"record"}, pool
     if key.name is not None:
         pool = in_front([element for element in pool if _named(query, key, element)])
         if len({LITERAL[element.name] for element in pool}) > 1:
@@ -165,13 +165,27 @@ def _within(query: Query, pool: Sequence[MappedElement], key: RecordKey, choose:
     evidence = query.step.evidence and query.step.evidence.model_copy(update={"twins": 0})
     step = query.step.model_copy(update={"element_name": name, "element_context": None, "evidence": evidence})
     choice = choose(Query(step, pool, pinned, query.selected))
-    if choice.reason == "not_found" and evidence and not name:  # Nothing but its place and its markup can tell it.
-        same = [e for e in pool if (e.role, e.name, dom.SHAPE[e.path]) == (query.role, "", dom.SHAPE[evidence.path])]
-        same = [e for e in same if e.attributes.get("class") == evidence.attributes.get("class") and not e.inert]
-        choice = chosen(same[0], "role_proximity", ("same place in its record",)) if len(same) == 1 else choice
+    if choice.reason == "not_found" and evidence and (alike := _unnamed_alike(query, evidence, whole)):
+        return chosen(alike, "role_proximity", ("same place in its record",))
     if choice.reason == "ambiguous":
         return ambiguous(query, [candidate.element for candidate in choice.candidates])
     return choice if choice.element else not_found(query, choice.candidates)
+
+
+def _unnamed_alike(query: Query, old: Evidence, pool: Sequence[MappedElement]) -> MappedElement | None:
+    """What the page does not name has only its place and its markup. A name that Iris guessed for a box is no name."""
+
+    def unnamed(name: str, guessed: bool, element: MappedElement) -> bool:
+        return not name or (guessed and roles.holds_value(element))
+
+    same = [
+        e
+        for e in pool
+        if (e.role, dom.SHAPE[e.path], e.attributes.get("class"))
+        == (query.role, dom.SHAPE[old.path], old.attributes.get("class"))
+        if unnamed(e.name, e.name_inferred, e) and unnamed(query.name, old.name_inferred, e) and not e.inert
+    ]
+    return same[0] if len(same) == 1 else None
 
 
 def _only_hit(query: Query, keys: Sequence[RecordKey], shown: Sequence[RecordKey], choose: Chooser) -> Choice:

@@ -14,7 +14,7 @@ from iris.page.traffic import SOCKET, Aftermath, Request
 from iris.text import quoted
 from iris.wire.fields import fields_of
 
-_REASONS = {401: "signed_out", 429: "rate_limited", 503: "unavailable"}
+_TURNED_AWAY = (401, 429, 503)
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,17 @@ def _met_login(request: Request, after: Aftermath, from_url: str, recorded: bool
     return landing.path != here and (returns or recorded or not sent_password)
 
 
+def _by_status(request: Request, status: int) -> Fault:
+    reason = "signed_out" if status == 401 else "rate_limited" if status == 429 else "unavailable"
+    return Fault(request, f"was answered {status}", reason if status in _TURNED_AWAY else "verification_failed")
+
+
 def refusal_of(request: Request, after: Aftermath, from_url: str, *, login: bool | None) -> Fault | None:
     """An error status, or a login page. `login` is whether the recording led to one, and None if that is not known."""
     if not login and _met_login(request, after, from_url, recorded=login is not None):
         return Fault(request, "was answered by a login page", "signed_out")
     status = max(request.status or 0, request.last_hop.status or 0)
-    return (
-        Fault(request, f"was answered {status}", _REASONS.get(status, "verification_failed")) if status >= 400 else None
-    )
+    return _by_status(request, status) if status >= 400 else None
 
 
 def fault_of(request: Request, after: Aftermath, from_url: str, url: str, *, login: bool | None = None) -> Fault | None:
@@ -67,10 +70,10 @@ def fault_of(request: Request, after: Aftermath, from_url: str, url: str, *, log
 
 def outage(after: Aftermath) -> Fault | None:
     """A page or its data that the site would not give, which says more than any element that is missing for it."""
-    refused = [r for r in after.requests if r.status in _REASONS and not r.polling]
+    refused = [r for r in after.requests if r.status in _TURNED_AWAY and not r.polling]
     answered = {r.endpoint for r in after.requests if r.status and r.status < 400}
     last = next((r for r in reversed(refused) if r.endpoint not in answered), None)
-    return Fault(last, f"was answered {last.status}", _REASONS[last.status or 0]) if last else None
+    return _by_status(last, last.status or 0) if last else None
 
 
 def retry_after_s(after: Aftermath) -> float | None:

@@ -13,7 +13,7 @@ from iris.outcomes.faults import Fault, outage
 from iris.outcomes.tracking import SIGNED_OUT
 from iris.text import quoted
 
-_MISSING = ("not_found", "not_executable", "assertion_failed", "ambiguous", "drift")
+_MISSING = ("not_found", "not_executable", "assertion_failed", "drift")
 _MOST_LOGIN_FIELDS = 4
 
 

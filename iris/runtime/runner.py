@@ -145,6 +145,7 @@ class Run:
                 del self._finished[receipt.path]
                 self._chosen |= {receipt.path: chosen_ref} if chosen_ref else {}
         self._covered |= self._start is None
+        self._tracker.stand_in(at.path, None)  # What a person has put in a field meanwhile is meant.
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
 

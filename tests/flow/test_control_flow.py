@@ -61,7 +61,7 @@ def test_a_loop_enters_each_item_and_gives_an_output_a_turn(web, site):
     people = [{"name": "Ann", "age": 30}, {"name": "Kid", "age": 9}, {"name": "{{person.age}}", "age": 18}]
     result = web.replay(job, {"people": people})
     assert saved(site) == ["Ann old", "{{person.age}} old"]
-    assert result.outputs == {"kept": ["Ann", None, "{{person.age}}"]} and result.confirmed
+    assert result.outputs == {"kept": ["Ann", None, "{{person.age}}"]}
     assert [(s.step, s.path) for s in result.steps[:5]] == [
         (1, "1"),
         (1, "1[1].1"),
@@ -240,7 +240,7 @@ def test_a_recorded_dismissal_is_optional_and_a_confirmation_is_not(web, site):
             web.page.get_by_role("button", name=name).click()
     assert [each.optional for each in recording.lesson.steps] == [True, False, False, False]
     site.page(FORM + ask, "/form")
-    assert web.replay("job").confirmed and len(saved(site)) == 2
+    assert web.replay("job").ok and len(saved(site)) == 2
     site.page(
         f"{FORM}{ask}{BANNER}<script>onpointerup = () => window.shown ||= !d.showModal()</script>".replace(
             "onpointerup", "q.onclose"

@@ -138,7 +138,7 @@ def test_script_asks_for_its_secret_before_opening_a_browser(run):
 
 
 def test_script_has_only_the_helpers_that_it_uses():
-    script = export_script(lesson(step("key", value="Enter"), start_url="http://shop.test/"))
+    script = export_script(lesson(step("reload"), start_url="http://shop.test/"))
     assert [node.name for node in ast.parse(script).body if isinstance(node, ast.FunctionDef)] == [
         "run",
         "address",

@@ -81,7 +81,7 @@ def test_hand_written_file_reads_like_a_clean_one(store, encoding):
         ('{"name": "é"}'.encode("latin-1"), "bad_lesson", "Save it as UTF-8"),
         ('{"name": "a", "name": "b"}', "bad_lesson", "twice"),
         (" " * (MAX_FILE_BYTES + 1), "lesson_too_large", "5 MB"),
-        ({"format_version": 3, "novelty": 1}, "newer_format", "Upgrade Iris"),
+        ({"format_version": 4, "novelty": 1}, "newer_format", "Upgrade Iris"),
         ({"url_pattern": "(a"}, "bad_lesson", "`url_pattern`"),
         ({"parameters": {"key": {"secret": True, "default": "hunter2"}}}, "bad_lesson", "has a `default`"),
         ({"parameters": {"to": {"secrt": True}}}, "bad_lesson", "Did you mean `secret`?"),

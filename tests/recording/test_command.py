@@ -58,7 +58,7 @@ def test_a_person_records_a_job_and_no_way_of_ending_loses_it(site, display, end
         finally:
             process.kill()
     assert (process.returncode, errors) == (0, "")
-    assert "IRIS_SECRET_PIN=... iris run sign [--param name=...]" in output
+    assert "IRIS_SECRET_PIN=... iris run sign --param name=..." in output
     lesson = LessonStore().load("sign")
     assert outline(lesson) == ["type textbox Name = {{name}}", "type textbox PIN = {{pin}}", "key textbox PIN = Enter"]
     assert defaults(lesson) == {"name": "Maria", "pin": "secret"}

@@ -175,7 +175,9 @@ def test_formatting_while_typing_is_kept_around_the_parameters(job):
     bold = keys("Control+b")
     gestures = click("#text"), write("Keep it "), bold, write("dry"), bold, write(" here\nThanks")
     assert job.record(EDITOR, *gestures) == ["Keep it <b>dry</b> here<div>Thanks</div>"]
-    assert job.replay(details_2="cold") == ["Keep it <b>cold</b> here<div>Thanks</div>"]
+    assert job.replay(details="Keep it ", details_2="cold", details_3=" here", details_4="Thanks") == [
+        "Keep it <b>cold</b> here<div>Thanks</div>"
+    ]
 
 
 def test_formatting_of_a_selection_is_kept(job):
@@ -205,7 +207,7 @@ def test_iris_clicks_a_label_and_records_a_box_as_ticked(job):
     gestures = lambda _: web.click(Target(selector="label[for=a]")), lambda _: web.click(Target("checkbox", "Rush"))
     assert job.record(html, *gestures) == job.replay(html.replace("type=checkbox", "type=checkbox checked"))
     assert job.replay(html) == ["true,true"]
-    assert job.steps[1] == "form_input checkbox Rush = true"
+    assert job.steps[1] == "form_input checkbox Rush = {{rush}}"
 
 
 def test_a_click_on_blank_space_closes_the_menu_again(job):

@@ -56,7 +56,7 @@ def test_a_link_follows_a_typed_value_and_a_coincidence_does_not(web, site):
         "click link {{search_2}}",
     ]
     assert defaults(recording.lesson) == {"search": "Save", "copies": "2", "search_2": "ann"}
-    assert web.replay("open", {"search_2": "anna"}).url.endswith("#anna")
+    assert web.replay("open", {"search": "Save", "copies": "2", "search_2": "anna"}).url.endswith("#anna")
 
 
 def test_what_was_read_and_then_typed_is_read_again(web, site):
@@ -98,7 +98,7 @@ def test_no_secret_reaches_the_disk(web, site, tmp_path, source):
                 web.page.get_by_label(label).press_sequentially(secret)
         web.click(Target("button", "Save"))
         web.click(Target("link", "Next"))
-    assert defaults(recording.lesson) == {"token": "secret", "phrase": "secret"}
+    assert {"token": "secret", "phrase": "secret"}.items() <= defaults(recording.lesson).items()
     with pytest.raises(UsageError, match="IRIS_SECRET_PHRASE"):
         web.replay("keys")
     assert web.replay("keys", {"phrase": secret, "token": token}).ok

@@ -21,7 +21,7 @@ STEPS = [
     "type textbox Full name = {{full_name}}",
     "form_input combobox Plan = {{plan}}",
     "form_input textbox Start date = {{start_date}}",
-    "form_input checkbox I agree = true",
+    "form_input checkbox I agree = {{i_agree}}",
     "click button Join",
 ]
 

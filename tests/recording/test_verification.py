@@ -24,12 +24,12 @@ def answering(good, bad):
 
 
 CAME_BACK = {
-    "no redirect": ((303, {"Location": "/done"}, ""), FORM, "answered 200, not 303"),
+    "no redirect": ((303, {"Location": "/done"}, ""), FORM, "led to"),
     "redirect to the form": ((303, {"Location": "/done"}, ""), (303, {"Location": "/form"}, ""), "led to"),
     "error status": ("<p>Item 7</p>", (422, {}, FORM), "answered 422"),
     "an alert": ("<p>Item 7</p>", f"<p role=alert>That name is not free</p>{FORM}", "That name is not free"),
     "plain error text": ("<p>Item 7</p>", f"<p class=error>Pick another</p>{FORM}", "Pick another"),
-    "no thanks": ("<p>Thank you, Maria.</p>", FORM, "did not appear"),
+    "no thanks": ("<p>Thank you, Maria.</p>", FORM, "came back"),
 }
 
 
@@ -45,16 +45,14 @@ def test_a_form_that_came_back_fails_the_run(web, site, case):
     assert (failure.value.reason, failure.value.result.failed_step.step) == ("verification_failed", 2)
 
 
-def test_a_message_may_have_other_data_or_other_words_but_not_another_meaning(web, site):
+def test_a_message_that_is_the_only_witness_may_have_other_data_but_not_other_words(web, site):
     site.routes["/api/items"] = lambda request: (200, {}, f"Saved {request.body} as #A{len(site.requests)}X")
     lesson = record(web, site.page(FETCH))
     assert lesson.steps[1].expect.message.startswith("Saved {{name}}")
     assert web.replay(lesson, {"name": "ines"}).ok
-    site.routes["/api/items"] = (200, {}, "Your item has been created")
-    assert web.replay(lesson).ok
     site.routes["/api/items"] = (200, {}, "maria was not saved")
     lesson.steps[-1].timeout_ms = 1_000
-    with pytest.raises(ReplayError, match="did not appear"):
+    with pytest.raises(ReplayError, match="maria was not saved"):
         web.replay(lesson)
 
 
@@ -69,7 +67,7 @@ def test_background_writes_are_not_required(web, site):
             web.type(Target("textbox", "Name"), "maria")
         web.click(Target("button", "Save"))
     typing, saving = recording.lesson.steps
-    assert typing.expect is None
+    assert typing.expect.writes == []
     assert [write.url for write in saving.expect.writes] == ["/api/items"]
     site.page(FETCH, "/form")
     assert web.replay("save").ok

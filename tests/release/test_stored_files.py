@@ -33,7 +33,11 @@ def test_a_recorded_lesson_loads_whole_and_replays_unchanged(app):
     path = stored.restore("first_order.json", folder=".empirica/iris-lessons")
     assert lost(stored.load("first_order.json"), LessonStore().load("first_order")) == []
 
-    result = iris.replay("first_order", {"password": PASSWORD, "reference": "N-1"}, base_url=app.origin, heal="off")
+    params = {"password": PASSWORD, "reference": "N-1"}
+    with pytest.raises(iris.UsageError, match="needs a value for user, customer, quantity") as refusal:
+        iris.replay("first_order", params, base_url=app.origin)
+    params |= {name: LessonStore().load("first_order").parameters[name].default for name in refusal.value.candidates}
+    result = iris.replay("first_order", params, base_url=app.origin, heal="off")
 
     assert (app.logins, app.writes) == (1, {"N-1": 1})
     assert app.orders["N-1"] == {"reference": "N-1", "customer": "María Öz", "quantity": "2", "receipt": "R-1"}

@@ -28,7 +28,7 @@ export function fieldValues(refs) {
     const was = /** @type {HTMLInputElement | undefined} */ (fields.get(ref)?.deref());
     const namesakes = was?.name ? document.getElementsByName(was.name) : [];
     const field = was?.isConnected ? was : document.getElementById(was?.id ?? "") ?? (namesakes.length === 1 ? namesakes[0] : null);
-    return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.checkVisibility() && !fedBy(field) ? field.value : null;
+    return (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) && field.checkVisibility() && !fedBy(field) && field.maxLength !== 1 ? field.value : null;
   });
 }
 
