@@ -49,7 +49,7 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     sentence = len(label.split()) > (2 if prompts or label.endswith(".") else _NAME_WORDS)
     own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
     kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
-    searches = kind == "search" or "search" in f"{element.sections[:1]} {element.attributes}".casefold()
+    searches = kind == "search" or "search" in f"{label} {element.sections[:1]} {element.attributes}".casefold()
     calls = ("search" * searches, traffic.field_with(text, event), own, kind)
     beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
     return first_name(

@@ -17,7 +17,7 @@ from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Parameter
 from iris.lessons.files import step_from
-from iris.lessons.migrations import upgraded
+from iris.lessons.migrations import upgrade
 from iris.lessons.steps import answers_dialog, opened_by, spec_of
 from iris.lessons.tree import every_step, in_order, walk
 from iris.lessons.validation import check_lesson
@@ -205,7 +205,7 @@ def set_default(lesson: BrowserLesson, name: str, value: str | None = None) -> B
         raise UsageError(f"{quoted(name)} is a secret, and a lesson holds no secret's value.", reason="bad_argument")
     if (text := _default(lesson, name) if value is None else value) is None:
         raise UsageError(f"{quoted(name)} has no recorded value. Give the default.", reason="bad_argument")
-    copy = _copy(upgraded(lesson))
+    copy = upgrade(_copy(lesson))
     parameter = copy.parameters.setdefault(name, Parameter())
     parameter.default, parameter.recorded, parameter.same_as = text, None, None
     return copy

@@ -17,7 +17,7 @@ from iris.files import write_atomically
 from iris.lessons import browser_schema as schema
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson
 from iris.lessons.layout import laid_out
-from iris.lessons.migrations import upgraded, with_new_gaps
+from iris.lessons.migrations import upgrade, with_new_gaps
 from iris.lessons.tree import MAX_DEPTH
 from iris.lessons.validation import check_lesson, check_version, lesson_problem
 from iris.mapper.elements import Bounds
@@ -94,7 +94,7 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
     """Replace the file in one step. A reader, or the disk after a crash, has the old lesson or the new one."""
     check_lesson(lesson)
     try:
-        content = laid_out(to_data(lesson)).encode()
+        content = laid_out(to_data(upgrade(lesson))).encode()
     except (PydanticSerializationError, ValueError):
         raise UsageError(
             f"Lesson {quoted(lesson.name)} holds something that JSON cannot. Check its `metadata`.",
@@ -108,7 +108,7 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
 
 def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     """The lesson as its file has it."""
-    data = upgraded(lesson).model_dump(mode="json", exclude_defaults=True)
+    data = upgrade(lesson.model_copy(deep=True)).model_dump(mode="json", exclude_defaults=True)
     for parameter in data.get("parameters", {}).values():
         if parameter.get("secret"):
             parameter.pop("default", None)

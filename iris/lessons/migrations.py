@@ -17,12 +17,12 @@ def with_new_gaps(lesson: BrowserLesson) -> BrowserLesson:
     return lesson
 
 
-def upgraded(lesson: BrowserLesson) -> BrowserLesson:
-    if lesson.format_version >= FORMAT_VERSION:
-        return lesson
-    copy = lesson.model_copy(deep=True, update={"format_version": FORMAT_VERSION})
-    copy.no_contracts = lesson.lacks_contracts and any(step.evidence for step in every_step(lesson))
-    for name, parameter in copy.parameters.items():
-        if parameter.default and not may_default(lesson, name):
-            parameter.recorded = recorded_mark(parameter.default)
-    return copy
+def upgrade(lesson: BrowserLesson) -> BrowserLesson:
+    """In place, so that a lesson which is saved equals the one that is loaded."""
+    if lesson.format_version < FORMAT_VERSION:
+        for name, parameter in lesson.parameters.items():
+            if parameter.default and not may_default(lesson, name):
+                parameter.recorded = recorded_mark(parameter.default)
+        lesson.no_contracts = lesson.lacks_contracts and any(step.evidence for step in every_step(lesson))
+        lesson.format_version = FORMAT_VERSION
+    return lesson

@@ -30,7 +30,7 @@ def names(lessons):
 def test_saved_file_is_short_and_loads_as_it_was(store):
     saved = lesson(step("click", "Später", order=2), step("type", "Note", ""))
     assert json.loads(store.save(saved).read_text(encoding="utf-8")) == {
-        "format_version": 1,
+        "format_version": 3,
         "name": "job",
         "steps": [
             {"order": 2, "action_type": "click", "element_name": "Später"},
