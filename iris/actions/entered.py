@@ -31,13 +31,20 @@ def _is_changed(field: EnteredField, shown: str, *, left: bool) -> bool:
     return bool(comparable or (field.kept and not left)) and not same_value(shown, field.value)
 
 
-async def check_entered(fields: Sequence[EnteredField], *, left: bool = False) -> None:
-    """`left` is for after the press has taken the focus from the last of them."""
+async def read_entered(fields: Sequence[EnteredField]) -> dict[EnteredField, str]:
+    """What those that are still on the page hold now."""
+    found: dict[EnteredField, str] = {}
     for document in dict.fromkeys(field.document for field in fields):
         own = [field for field in fields if field.document is document and field.tab.holds(document)]
         with contextlib.suppress(DocumentGone):
             shown = await own[0].tab.call(document, "fieldValues", [field.ref for field in own]) if own else []
-            for field, text in zip(own, shown, strict=True):
-                if text is not None and _is_changed(field, text, left=left):
-                    now = "another value" if field.secret else f"{quoted(text)} in place of {quoted(field.value)}"
-                    raise Refusal("wrong_data", f"the page has given {field.label} {now}")
+            found |= {field: text for field, text in zip(own, shown, strict=True) if text is not None}
+    return found
+
+
+async def check_entered(fields: Sequence[EnteredField], *, left: bool = False) -> None:
+    """`left` is for after the press has taken the focus from the last of them."""
+    for field, text in (await read_entered(fields)).items():
+        if _is_changed(field, text, left=left):
+            now = "another value" if field.secret else f"{quoted(text)} in place of {quoted(field.value)}"
+            raise Refusal("wrong_data", f"the page has given {field.label} {now}")

@@ -134,7 +134,8 @@ class ListReader:
         return replace(first, head=gathered.head, rows=gathered.rows)
 
     async def _await_other_rows(self, old: View, since_ms: float) -> None:
-        while (await self.look()).values == old.values and self._step.workspace.clock.now_ms() - since_ms < _DRAWING_MS:
+        """Old rows that were taken for the first ones would cost the list its start, so this waits the longer time."""
+        while (await self.look()).values == old.values and self._step.workspace.clock.now_ms() - since_ms < _LOADING_MS:
             await self.scroller.pause()
 
     async def _down(self, gathered: Gathered, since_ms: float) -> View:

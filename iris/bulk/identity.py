@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from iris.bulk import marks
@@ -33,6 +34,11 @@ class _Row(NamedTuple):
     def others(self) -> frozenset[tuple[str, str]]:
         """The filled cells that are no parameter."""
         return frozenset(cell for cell in self.marks.items() if not marks.is_parameter(cell[0]))
+
+    @property
+    def outline(self) -> frozenset[tuple[str, str]]:
+        """Unlike its digest, this stays when a parameter comes to be taken for a secret."""
+        return frozenset((name, marks.shortened(mark)) for name, mark in self.marks.items())
 
     def has_other_values(self, other: _Row) -> bool:
         shared = filter(marks.is_parameter, self.marks.keys() & other.marks.keys())
@@ -145,8 +151,17 @@ class RowKeys:
                 self._pair(new, fitting[0])
             else:
                 added.append(new)
-        gone = {old.others for twins in left.values() for old in twins if old.spent}
+        outlined: defaultdict[frozenset[tuple[str, str]], list[_Row]] = defaultdict(list)
+        for old in chain.from_iterable(left.values()):
+            outlined[old.outline].append(old)
         for new in added:
+            same = (old for old in outlined[new.outline] if old.others == new.others and not old.has_other_values(new))
+            if twin := next(same, None):
+                outlined[new.outline].remove(twin)
+                left[twin.digest].remove(twin)
+                self._pair(new, twin)
+        gone = {old.others for twins in left.values() for old in twins if old.spent}
+        for new in (new for new in added if new.number not in self._keys):
             if replaced := [old for old in left[new.digest] if old.spent]:
                 raise _doubt(new, replaced[0])
             if new.others in gone and new.others:

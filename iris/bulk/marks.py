@@ -32,12 +32,14 @@ def loosely(whole: str) -> str:
     return whole[:_LOOSE_DIGITS]
 
 
+def shortened(mark: str) -> str:
+    """The mark as it would be of a secret."""
+    return mark[_LOOSE_DIGITS:][:_SECRET_DIGITS] or mark
+
+
 def differ(one: str, other: str) -> bool:
     """Whether two marks are of different texts, even if only one was made of a secret."""
-    if len(one) == len(other):
-        return one != other
-    short, whole = sorted((one, other), key=len)
-    return not whole[_LOOSE_DIGITS:].startswith(short)
+    return one != other if len(one) == len(other) else shortened(one) != shortened(other)
 
 
 def of_parameter(name: str) -> str:

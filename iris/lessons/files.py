@@ -108,7 +108,8 @@ def write_lesson(lesson: BrowserLesson, path: str | os.PathLike[str]) -> Path:
 
 def to_data(lesson: BrowserLesson) -> dict[str, Any]:
     """The lesson as its file has it."""
-    data = upgrade(lesson.model_copy(deep=True)).model_dump(mode="json", exclude_defaults=True)
+    parameters = {name: parameter.model_copy() for name, parameter in lesson.parameters.items()}
+    data = upgrade(lesson.model_copy(update={"parameters": parameters})).model_dump(mode="json", exclude_defaults=True)
     for parameter in data.get("parameters", {}).values():
         if parameter.get("secret"):
             parameter.pop("default", None)

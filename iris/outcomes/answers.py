@@ -16,6 +16,7 @@ from iris.equivalence import folded, is_telling, same_value
 from iris.outcomes.verdict import Answer
 from iris.outcomes.wording import Data, digest, sounds_failed
 from iris.page.traffic import SOCKET, Aftermath, Request
+from iris.wire.classifier import is_batch
 from iris.wire.fields import answer_fields, fields_of, holds_value, key_name, parsed
 from iris.wire.formats import is_markup, json_records, read_markup
 
@@ -25,6 +26,7 @@ _MOST_KEYS, _SHORT_LIST, _SHORT_TEXT = 32, 8, 200
 _RECORD = 6
 """An answer with more keys is a record, whose words and flags are its data."""
 _BOOLEANS, _NOTHING = ("true", "false"), ("null", "empty", "0", "false")
+_ITEM = re.compile(r"(|.*?\.)_\d(?:\.|$)")
 _ACKNOWLEDGEMENTS = {status.phrase.casefold() for status in HTTPStatus} | {"true", "success"}
 # These names only ever weaken a witness.
 _ERROR_KEY = re.compile(r"(^|[._-])(\w*err(or)?s?(_?(message|msg|code)s?)?|failed|failures?|exception|fault)$", re.I)
@@ -150,10 +152,45 @@ def _aligned(recorded: Shape, now: Shape) -> Shape:
     return aligned
 
 
+def _lists(shape: Shape) -> dict[str, dict[str, str]]:
+    """For each list, the part of the shape that its items have."""
+    found: dict[str, dict[str, str]] = {}
+    for key, kind in shape.items():
+        if item := _ITEM.match(key):
+            found.setdefault(item[1], {})[key] = kind
+    return found
+
+
+def _without_collections(recorded: Shape, now: Shape, sent: Request) -> tuple[Shape, Shape, bool]:
+    """A list of the site's records comes with a refusal too, unlike a batch, whose items answer the request's own.
+
+    Of such a list only flags are compared, and only while its length stays. Also gives whether one echoed the data.
+    """
+    was, has, left_out, echoed = _lists(recorded), _lists(now), set[str](), False
+    for place in was.keys() | has.keys():
+        old, new = was.get(place, {}), has.get(place, {})
+        length, length_now = (len({key[len(place) :].partition(".")[0] for key in items}) for items in (old, new))
+        had_echo = "echo" in old.values()
+        if length != length_now or (had_echo and "echo" not in new.values()) or (length > 1 and not is_batch(sent)):
+            flags = {key for key, kind in old.items() if kind in _BOOLEANS and length == length_now and not had_echo}
+            left_out |= {*old, *new, *[place.rstrip(".") or "_"] * (length != 1)} - flags
+            echoed |= had_echo
+    kept = [{key: kind for key, kind in shape.items() if key not in left_out} for shape in (recorded, now)]
+    return kept[0], kept[1], echoed
+
+
 def compare(recorded: Shape, answer: Request, sent: Request, data: Data) -> tuple[Answer, str]:
     now = shape_of(answer, data)
     if (key := error_in(answer)) and not any(key in place and now.get(place) == recorded[place] for place in recorded):
         return Answer.AGAINST, f"it has `{key}`"
+    recorded, now, echoed = _without_collections(recorded, now, sent)
+    sign, why = _compare_shapes(recorded, now, answer, sent)
+    # The list may have had the value before, so it says no more than a message does.
+    listed = echoed and any(_kind("", text, data) == "echo" for _, text in answer_fields(answer))
+    return (Answer.MESSAGE, "") if listed and sign is Answer.SILENT else (sign, why)
+
+
+def _compare_shapes(recorded: Shape, now: Shape, answer: Request, sent: Request) -> tuple[Answer, str]:
     if recorded.get(_HEADERS) == now.get(_HEADERS) == "echo":
         return Answer.WITNESS, ""
     types = recorded[TYPE], now[TYPE]

@@ -9,7 +9,7 @@ from functools import partial
 
 from iris.actions import waiting
 from iris.actions.context import StepContext
-from iris.actions.entered import EnteredField
+from iris.actions.entered import EnteredField, read_entered
 from iris.actions.guarding import next_task
 from iris.equivalence import dates, is_telling, numbers
 from iris.errors import OutcomeUnknown, Refusal
@@ -80,6 +80,9 @@ class Tracker:
         self._opened: list[Aftermath] = []
         """What has followed the step on a search's only hit."""
         self._fields: dict[str, EnteredField] = {}
+        self._at_stop: dict[EnteredField, str] = {}
+        self._corrected: dict[str, str] = {}
+        """By parameter, what a person put in its field while the run stood still."""
         self._names_entered, self._typed = set[str](), set[str]()
 
     def _writes_of(self, step: StepContext) -> list[Request]:
@@ -102,7 +105,8 @@ class Tracker:
         return any(self._unsent.values()) and not self._workspace.activity.aftermath.documents
 
     def _evidence(self, due: _Due) -> Evidence:
-        data = Data(due.facts.values, (*self._texts, *due.facts.recorded.values()), due.step.run.masker.secrets)
+        values = {**due.facts.values, **self._corrected}
+        data = Data(values, (*self._texts, *due.facts.recorded.values()), due.step.run.masker.secrets)
         recorded = {name: old for name, old in due.facts.recorded.items() if name in self._names_entered}
         return Evidence(due.afters, data, due.step.url, self._workspace.url, recorded, self._typed)
 
@@ -205,6 +209,7 @@ class Tracker:
             return
         names, self._unsent[step.path] = names_in(step.template.action_value), value
         self._names_entered.update(names)
+        self._corrected = {name: text for name, text in self._corrected.items() if name not in names}
         if value not in ("true", "false"):
             self._entered.append(value)
             self._texts.append(value)
@@ -310,6 +315,18 @@ class Tracker:
             self._faults.append((step, found[-1]))
         elif found and step.spec.presses:
             self._unconfirmed[step.path] = f"{_named(found[-1].request)} {found[-1].detail}"
+
+    async def stop(self) -> None:
+        """The run has failed, and may be resumed."""
+        self._at_stop = await read_entered(list(self._fields.values()))
+
+    async def go_on(self) -> None:
+        """What has been put in a field since the run stopped is meant. What the page did to it before then is not."""
+        before, self._at_stop = self._at_stop, {}
+        for entered, text in (await read_entered(list(before))).items():
+            if text != before[entered]:
+                self._fields[entered.ref] = replace(entered, value=text)
+                self._corrected |= {entered.parameter: text} if entered.parameter else {}
 
     def forgive(self, path: str) -> None:
         """The caller says that the step has landed. That lets the run go on, but it is no evidence."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -38,6 +39,8 @@ from iris.runtime.scope import Scope
 from iris.text import quoted
 
 _START = "0"
+NO_PAGE = ("page_unresponsive", "tab_closed", "tab_crashed", "browser_closed", "cancelled")
+"""After these, the page cannot be asked anything."""
 
 
 class Run:
@@ -145,7 +148,6 @@ class Run:
                 del self._finished[receipt.path]
                 self._chosen |= {receipt.path: chosen_ref} if chosen_ref else {}
         self._covered |= self._start is None
-        self._tracker.stand_in(at.path, None)  # What a person has put in a field meanwhile is meant.
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
 
@@ -183,6 +185,7 @@ class Run:
         # The hit of a search is compared with the list as it stood when the value was typed.
         self._workspace.keeps_records = bool(self._observers) or any(step.follows for step in steps)
         try:
+            await self._tracker.go_on()
             landed, self._landed = self._landed, None
             if landed:
                 for observer in self._observers:
@@ -192,6 +195,9 @@ class Run:
                 await self.verify()
         except IrisError as error:
             self.error = error
+            if error.reason not in NO_PAGE:
+                with contextlib.suppress(IrisError):
+                    await self._tracker.stop()
         except BaseException as error:
             self.error = interruption(error)
             self.journal.finish(self.result())

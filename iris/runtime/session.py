@@ -42,7 +42,7 @@ from iris.policy.rules import Rules
 from iris.port import Port, PortClosed
 from iris.runtime.options import Options
 from iris.runtime.run_step import Observer
-from iris.runtime.runner import Run
+from iris.runtime.runner import NO_PAGE, Run
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
 from iris.traces.refusals import keeping_refusals
@@ -56,7 +56,6 @@ Params = Mapping[str, Any] | None
 
 _KEPT_RUNS = 5
 _STORE_FAULTS = ("store_locked", "disk_full", "store_corrupt", "store_too_new")
-_NO_PAGE = ("page_unresponsive", "tab_closed", "tab_crashed", "browser_closed", "cancelled", *_STORE_FAULTS)
 
 
 class TabInfo(Frozen):
@@ -404,7 +403,7 @@ class Session:
         if result.reason in _STORE_FAULTS:
             return None
         with contextlib.suppress(IrisError):  # The failure itself matters more than its picture.
-            if result.reason not in _NO_PAGE:
+            if result.reason not in NO_PAGE:
                 await self.keep_scene(result.trace_id)
         with contextlib.suppress(IrisError, ImportError):
             from iris.report import write_report

@@ -55,6 +55,14 @@ def operations(request: Request) -> list[str]:
     return list(dict.fromkeys(name for name in named if not re.search(r"\d{3}", name)))[:5]
 
 
+def is_batch(request: Request) -> bool:
+    """Whether it asks for several things at once: as a list, in parts, or by number as tRPC does."""
+    body = parsed(request.payload, request.payload_type, request.charset)
+    parts = [body, *body.values()] if isinstance(body, dict) else [body]
+    numbered = isinstance(body, dict) and "1" in body
+    return numbered or any(isinstance(p, list) and len(p) > 1 and isinstance(p[0], dict | list) for p in parts)
+
+
 def may_write(request: Request) -> bool:
     if not request.writes or request.type == "CSPViolationReport":
         return False

@@ -160,5 +160,5 @@ def test_login_survives_in_a_saved_state_and_in_a_profile(site, tmp_path):
             return browser.extract()
 
     visit("/in", profile="profile")
-    assert json.loads((tmp_path / "state.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "state.json").read_text())["format_version"] == 2
     assert visit("/who", storage_state="state.json") == visit("/who", profile="profile") == "who=ines"

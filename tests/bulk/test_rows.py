@@ -180,7 +180,8 @@ def test_a_value_typed_into_a_password_field_is_found_to_be_secret(bench, site, 
 def test_a_write_that_nothing_confirms_is_unconfirmed_and_says_what_the_site_answered(bench, site):
     site.routes["/save"] = "<p>Tageslimit erreicht.</p>"
     (row,) = bench.run(lesson(site.page(FORM.format("")), TYPE, SAVE))
-    assert (row.state, row.outcome.entered) == ("unconfirmed", {"name": "Ann"}) and "200" in row.outcome.message
+    assert (row.state, row.outcome.entered) == ("unconfirmed", {"name": "Ann"})
+    assert "Tageslimit erreicht." in row.outcome.message
 
 
 def busy_at_first(site, path, status=429, headers=None):

@@ -64,7 +64,8 @@ def test_terminal_asks_about_each_write(site, terminal):
 def test_page_keeps_working_while_a_person_has_it(site, terminal):
     url = site.page("<script>setInterval(() => fetch('/poll'), 50)</script><button>Next</button>")
     task = {"action_type": "hand_over", "action_value": "Approve the push"}
-    with started("run", lesson(url, task, click("Next")), stdin=terminal[1]) as process:
+    check = {"action_type": "assert", "element_name": "Next"}
+    with started("run", lesson(url, task, check), stdin=terminal[1]) as process:
         assert "Approve the push" in question(process)
         before = len(site.requests)
         until(lambda: len(site.requests) > before + 5)

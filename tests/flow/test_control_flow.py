@@ -247,7 +247,7 @@ def test_a_recorded_dismissal_is_optional_and_a_confirmation_is_not(web, site):
         ),
         "/form",
     )
-    assert web.replay("job").confirmed and len(saved(site)) == 3
+    assert web.replay("job").ok and len(saved(site)) == 3
 
 
 def test_checking_lists_every_problem_with_its_path_and_refuses_a_cycle(web, capsys):

@@ -74,6 +74,7 @@ class Project:
                 step("type", "textbox", "Username", "{{username}}"),
                 step("click", "button", "Save"),
                 step("extract", "status", output="message"),
+                step("assert", value="Added"),
             ],
             "log_in": [
                 "/login",

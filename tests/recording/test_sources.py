@@ -79,7 +79,12 @@ def test_every_source_gives_the_same_lesson_and_it_replays_on_another_host(web, 
     lesson = web.lessons.load("join")
     assert lesson == recording.lesson
     assert outline(lesson) == STEPS
-    assert defaults(lesson) == {"full_name": "Maria Lopez", "plan": "Pro", "start_date": "2030-01-31"}
+    assert defaults(lesson) == {
+        "full_name": "Maria Lopez",
+        "plan": "Pro",
+        "start_date": "2030-01-31",
+        "i_agree": "true",
+    }
     assert (lesson.start_url, lesson.domain) == (form, "127.0.0.1")
     assert [found.name for found in web.lessons.search_by_url("http://127.0.0.1:1/form")] == ["join"]
     assert all(step.on_start_page and step.evidence and step.element_bounds for step in lesson.steps)
@@ -91,7 +96,9 @@ def test_every_source_gives_the_same_lesson_and_it_replays_on_another_host(web, 
         "writes": [{"method": "POST", "url": "/join", "status": 303}],
     }
 
-    result = web.replay("join", {"full_name": "Ines", "plan": "Team"}, base_url=site.other_origin)
+    result = web.replay(
+        "join", {"full_name": "Ines", "plan": "Team", "start_date": "2030-01-31"}, base_url=site.other_origin
+    )
     assert result.url == f"{site.other_origin}/members/41"
     assert parse_qs(site.writes[-1][2]) == {
         "name": ["Ines"],
