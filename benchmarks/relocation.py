@@ -16,9 +16,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from iris.batch.matching import choose
 from iris.lessons.browser_schema import BrowserActionType, BrowserLessonStep
 from iris.mapper.elements import Bounds, MappedElement
-from iris.matching import UNKNOWN_TWINS, choose, evidence_of
+from iris.matching import UNKNOWN_TWINS, evidence_of
 from iris.matching.query import Query
 from iris.matching.recorded import MARGIN, THRESHOLD, Search
 

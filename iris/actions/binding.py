@@ -14,11 +14,11 @@ from iris.actions.context import Bound, StepContext
 from iris.actions.feeds import FeedSearch
 from iris.actions.framing import elements_in
 from iris.actions.widgets import rows
+from iris.batch.matching import choose
 from iris.errors import NotYet, Refusal
 from iris.lessons.browser_schema import BrowserLessonStep, Evidence
 from iris.lessons.parameters import css_escape
 from iris.lessons.steps import spec_of, uploads
-from iris.matching import choose
 from iris.matching.choice import Candidate, Choice
 from iris.page.clock import Deadline
 from iris.page.survey import Focus, Survey

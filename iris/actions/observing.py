@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from iris.actions.binding import decide, focus_for, on_target, retry
 from iris.actions.context import Bound, StepContext
+from iris.batch.matching import choose
 from iris.errors import NotYet
 from iris.lessons.conditions import contains, holds
 from iris.lessons.steps import Assert, Wait
 from iris.lessons.url_patterns import matches
 from iris.lessons.values import as_list
-from iris.matching import choose
 from iris.page.survey import Focus
 from iris.text import quoted
 

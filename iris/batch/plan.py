@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr
 
+from iris.batch.matching import choose
 from iris.errors import IrisError
 from iris.frozen import Frozen
 from iris.lessons import parameters
@@ -16,7 +17,7 @@ from iris.lessons.skipping import is_skipped
 from iris.lessons.steps import spec_of
 from iris.lessons.tree import every_step, walk
 from iris.mapper.page_map import PageMap
-from iris.matching import choose, describe_wanted
+from iris.matching import describe_wanted
 from iris.matching.choice import Choice
 
 

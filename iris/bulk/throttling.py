@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Callable, Sequence
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from iris.batch.results import RunResult
 from iris.bulk.records import Job
 from iris.bulk.store import JobStore
 from iris.errors import IrisError
+from iris.outcomes.faults import seconds_asked
 from iris.page.tab import Tab
 from iris.page.workspace import Workspace
 from iris.urls import same_site, url_matches
@@ -44,21 +43,13 @@ async def hold_on_sight(workspace: Workspace, store: JobStore, job: Job, harmles
         if is_own and event.get("type") in ("XHR", "Fetch", "Document"):
             asked = next((value for name, value in answer["headers"].items() if name.lower() == "retry-after"), "")
             with contextlib.suppress(IrisError):  # The row's next use of the store will find the same, and stop.
-                store.hold(job, _seconds(asked.strip()))
+                store.hold(job, seconds_asked(asked) or 0)
 
     async def watch(tab: Tab) -> None:
         tab.channel.on("Network.responseReceived", on_answer)
 
     workspace.on_tab.append(watch)
     await watch(await workspace.tab())
-
-
-def _seconds(retry_after: str) -> float:
-    """The header is a number of seconds or a date (RFC 9110, 10.2.3)."""
-    with contextlib.suppress(ValueError, OverflowError):
-        date = parsedate_tz(retry_after)
-        return mktime_tz(date) - time.time() if date else float(int(retry_after))
-    return 0
 
 
 async def wait_for_site(store: JobStore, job: Job, may_give_up: Callable[[], bool]) -> None:

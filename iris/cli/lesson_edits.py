@@ -26,6 +26,7 @@ examples:
   iris lessons edit add_user rename username login
   iris lessons edit add_user secret pin
   iris lessons edit add_user fixed country
+  iris lessons edit add_user parameter 4 department
   iris lessons edit add_user default currency EUR
   iris lessons edit add_user answer 1 yes
 
@@ -63,6 +64,7 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
         each.add_argument("fields", metavar="FIELD=VALUE", nargs="*")
     add("rename", "Rename a parameter, here and in the lessons that call this one", "OLD", "NEW")
     add("secret", "Make a parameter a secret, and drop its recorded value", "NAME")
+    add("parameter", "Take a click for a pick, which a parameter makes", "STEP", "NAME")
     add("default", "Give a parameter a value for the runs that give none", "NAME").add_argument(
         "value", metavar="VALUE", nargs="?", help="by default the recorded one"
     )
@@ -104,6 +106,8 @@ def _edited(args: argparse.Namespace, lesson: BrowserLesson) -> BrowserLesson:
             return editing.change_step(lesson, args.step, **(unset | _fields(args.fields)))
         case "rename":
             return editing.rename_parameter(lesson, args.old, args.new)
+        case "parameter":
+            return editing.make_parameter(lesson, args.step, args.name)
         case "default":
             return editing.set_default(lesson, args.name, args.value)
         case "answer":

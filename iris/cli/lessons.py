@@ -14,11 +14,11 @@ from iris.cli.lesson_edits import add_edit_arguments, edit
 from iris.errors import UsageError
 from iris.files import write_atomically
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.devtools import import_recording
 from iris.lessons.files import json_schema, to_data, write_lesson
 from iris.lessons.gaps import check_gaps, open_gaps
-from iris.lessons.importers.chrome_recorder import import_recording
 from iris.lessons.parameters import masked, may_default, parameter_names, secret_names, secret_variable
+from iris.lessons.script import export_script
 from iris.lessons.storage import LessonStore
 from iris.lessons.tree import depth, every_step
 from iris.lessons.wording import describe_outcome, describe_step, outline

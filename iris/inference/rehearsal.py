@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from iris.batch.matching import choose
 from iris.batch.plan import pinned_fields
 from iris.inference.events import Event
 from iris.inference.views import RecordedTarget
 from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.parameters import fill, whole_name
 from iris.mapper.elements import MappedElement
-from iris.matching import choose, keys, records
+from iris.matching import keys, records
 from iris.matching.choice import Choice
 
 _NEIGHBOURS = 3

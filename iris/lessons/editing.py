@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from iris.errors import UsageError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Parameter
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Parameter, RecordKey
 from iris.lessons.files import step_from
 from iris.lessons.migrations import upgrade
 from iris.lessons.steps import answers_dialog, opened_by, spec_of
@@ -28,6 +28,7 @@ __all__ = [
     "change_step",
     "insert_step",
     "make_fixed",
+    "make_parameter",
     "make_secret",
     "move_step",
     "remove_step",
@@ -121,11 +122,8 @@ def change_step(lesson: BrowserLesson, step: StepName, /, **fields: Any) -> Brow
 def rename_parameter(lesson: BrowserLesson, old: str, new: str) -> BrowserLesson:
     """Everywhere that this lesson names it. A secret stays one, and is read from the new name's variable."""
     _check_parameter(lesson, old)
-    if not re.fullmatch(parameters.NAME, new):
-        raise UsageError(f"{quoted(new)} cannot be a name; use letters, digits and underscores.", reason="bad_argument")
-    used = {name.partition(".")[0] for step in every_step(lesson) for name in parameters.placeholders(step)}
-    if new != old and new in {*parameters.parameter_names(lesson), *_set_by_steps(lesson), *used}:
-        raise UsageError(f"Lesson {quoted(lesson.name)} uses {quoted(new)} already.", reason="bad_argument")
+    if new != old:
+        _check_new_name(lesson, new)
     copy = _copy(lesson)
     if old in parameters.secret_names(lesson):
         copy.parameters.setdefault(old, Parameter(secret=True))
@@ -198,6 +196,25 @@ def make_fixed(lesson: BrowserLesson, name: str, value: str | None = None) -> Br
     return _finished(lesson, copy)
 
 
+def make_parameter(lesson: BrowserLesson, step: StepName, name: str) -> BrowserLesson:
+    """With a click taken for a pick among its like, which the parameter `name` makes by its text."""
+    copy = _copy(lesson)
+    path, found = find_step(copy, step)
+    if not may_become_a_pick(found):
+        way_out = "To name a row or a value by a parameter, `change` its context or its value to {{NAME}}."
+        raise UsageError(f"Step {path} is no recorded click on a name of its own. {way_out}", reason="bad_argument")
+    _check_new_name(lesson, name)
+    text = parameters.fill(found, {}).element_name
+    found.follows = [RecordKey(value=f"{{{{{name}}}}}", by="pick", recorded=text, column=".", name="*")]
+    found.element_selector, copy.parameters[name] = None, Parameter(default=text, picked=True)
+    return _finished(lesson, copy)
+
+
+def may_become_a_pick(step: BrowserLessonStep) -> bool:
+    named = step.element_name and not (step.follows or parameters.names_in(step.element_name))
+    return bool(named and step.evidence and not step.evidence.twins and step.action_type.value.endswith("click"))
+
+
 def set_default(lesson: BrowserLesson, name: str, value: str | None = None) -> BrowserLesson:
     """A run that gives no value for the parameter takes this one, by default the recorded one."""
     _check_parameter(lesson, name)
@@ -212,7 +229,7 @@ def set_default(lesson: BrowserLesson, name: str, value: str | None = None) -> B
 
 
 def answer_gap(lesson: BrowserLesson, number: int, yes: bool) -> BrowserLesson:
-    """Answer the question of a gap, counted from 1. "No" accepts the gap, and so does "yes" where it offers nothing."""
+    """Answer the question of a gap, counted from 1. One that offers nothing stays open after "no"."""
     if not 1 <= number <= len(lesson.gaps):
         raise UsageError(f"Lesson {quoted(lesson.name)} has no gap {number}.", reason="bad_argument")
     copy = _copy(lesson)
@@ -319,6 +336,14 @@ def _check_parameter(lesson: BrowserLesson, name: str) -> None:
         raise UsageError(message, reason="unknown_parameter")
     if name in _set_by_steps(lesson):
         raise UsageError(f"{quoted(name)} is also set by a step. Change that step first.", reason="bad_argument")
+
+
+def _check_new_name(lesson: BrowserLesson, new: str) -> None:
+    if not re.fullmatch(parameters.NAME, new):
+        raise UsageError(f"{quoted(new)} cannot be a name; use letters, digits and underscores.", reason="bad_argument")
+    used = {name.partition(".")[0] for step in every_step(lesson) for name in parameters.placeholders(step)}
+    if new in {*parameters.parameter_names(lesson), *_set_by_steps(lesson), *used}:
+        raise UsageError(f"Lesson {quoted(lesson.name)} uses {quoted(new)} already.", reason="bad_argument")
 
 
 def _set_by_steps(lesson: BrowserLesson) -> set[str]:

@@ -22,6 +22,7 @@ def describe_target(target: BrowserLessonStep | DropTarget) -> str:
 
 def describe_step(step: BrowserLessonStep) -> str:
     words = [step.action_type.value, describe_target(step)]
+    words += [f"picked by {key.value}" for key in step.follows if key.by == "pick"]
     if step.point:
         words.append(f"at ({step.point[0]:g}, {step.point[1]:g})")
     if step.offset and step.offset.size:

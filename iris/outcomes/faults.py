@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import email.utils
 import time
 from collections.abc import Sequence
@@ -77,10 +78,16 @@ def outage(after: Aftermath) -> Fault | None:
 
 
 def retry_after_s(after: Aftermath) -> float | None:
-    """How long the site asked to be left alone: in seconds, or until a date."""
-    asked = next((r.retry_after.strip() for r in reversed(after.requests) if r.status in (429, 503)), "")
-    until = None if asked.isdecimal() else email.utils.parsedate_tz(asked)
-    return max(email.utils.mktime_tz(until) - time.time(), 0) if until else float(asked) if asked.isdecimal() else None
+    """How long the site asked to be left alone."""
+    return seconds_asked(next((r.retry_after for r in reversed(after.requests) if r.status in (429, 503)), ""))
+
+
+def seconds_asked(retry_after: str) -> float | None:
+    """The header is a number of seconds or a date (RFC 9110, 10.2.3)."""
+    with contextlib.suppress(ValueError, OverflowError):
+        date = email.utils.parsedate_tz(retry_after)
+        return max(email.utils.mktime_tz(date) - time.time() if date else float(int(retry_after)), 0)
+    return None
 
 
 def site_says(afters: Sequence[Aftermath]) -> str:

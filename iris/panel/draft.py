@@ -9,6 +9,7 @@ from iris.capture.entries import Gesture, Navigation, Start, Undone
 from iris.errors import IrisError, UsageError
 from iris.lessons import editing
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.parameters import whole_name
 from iris.lessons.steps import navigation_to
 from iris.masking import Masker
 from iris.page.workspace import Workspace
@@ -24,6 +25,11 @@ class Setting:
     """Or "secret", or "fixed"."""
 
 
+def picked_by(step: BrowserLessonStep) -> str | None:
+    """The parameter that makes the step's pick, if it is one."""
+    return next((whole_name(key.value) for key in step.follows if key.by == "pick"), None)
+
+
 def _key(at: int, step: BrowserLessonStep) -> tuple[object, ...]:
     return at, step.action_type, step.element_role, step.element_name
 
@@ -34,6 +40,8 @@ class Draft:
         self.settings: dict[str, Setting] = {}
         """By the name that the recorder gave."""
         self._optional: dict[tuple[object, ...], bool] = {}
+        self._picks: dict[tuple[object, ...], str] = {}
+        """The clicks that the person has made picks, each with its parameter."""
         self._accepted: set[str] = set()
         self._taken_up: set[str] = set()
         self._paused: tuple[BrowserLesson, int, str] | None = None
@@ -46,8 +54,15 @@ class Draft:
     def recorded(self) -> BrowserLesson:
         return self._paused[0] if self._paused else self._recording.lesson
 
+    def with_picks(self, lesson: BrowserLesson) -> BrowserLesson:
+        for at, step in enumerate(lesson.steps):
+            if name := self._picks.get(_key(at, step)):
+                with contextlib.suppress(UsageError):
+                    lesson = editing.make_parameter(lesson, at + 1, name)
+        return lesson
+
     def amended(self, recorded: BrowserLesson) -> BrowserLesson:
-        lesson = recorded.model_copy(deep=True)
+        lesson = (recorded := self.with_picks(recorded)).model_copy(deep=True)
         for at, step in enumerate(lesson.steps):
             step.optional = self._optional.get(_key(at, step), step.optional)
         for number, gap in reversed(list(enumerate(lesson.gaps, 1))):
@@ -74,6 +89,14 @@ class Draft:
 
     def set_kind(self, name: str, kind: str) -> None:
         self.settings.setdefault(name, Setting(name)).kind = kind
+
+    def set_pick(self, at: int, picks: bool) -> None:
+        lesson = self.with_picks(self.recorded)
+        for step in lesson.steps[at : at + 1]:
+            if name := picked_by(step):
+                self.set_kind(name, "parameter" if picks else "fixed")
+            elif picks:
+                self._picks[_key(at, step)] = f"choice_{at + 1}"
 
     def set_optional(self, at: int, optional: bool) -> None:
         for step in self.recorded.steps[at : at + 1]:

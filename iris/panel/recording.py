@@ -7,12 +7,13 @@ import time
 
 from iris.capture.entries import OwnStep
 from iris.errors import IrisError, UsageError
-from iris.lessons.browser_schema import BrowserLesson, DropTarget, Gap
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget, Gap
+from iris.lessons.editing import may_become_a_pick
 from iris.lessons.parameters import secret_variable
 from iris.lessons.wording import describe_target
 from iris.markup import Content, Html, el
 from iris.panel import readings
-from iris.panel.draft import Draft, Setting
+from iris.panel.draft import Draft, Setting, picked_by
 from iris.panel.picker import Picked
 from iris.panel.readings import Reading
 from iris.panel.window import Message, Panel, button, step_words
@@ -44,6 +45,7 @@ class RecordingPanel(Panel):
             "undo": self._undo,
             "pause": lambda _: self._do(draft.resume() if draft.paused else draft.pause()),
             "optional": lambda m: draft.set_optional(int(m.of), m.value == "true"),
+            "picks": lambda m: draft.set_pick(int(m.of), m.value == "true"),
             "accept": lambda m: draft.accept_gap(m.of, m.value == "true"),
             "take_up": lambda m: draft.take_up(m.of),
             "rename": self._rename,
@@ -144,7 +146,7 @@ class RecordingPanel(Panel):
             "head": self._head(*(("Paused", "warn") if paused else ("Recording", "live"))),
             "task": task,
             "steps": _steps(lesson),
-            "parameters": self._parameters(recorded, lesson),
+            "parameters": self._parameters(self._draft.with_picks(recorded), lesson),
             "foot": [
                 el("div.row.tools", el("span", "Add", id="tools"), tools, role="group", aria_labelledby="tools"),
                 el("div.row", controls),
@@ -213,6 +215,14 @@ def _box(label: str, name: str, do: str, of: object, at: int, checked: bool) -> 
     return el("label.box", box, label)
 
 
+def _boxes(at: int, step: BrowserLessonStep, optional: Html) -> Html:
+    """The button that writes is a command, and no pick."""
+    writes = step.element_role == "button" and step.expect and step.expect.writes
+    offered = picked_by(step) or (may_become_a_pick(step) and not writes)
+    picks = _box("Parameter", f"Parameter: step {at + 1}", "picks", at, at, bool(picked_by(step)))
+    return el("div.boxes", optional, picks if offered else None)
+
+
 def _gap(at: int, gap: Gap) -> Html:
     lead, advice = ("A question: ", gap.question) if gap.question else ("Not recorded: ", "Undo it, or accept it.")
     yes = button("Yes", "take_up", str(gap), aria_label=f"Yes to question {at + 1}") if gap.offer else None
@@ -228,6 +238,7 @@ def _steps(lesson: BrowserLesson) -> Content:
         rows += (_gap(number, gap) for number, gap in enumerate(lesson.gaps) if gap.after_step == at)
         for step in lesson.steps[at : at + 1]:
             box = _box("Optional", f"Optional: step {at + 1}", "optional", at, at, step.optional)
-            rows.append(el("li", el("b.number", at + 1), step_words(step), box if step.has_target else None))
+            boxes = _boxes(at, step, box) if step.has_target else None
+            rows.append(el("li", el("b.number", at + 1), step_words(step), boxes))
     empty = el("p.empty", "Do the job in the browser window. Each step appears here.")
     return el("h2", "Steps"), el("ol.list", rows) if rows else empty

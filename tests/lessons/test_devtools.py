@@ -1,7 +1,7 @@
 import pytest
 
 from iris.errors import UsageError
-from iris.lessons.importers.chrome_recorder import import_recording
+from iris.lessons.devtools import import_recording
 from iris.lessons.wording import describe_step
 
 START = {"type": "navigate", "url": "https://shop.test/login"}

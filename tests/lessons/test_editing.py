@@ -163,7 +163,7 @@ def test_a_file_has_a_line_for_what_each_step_does_and_reads_back_whole(tree, re
     for each in (tree, BrowserLesson(name="job", metadata={"steps": [1]}), recorded):
         text = store.save(each).read_text()
         assert json.loads(text) == to_data(each)
-    does, follows, evidence = text.rpartition("\n  ]")[0].splitlines()[-3:]
+    does, follows, evidence = text.partition('"steps": [\n')[2].partition("\n  ]")[0].splitlines()[-3:]
     assert does == '    {"action_type": "click", "element_name": "Send",'
     assert follows.startswith('     "expect": ') and '"evidence": ' in evidence
 

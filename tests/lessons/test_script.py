@@ -14,7 +14,7 @@ import pytest
 from iris.browser.chromium import find_chromium
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.script import export_script
 from iris.lessons.steps import ACTIONS
 from iris.settings import load_settings
 from tests.lessons.build import lesson, step

@@ -2,9 +2,10 @@
 
 import itertools
 
+from iris.batch.matching import choose
 from iris.lessons.browser_schema import BrowserLessonStep, Expectation, ExpectedWrite
 from iris.mapper.elements import Bounds, MappedElement
-from iris.matching import choose, context_of, evidence_of
+from iris.matching import context_of, evidence_of
 
 _refs = itertools.count(1)
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from iris.matching import choose
+from iris.batch.matching import choose
 from tests.matching.pages import el, record, written
 from tests.support.docs import blocks
 

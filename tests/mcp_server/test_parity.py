@@ -7,7 +7,7 @@ import pytest
 
 from iris.errors import IrisError
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.script import export_script
 from tests.mcp_server.talking import http, press, step
 
 PAGE = """<title>Orders</title><h1>Order 123</h1><p>Your draft is unsaved. Total: 10.50</p>

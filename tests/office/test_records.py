@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import iris
-from iris.lessons.importers.chrome_recorder import import_recording
+from iris.lessons.devtools import import_recording
 from tests.office.desk import SCRIPT, as_json, fields, table
 
 pytestmark = pytest.mark.slow

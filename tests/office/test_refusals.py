@@ -8,7 +8,7 @@ import pytest
 
 import iris
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.script import export_script
 from tests.office.desk import as_json, fields
 
 pytestmark = pytest.mark.slow

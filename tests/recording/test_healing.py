@@ -8,7 +8,7 @@ import pytest
 
 from iris import ReplayError
 from iris.browser.chromium import find_chromium
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.script import export_script
 from tests.support.docs import blocks
 
 PAGE = """<h1>Team</h1><form method=post action=/invite><label>Email <input name=email id=email></label>

@@ -12,7 +12,7 @@ import pytest
 from benchmarks import right_record
 from iris import IrisError, ReplayError, Target, UsageError
 from iris.lessons.browser_schema import BrowserLesson
-from iris.lessons.export.playwright_script import export_script
+from iris.lessons.script import export_script
 
 pytestmark = pytest.mark.slow
 

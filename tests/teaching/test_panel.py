@@ -35,7 +35,7 @@ def test_a_recording_is_amended_by_keyboard_and_the_page_sees_no_panel(headed, d
     page.get_by_label("Email").fill("ann@example.com")
     page.get_by_label("Team").fill("Sales")
     page.get_by_label("Note").fill("<b>oops</b>")
-    person.sees('By default "<b>oops</b>"')
+    person.sees('Recorded as "<b>oops</b>"')
     person.press("Undo")
     person.press("Pause")
     person.sees("Paused")

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from iris.actions.binding import is_live_ref
+from iris.batch.matching import choose
 from iris.batch.plan import LessonMatch, compile_match, match_lesson, pinned_fields, without_literal_passwords
 from iris.errors import IrisError, Refusal
 from iris.lessons import parameters
@@ -25,7 +26,7 @@ from iris.lessons.values import as_list
 from iris.lessons.wording import describe_target
 from iris.mapper.elements import MappedElement
 from iris.mapper.page_map import PageMap
-from iris.matching import choose, describe_wanted
+from iris.matching import describe_wanted
 from iris.mcp import arguments
 from iris.mcp.clients import Client
 from iris.mcp.no_browser import page

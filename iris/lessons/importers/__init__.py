@@ -1,1 +1,0 @@
-"""Other tools' recordings as lessons."""

@@ -1,0 +1,131 @@
+"""Record the jobs in fixtures/captures. Run it after adding a job: python -m tests.inference.make_captures NAME..."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import iris
+from tests.office.desk import Desk, as_json, table
+from tests.support.site import Site
+
+FOLDER = Path(__file__).parents[2] / "fixtures" / "captures"
+PASSWORD = "Otter-Basalt-38"
+PEOPLE = [(11, "Ann Lee", "Oslo"), (12, "Bob Ray", "Lima"), (13, "Cy Dow", "Kyiv")]
+SAVE = "<button onclick=\"send({}).then(() => say('It is kept'))\">Save</button>"
+
+
+def edit_row(desk, page):
+    rows = [(name, town, f"<a href=/edit?id={number}>Edit</a>") for number, name, town in PEOPLE]
+    plans = "".join(f"<label><input type=radio name=plan value={plan}>{plan}</label>" for plan in ("Solo", "Crew"))
+    form = f"""<form method=post action=/save><input type=hidden name=id value=12>
+    <label>Phone <input name=phone value=555-0100></label><label>Town <input name=town value=Lima></label>
+    <fieldset><legend>Plan</legend>{plans}</fieldset><label><input type=checkbox name=mail> Newsletter</label>
+    <button>Save</button></form>"""
+    desk.serve(table(["Customer", "Town", ""], rows), edit=form, save="<p role=status>Bob Ray was changed.</p>")
+    yield
+    page.get_by_role("row", name="Bob Ray").get_by_role("link").click()
+    desk.enter("Phone", "555-0177")
+    page.get_by_label("Crew").click()
+    page.get_by_label("Newsletter").click()
+    desk.press("Save")
+
+
+def busy_form(desk, page):
+    script = "setInterval(() => send({}, '/alive'), 300); t.onchange = () => send({title: t.value}, '/draft')"
+    save = SAVE.format("{title: t.value, note: n.value}")
+    fields = "<label>Title <input id=t></label><label>Note <input id=n></label>"
+    desk.serve(f"{fields}{save}<script>{script}</script>", alive=as_json({}), draft=as_json({}))
+    yield
+    page.wait_for_timeout(700)
+    desk.enter("Title", "Car park", then="Tab")
+    desk.enter("Note", "Closed on Friday")
+    desk.press("Save", until="It is kept")
+
+
+def addition(desk, page):
+    desk.serve(f"<label>Text <textarea id=t>Open from nine.\nRing twice.</textarea></label>{SAVE.format('t.value')}")
+    yield
+    page.get_by_label("Text").click()
+    page.keyboard.press("Control+End")
+    page.keyboard.type("\nNo dogs.")
+    desk.press("Save", until="It is kept")
+
+
+def _search(desk, hits):
+    def home(request):
+        rows = hits if "?" in request.path else [name for _, name, _ in PEOPLE] + ["Di Fox"]
+        close = "<form method=post action=/save><input type=hidden name=id value={}><button>Close</button></form>"
+        found = table(["Customer", ""], [(name, close.format(40 + at)) for at, name in enumerate(rows)])
+        return f"<form><label>Search <input type=search name=q></label></form>{found}"
+
+    desk.serve(home, save="<p role=status>The account is closed.</p>")
+
+
+def search_shows_key(desk, page):
+    _search(desk, ["<a href=/c/1><b>Ann Lee</b></a>", "<a href=/c/2><b>Ann Lee</b>-Holt</a>"])
+    yield
+    desk.enter("Search", "Ann Lee", then="Enter")
+    page.wait_for_url("**/?q=*")
+    page.get_by_role("button").first.click()
+
+
+def search_hides_key(desk, page):
+    _search(desk, ["Bob Ray"])
+    yield
+    desk.enter("Search", "555-0177", then="Enter")
+    page.wait_for_url("**/?q=*")
+    desk.press("Close")
+
+
+def one_of_several_hits(desk, page):
+    _search(desk, ["Bob Ray", "Cy Dow"])
+    yield
+    desk.enter("Search", "overdue", then="Enter")
+    page.wait_for_url("**/?q=*")
+    page.get_by_role("button").last.click()
+
+
+def issued_number(desk, page):
+    place = "send({item: i.value}).then(r => r.json()).then(a => say(`Order ${a.number} was placed`))"
+    ship = "send({order: o.value}, '/ship').then(() => say('It is shipped'))"
+    desk.serve(
+        f'<label>Item <input id=i></label><button onclick="{place}">Place</button>'
+        f'<label>Order <input id=o></label><button onclick="{ship}">Ship</button>',
+        save=as_json({"number": "SO-4471"}),
+        ship=as_json({"ok": True}),
+    )
+    yield
+    desk.enter("Item", "Desk lamp")
+    desk.press("Place", until="was placed")
+    desk.enter("Order", "SO-4471")
+    desk.press("Ship", until="It is shipped")
+
+
+def private_values(desk, page):
+    labels = {"Secretary": "", "Social security number": "", "IBAN": "", "Senha": "type=password"}
+    fields = "".join(
+        f"<label>{label} <input name=f{at} {more}></label>" for at, (label, more) in enumerate(labels.items())
+    )
+    said = "<p role=status>The record of Maria Okonkwo was saved.</p>"
+    desk.serve(f"<form method=post action=/save>{fields}<button>Save</button></form>", save=said)
+    yield
+    for label, value in zip(labels, ("Ann Smith", "219-09-9999", "GB82WEST12345698765432", PASSWORD), strict=True):
+        desk.enter(label, value)
+    desk.press("Save")
+
+
+def main(names):
+    with tempfile.TemporaryDirectory() as project:
+        os.chdir(project)
+        for name in names:
+            with Site().running() as site, iris.launch() as web, web.transaction(name, know=0.9, uncertainty=0.1):
+                desk = Desk(web, site)
+                next(job := globals()[name](desk, web.page))
+                with desk.recording(capture=FOLDER / f"{name}.capture"):
+                    next(job, None)
+                    web.page.wait_for_timeout(300)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
