@@ -94,7 +94,8 @@ class Masker:
 
     def add(self, secret: str) -> None:
         if 1 < len(secret) < _SHORTEST:
-            self.short.add(secret)
+            coded = base64.b64encode(secret.encode(errors="replace")).decode()
+            self.short |= {secret, coded, quote(coded, safe="")}
         if len(secret) < _SHORTEST or secret in self._secrets:
             return
         self._secrets.add(secret)

@@ -60,6 +60,7 @@ def job(page, data):
 def params(lesson):
     (permission,) = (name for name, parameter in lesson.parameters.items() if "Can " in (parameter.default or ""))
     return {
+        "username": USERNAME,
         "password": PASSWORD,
         "username_2": REPLAYED["name"],
         "password_2": REPLAYED["password"],

@@ -123,7 +123,10 @@ class Dependencies:
         """Whether the very text that was just typed was then picked among its like."""
         element = seen.element
         picked = entry.field and seen.others and element.name == entry.text and element.role not in _COMMANDS
-        return bool(picked) and not self._since(entry, event) and "navigation" not in element.sections
+        # The list came, or changed, with the typing or with the click into the field.
+        earlier = [state.titles for state in seen.history if state.serial <= entry.event.serial][-2:]
+        stirred = any(titles != seen.history[-1].titles for titles in earlier)
+        return bool(picked) and stirred and not self._since(entry, event) and "navigation" not in element.sections
 
     def _suggested(self, entry: Entry, seen: RecordedTarget) -> bool:
         """Whether the list only offers values for a form's field, as opposed to the record that the job is about."""

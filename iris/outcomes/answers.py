@@ -140,16 +140,17 @@ def _family(kind: str) -> str:
     return "text" if kind.startswith("word:") else kind
 
 
-def _aligned(recorded: Shape, now: Shape) -> Shape:
-    """The new shape under the recorded keys. An envelope changes nothing, nor does a new name for the same kind."""
+def _aligned(recorded: Shape, now: Shape) -> tuple[Shape, set[str]]:
+    """The new shape under the recorded keys, without any envelope; and the keys whose kind is there by another name."""
     by_name = {place.rpartition(".")[2]: place for place in reversed(now) if place not in recorded}
     found = {key: key if key in now else by_name.get(key.rpartition(".")[2], "") for key in recorded}
     spare = Counter(now[key] for key in now.keys() - found.values() if now[key] in ("true", "echo", "number"))
-    aligned = {key: now[place] for key, place in found.items() if place}
+    aligned, renamed = {key: now[place] for key, place in found.items() if place}, set()
     for key in [key for key in recorded if key not in aligned and not _BOOKKEEPING.search(key)]:
         if spare[recorded[key]] > 0 and not any(map(_ERROR_KEY.search, now)):
             aligned[key], spare[recorded[key]] = recorded[key], spare[recorded[key]] - 1
-    return aligned
+            renamed.add(key)
+    return aligned, renamed
 
 
 def _lists(shape: Shape) -> dict[str, dict[str, str]]:
@@ -199,7 +200,7 @@ def _compare_shapes(recorded: Shape, now: Shape, answer: Request, sent: Request)
         return (Answer.REWORDED, "it is no longer empty") if grown else (Answer.SILENT, "")
     if types[0] != types[1]:
         return Answer.AGAINST, f"it is {types[1]}, not {types[0]} as recorded".replace("is none", "is empty")
-    was, has = {key: kind for key, kind in recorded.items() if key[0] != TYPE}, _aligned(recorded, now)
+    was, (has, renamed) = {key: kind for key, kind in recorded.items() if key[0] != TYPE}, _aligned(recorded, now)
     # A value that only repeats the request's own, as the id of an RPC does, tells nothing.
     asked = {(place.rpartition(".")[2], text) for place, text in fields_of(sent)}
     repeated = {name for place, text in answer_fields(answer) if (name := place.rpartition(".")[2], text) in asked}
@@ -223,8 +224,12 @@ def _compare_shapes(recorded: Shape, now: Shape, answer: Request, sent: Request)
     reworded += [key for key in now.keys() - recorded.keys() if now[key].startswith("word:") and not (record or proven)]
     if reworded and not any(was[key] == "true" for key in agreed) and not (proven and types[0] != "json"):
         return Answer.REWORDED, f"its `{min(reworded)}` is not as recorded".replace("its `_` is", "its words are")
-    if proven or any(was[key] == "number" or (was[key] == "text" and key != "_") for key in agreed):
+    # A refusal has flags and numbers of its own, so one under a new name tells nothing by itself.
+    if item := next((key for key in sorted(renamed) if _ITEM.match(key) and was[key] != "echo"), None):
+        return Answer.REWORDED, f"it lacks `{item}`"
+    telling = [key for key in agreed if key not in renamed or (was[key] == "echo" and len(renamed) > 1)]
+    if any(was[key] in ("true", "echo", "number") or (was[key] == "text" and key != "_") for key in telling):
         return Answer.WITNESS, ""
-    said = {folded(text) for _, text in answer_fields(answer)} - _ACKNOWLEDGEMENTS
+    said = {folded(text).strip('"') for _, text in answer_fields(answer)} - _ACKNOWLEDGEMENTS
     worded = any(was[key].startswith("word:") and was[key] != f"word:{digest(())}" for key in agreed) and bool(said)
     return Answer.MESSAGE if worded or any(was[key] == "2xx" for key in agreed) else Answer.SILENT, ""

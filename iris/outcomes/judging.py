@@ -9,7 +9,7 @@ from urllib.parse import unquote, urldefrag, urlsplit
 
 from iris.lessons.browser_schema import Expectation, ExpectedWrite
 from iris.lessons.conditions import path_matches
-from iris.outcomes.answers import answers_to, compare, error_in, names_in_answer
+from iris.outcomes.answers import TYPE, answers_to, compare, error_in, names_in_answer
 from iris.outcomes.carried import Evidence, attempts, is_at, lacking, misplaced
 from iris.outcomes.faults import refusal_of
 from iris.outcomes.pages import follow_ups, judge_page
@@ -152,6 +152,10 @@ def judge(expect: Expectation, seen: Evidence) -> Verdict:
 
 def _patience(expect: Expectation, write: Request | None, answer: Answer, page: Page, outcome: Outcome) -> Patience:
     if outcome is Outcome.CONFIRMED:
+        # A page may say "Saved" on the status alone, while the body that refuses is still on its way.
+        bodies = any(each.answer and each.answer[TYPE] in ("json", "html", "text") for each in expect.writes)
+        if bodies and write and write.fetches_data and not write.last_hop.finished:
+            return "step"
         return "none" if page in (Page.WITNESS, Page.SILENT) else "brief"
     later = any(each.report for each in expect.writes) or (expect.page and expect.page.later)
     on_socket = write is not None and write.method == SOCKET

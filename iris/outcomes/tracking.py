@@ -204,7 +204,9 @@ class Tracker:
         ):
             self._fields = {}
         if not step.spec.enters_data:
-            if step.spec.presses and not (facts.learnt or after.navigation or after.downloads or after.tabs):
+            # What a handler presses has done its job once the handler's condition no longer holds.
+            shown = facts.learnt or "handler" in step.path or after.navigation or after.downloads or after.tabs
+            if step.spec.presses and not shown:
                 self._unsent[step.path] = ""
             return
         names, self._unsent[step.path] = names_in(step.template.action_value), value

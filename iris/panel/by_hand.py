@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from iris.capture.entries import OwnStep
 from iris.lessons import editing
@@ -12,6 +13,12 @@ from iris.lessons.parameters import names_in, placeholders
 from iris.recorder import History, Recording
 
 Steps = Sequence[BrowserLessonStep]
+_OUTCOME: dict[str, Any] = {
+    "url": True,
+    "message": True,
+    "page": {"texts", "style"},
+    "writes": {"__all__": {"method", "url", "operation", "status", "led_to", "answer", "report"}},
+}
 
 
 def writes_of(steps: Steps) -> list[ExpectedWrite]:
@@ -44,7 +51,7 @@ def same_outcome(new: Steps, old: Steps) -> bool:
 
     def outcomes(steps: Steps) -> list[object]:
         contracts = (step.expect for step in steps if step.expect and step.expect.writes)
-        return [each.model_dump(exclude={"refresh": True, "writes": {"__all__": {"carries"}}}) for each in contracts]
+        return [each.model_dump(include=_OUTCOME) for each in contracts]
 
     learnt = [write.answer is not None for write in writes_of(new)]
     return any(learnt) and all(learnt) and outcomes(new) == outcomes(old)

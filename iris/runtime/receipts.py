@@ -158,7 +158,7 @@ def refusal(
     if lesson is None:
         lines.append(f"The action {itself}.")
     else:
-        done = next((at for at, step in enumerate(steps) if step.status not in ("done", "skipped")), len(steps))
+        done = next((at for at, step in enumerate(steps) if step.path == failed.path), len(steps))
         if later := [step for step in steps[done + 1 :] if step.status == "done"]:
             itself += f", and the run went on to step {later[-1].path} before that showed"
         ran = sum(step.status == "done" for step in steps[:done])

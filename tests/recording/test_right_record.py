@@ -75,7 +75,8 @@ def test_a_value_counts_only_in_its_own_column_even_beside_an_empty_cell(web, si
 def test_the_only_hit_is_never_the_list_from_before_the_search(web, site):
     rows, keys = (("Ann", "Oslo"), ("Bob", "Rome")), ["a@x.test", "b@x.test"]
     lesson = archive(web, site, people(*rows, hidden=keys), "a@x.test", "Ann")
-    web.replay(lesson, {"who": "b@x.test"})
+    assert [gap.kind for gap in lesson.gaps] == ["unseen_key"]
+    web.replay(lesson.accept_gaps(), {"who": "b@x.test"})
     assert sent(site) == ["Bob"]
     for unfiltered in (rows, rows[:1]):
         site.page(people(*unfiltered, script=""), "/")
@@ -152,8 +153,8 @@ def fill_in(web, site, name, *entries):
 def test_fields_that_got_one_value_can_be_given_two_and_a_confirmation_follows(web, site):
     entries = (("Quantity", "", "1"), ("Price", "", "1"), ("Kennung", "", "ann"), ("Kennung wiederholen", "", "ann"))
     fill_in(web, site, "line", *entries)
-    assert web.replay("line", {"quantity": "3", "kennung": "bob"}).defaults == {"price": "1"}
-    web.replay("line", {"price": "250", "kennung_wiederholen": "cy"})
+    web.replay("line", {"quantity": "3", "price": "1", "kennung": "bob"})
+    web.replay("line", {"quantity": "1", "price": "250", "kennung": "ann", "kennung_wiederholen": "cy"})
     assert sent(site) == ["f0=3&f1=1&f2=bob&f3=bob", "f0=1&f1=250&f2=ann&f3=cy"]
 
 

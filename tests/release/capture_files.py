@@ -1,12 +1,16 @@
 """Have the release write the files in fixtures/release. With RELEASE a checkout of it, from this checkout's root:
 
-PYTHONPATH=RELEASE:. python -P -m tests.release.capture_files
+PYTHONPATH=RELEASE:. python -P -m tests.release.capture_files [NAME=NEW_NAME...]
+
+With names, only those files are kept.
 """
 
 import contextlib
 import os
+import shutil
 import socket
 import sqlite3
+import sys
 import tempfile
 from pathlib import Path
 
@@ -40,7 +44,7 @@ def browse(app, files):
             browser.click(Target("button", "Place order"))
             browser.extract(Target("textbox", "Receipt"), "value", output="receipt")
         files["first_order.json"] = browser.lessons.path("first_order").read_text(encoding="utf-8")
-        browser.page.evaluate("localStorage.desk = 'north'")
+        browser.page.evaluate("localStorage.desk = 'north'; sessionStorage.till = '4'")
         files["login.json"] = browser.save_state("login.json").read_text(encoding="utf-8")
         browser.sentinel.postflight(know=0.9, uncertainty=0.1)
 
@@ -54,7 +58,7 @@ def browse(app, files):
 
     # A store of its own, so that it holds only a denial, a good run, one that healed and failed, and an evaluation.
     for file in Path(".empirica/iris").glob("traces.db*"):
-        file.unlink()
+        shutil.rmtree(file) if file.is_dir() else file.unlink()
     with iris.launch(viewport=(320, 200), timeout_ms=1500, storage_state="login.json", base_url=app.origin) as browser:
         with contextlib.suppress(iris.GateDenied):
             browser.navigate("/orders/new")
@@ -96,7 +100,8 @@ def main():
         os.chdir(project)
         browse(app, files)
         half_a_job(app, files)
-    for name, content in files.items():
+    names = dict(pair.split("=") for pair in sys.argv[1:]) or {name: name for name in files}
+    for name, content in ((new, files[old]) for old, new in names.items()):
         for real, stand_in in {app.origin: ORIGIN, project: PROJECT, f'"{socket.gethostname()}:': '"machine:'}.items():
             content = content.replace(real, stand_in)
         (FOLDER / name).write_text(content.rstrip("\n") + "\n", encoding="utf-8")

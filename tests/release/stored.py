@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def load(name, origin=ORIGIN):
 def restore(name, origin=ORIGIN, folder="."):
     """Copy a file into the current folder. A dump becomes its database, where Iris keeps it."""
     dump = name.endswith(".sql")
-    path = Path(".empirica/iris", name).with_suffix(".db") if dump else Path(folder, name)
+    path = Path(".empirica/iris", re.sub(r"(_\d)?\.sql", ".db", name)) if dump else Path(folder, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     if dump:
         with contextlib.closing(sqlite3.connect(path)) as database:

@@ -29,9 +29,10 @@ def lost(old, model):
     return stored.lost(old, model.model_dump(mode="json"))
 
 
-def test_a_recorded_lesson_loads_whole_and_replays_unchanged(app):
-    path = stored.restore("first_order.json", folder=".empirica/iris-lessons")
-    assert lost(stored.load("first_order.json"), LessonStore().load("first_order")) == []
+@pytest.mark.parametrize("file", ["first_order.json", "first_order_2.json"])
+def test_a_recorded_lesson_loads_whole_and_replays_unchanged(app, file):
+    path = stored.restore(file, folder=".empirica/iris-lessons").replace(".empirica/iris-lessons/first_order.json")
+    assert lost(stored.load(file), LessonStore().load("first_order")) == []
 
     params = {"password": PASSWORD, "reference": "N-1"}
     with pytest.raises(iris.UsageError, match="needs a value for user, customer, quantity") as refusal:
@@ -42,7 +43,16 @@ def test_a_recorded_lesson_loads_whole_and_replays_unchanged(app):
     assert (app.logins, app.writes) == (1, {"N-1": 1})
     assert app.orders["N-1"] == {"reference": "N-1", "customer": "María Öz", "quantity": "2", "receipt": "R-1"}
     assert (result.ok, result.outputs) == (True, {"receipt": "R-1"})
-    assert path.read_text(encoding="utf-8") == stored.text("first_order.json")
+    assert path.read_text(encoding="utf-8") == stored.text(file)
+
+
+def test_a_login_of_version_2_gives_its_cookies_and_both_storages(app):
+    app.sessions = {stored.load("login_2.json")["cookies"][0]["value"]}
+    login = stored.restore("login_2.json", app.origin)
+    with iris.launch(storage_state=login) as browser, browser.transaction("Look", know=0.9, uncertainty=0.1):
+        browser.navigate(f"{app.origin}/orders/new")
+        found = browser.page.evaluate("[location.pathname, localStorage.desk, sessionStorage.till]")
+    assert found == ["/orders/new", "north", "4"]
 
 
 def test_a_plan_loads_whole_and_executes_under_a_saved_login(app):
@@ -68,8 +78,9 @@ def test_results_load_whole():
     assert [(heal.step, heal.after) for heal in bad.heals] == [(1, 'button "Place order"')]
 
 
-def test_a_trace_store_reads_whole():
-    path = stored.restore("traces.sql")
+@pytest.mark.parametrize("file", ["traces.sql", "traces_3.sql"])
+def test_a_trace_store_reads_whole(file):
+    path = stored.restore(file)
     old = {
         table: stored.rows(path, f"SELECT * FROM {table}")
         for table in ("traces", "spans", "verdicts", "evaluations", "rules")
@@ -86,7 +97,7 @@ def test_a_trace_store_reads_whole():
             assert [(v.call, v.allowed, v.rule, v.reason) for v in store.get_verdicts(trace_id)] == [
                 (v["call"], v["allowed"], v["rule"], v["reason"]) for v in old["verdicts"] if v["trace_id"] == trace_id
             ]
-        assert store.latest_run("place_order").trace_id == stored.load("result.json")["trace_id"]
+        assert store.latest_run("place_order").trace_id in {trace["trace_id"] for trace in old["traces"]}
     with Evaluator() as evaluator:
         assert [rule.id for rule in evaluator.list_rules()] == [rule["id"] for rule in old["rules"]]
         assert not evaluator.evaluate_output("No receipt", "custom").passed

@@ -67,6 +67,26 @@ def test_a_recording_is_amended_by_keyboard_and_the_page_sees_no_panel(headed, d
     assert desk.stored[-1] == {"email": "bob@example.com", "team": "Sales", "code": "q-9000", "how": "send"}
 
 
+def test_a_click_becomes_a_parameter_and_a_pick_a_fixed_value_with_one_press(headed, desk):
+    ways = "".join(f"<label><input type=radio name=way value={way}>{way}</label>" for way in ("Post", "Courier"))
+    teams = (f"<button type=button onclick='team.value = textContent'>{team}</button>" for team in ("Sales", "Legal"))
+    desk.buttons = f"<p>{''.join(teams)}</p>{ways}{SEND}"
+    panel, person = recording_at(headed, desk.url)
+    headed.page.get_by_label("Email").fill("ann@example.com")
+    headed.page.get_by_role("button", name="Sales").click()
+    headed.page.get_by_label("Courier").check()
+    headed.page.get_by_role("button", name="Send invite").click()
+    person.sees("POST /invite")
+    person.press("Parameter: step 2", "Space")
+    person.enter("Name of choice_2", "team")
+    person.press("Parameter: step 3", "Space")
+    person.sees('Always "Courier"')
+    headed.lessons.save(lesson := panel.finish())
+    assert list(lesson.parameters) == ["email", "team"]
+    assert headed.replay("invite", {"email": "bob@example.com", "team": "Legal"}).confirmed
+    assert desk.stored[-1] == {"email": "bob@example.com", "team": "Legal", "way": "Courier", "how": "send"}
+
+
 def test_what_is_picked_is_read_again_for_other_data(headed, desk):
     panel, person = recording_at(headed, desk.url)
     headed.page.get_by_label("Email").fill("ann@example.com")

@@ -1,0 +1,129 @@
+"""Each rule of inference, on captures and with no browser. `make_captures.py` has the pages and what was done."""
+
+import json
+
+import pytest
+
+from iris.capture.files import read_capture
+from iris.cli import main
+from iris.inference.lesson import infer
+from iris.lessons import editing
+from iris.lessons.files import to_data
+from iris.lessons.storage import LessonStore
+from iris.masking import Masker
+from tests.inference.make_captures import FOLDER, PASSWORD
+
+
+def inferred(name):
+    file = read_capture(FOLDER / f"{name}.capture")
+    return infer(file.name, file.capture, Masker(*file.secrets))
+
+
+def rules(name):
+    return [[rule for rule, _ in event.decisions] for event, _ in inferred(name).steps]
+
+
+def test_a_clicked_row_radio_and_box_are_parameters_under_their_own_names():
+    lesson = inferred("edit_row").lesson
+    assert {name: (each.default, each.picked) for name, each in lesson.parameters.items()} == {
+        "customer": ("Bob Ray", True),
+        "phone": ("555-0177", False),
+        "plan": ("Crew", True),
+        "newsletter": ("true", True),
+    }
+    assert [each[0] for each in rules("edit_row")] == [
+        "record_in_a_list", "typed_value", "one_of_a_group", "box_alone", "carries_data",
+    ]  # fmt: skip
+    assert lesson.steps[0].follows[0].column == "Customer"
+
+
+def test_a_lesson_keeps_no_neighbour_and_nothing_that_the_form_held_already():
+    text = json.dumps(to_data(inferred("edit_row").lesson))
+    assert [each for each in ("Ann Lee", "Cy Dow", "Oslo", "555-0100") if each in text] == []
+
+
+def test_a_draft_and_a_heartbeat_are_no_required_writes():
+    steps = inferred("busy_form").lesson.steps
+    writes = [(write.url, write.optional) for step in steps if step.expect for write in step.expect.writes]
+    assert writes == [("/draft", True), ("/save", False)]
+    assert steps[-1].expect.writes[0].carries == {"title": ["title"], "note": ["note"]}
+
+
+def test_a_tab_that_starts_a_request_stays_and_a_click_before_typing_goes():
+    assert [step.action_type.value for step in inferred("busy_form").lesson.steps] == ["type", "key", "type", "click"]
+
+
+def test_an_addition_is_not_the_whole_text():
+    lesson = inferred("addition").lesson
+    assert (lesson.steps[0].action_type.value, lesson.steps[0].action_value) == ("append", "\n{{value}}")
+    assert lesson.parameters["value"].default == "No dogs."
+    assert "Ring twice" not in json.dumps(to_data(lesson))
+
+
+def test_a_hit_follows_the_search_by_its_whole_name_though_the_words_are_highlighted():
+    lesson = inferred("search_shows_key").lesson
+    (key,) = lesson.steps[-1].follows
+    assert (key.value, key.by, key.column, key.part, lesson.gaps) == ("{{search}}", "text", "Customer", None, [])
+
+
+def test_a_lone_hit_that_never_shows_its_key_is_asked_about():
+    lesson = inferred("search_hides_key").lesson
+    assert [(gap.kind, gap.question) for gap in lesson.gaps] == [
+        ("unseen_key", "Does this search find only exact matches?")
+    ]
+    assert [editing.answer_gap(lesson, 1, yes).gaps[0].accepted for yes in (True, False)] == [True, False]
+
+
+def test_one_of_several_hits_is_offered_a_parameter_of_its_own():
+    lesson = inferred("one_of_several_hits").lesson
+    assert [gap.kind for gap in lesson.gaps] == ["unknown_record"]
+    answered = editing.answer_gap(lesson, 1, True)
+    assert (answered.gaps, list(answered.parameters)) == ([], ["search", "customer"])
+    assert [(key.value, key.column) for key in answered.steps[-1].follows] == [("{{customer}}", "Customer")]
+
+
+def test_a_number_that_the_site_issued_is_an_output_and_no_parameter():
+    lesson = inferred("issued_number").lesson
+    assert (list(lesson.parameters), lesson.steps[1].output) == (["item"], "order_number")
+    assert lesson.steps[2].action_value == "{{order_number}}"
+
+
+def test_secrets_and_personal_numbers_stay_out_of_a_lesson_and_a_secretary_is_none():
+    lesson = inferred("private_values").lesson
+    assert {name: (each.default, each.secret) for name, each in lesson.parameters.items()} == {
+        "secretary": ("Ann Smith", False),
+        "social_security_number": (None, False),
+        "iban": (None, False),
+        "senha": (None, True),
+    }
+    text = json.dumps(to_data(lesson))
+    assert [each for each in ("219-09-9999", "GB82WEST", "Okonkwo", PASSWORD) if each in text] == []
+
+
+def test_a_capture_holds_no_part_of_a_typed_password():
+    assert PASSWORD[:5] not in (FOLDER / "private_values.capture").read_text()
+
+
+def test_the_command_explains_each_step_and_replaces_no_edited_lesson(capsys):
+    command = ["lessons", "infer", str(FOLDER / "edit_row.capture"), "--name", "edit"]
+    assert main([*command, "--explain"]) == 0
+    assert "record_in_a_list: it was picked among its like, and is the parameter customer" in capsys.readouterr().out
+    store = LessonStore()
+    store.save(editing.rename_parameter(store.load("edit"), "phone", "mobile"))
+    assert main(command) == 2
+    assert "mobile" in store.load("edit").parameters
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2', 1), "newer_format"),
+        (lambda text: text[: len(text) // 2], "bad_recording"),
+        (lambda text: "", "bad_recording"),
+        (lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"), None),
+    ],
+)
+def test_a_capture_reads_as_people_save_it_or_is_refused_by_its_cause(change, reason, tmp_path, capsys):
+    (tmp_path / "job.capture").write_bytes(change((FOLDER / "edit_row.capture").read_text()).encode())
+    main(["lessons", "infer", "job.capture", "--json"])
+    assert json.loads(capsys.readouterr().out).get("reason") == reason

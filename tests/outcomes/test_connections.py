@@ -1,0 +1,41 @@
+"""Which answers are taken for those of a second try. `tests/office/test_defaults.py` drops a real connection."""
+
+import pytest
+
+from iris.page.connections import Connections
+
+
+def exchange(connections, at_s, used, *, protocol="http/1.1", sent_s=None, first_try_ms=0, **headers):
+    connections.begin("key", "http://desk.test/", at_s)
+    timing = {"requestTime": sent_s or at_s, "dnsStart": first_try_ms, "sendStart": first_try_ms}
+    twice = connections.answer(
+        "key", {"connectionId": used, "protocol": protocol, "headers": headers, "timing": timing}
+    )
+    connections.end("key", at_s + 0.01)
+    return twice
+
+
+@pytest.mark.parametrize(
+    ("page", "write", "twice"),
+    [
+        ({}, {"at_s": 11, "used": 1}, False),
+        ({}, {"at_s": 11, "used": 2}, True),
+        ({"Connection": "close"}, {"at_s": 11, "used": 2}, False),
+        ({"protocol": "http/1.0"}, {"at_s": 11, "used": 2}, False),
+        ({}, {"at_s": 40, "used": 2}, False),
+        ({}, {"at_s": 40, "used": 2, "first_try_ms": 300}, True),
+        ({"protocol": "h2"}, {"at_s": 11, "used": 2, "protocol": "h2"}, False),
+        ({"protocol": "h2"}, {"at_s": 11, "used": 2, "protocol": "h2", "first_try_ms": 300}, True),
+    ],
+)
+def test_an_answer_on_another_connection_than_the_ready_one_is_a_second_try(page, write, twice):
+    connections = Connections()
+    exchange(connections, 10, 1, **page)
+    assert exchange(connections, **write) is twice
+
+
+def test_a_cached_picture_makes_no_connection_ready():
+    connections = Connections()
+    exchange(connections, 10, 1)
+    exchange(connections, 10.5, 7, sent_s=3)
+    assert not exchange(connections, 11, 1)
