@@ -184,6 +184,11 @@ def compare(recorded: Shape, answer: Request, sent: Request, data: Data) -> tupl
     now = shape_of(answer, data)
     if (key := error_in(answer)) and not any(key in place and now.get(place) == recorded[place] for place in recorded):
         return Answer.AGAINST, f"it has `{key}`"
+    # A word of the site's own stays one, though this run's data has it too.
+    texts = [(place, text) for place, text in _structure(answer) or () if isinstance(text, str) and place in recorded]
+    now |= {
+        place: recorded[place] for place, text in texts if recorded[place] == f"word:{digest(Data({}).words(text))}"
+    }
     recorded, now, echoed = _without_collections(recorded, now, sent)
     sign, why = _compare_shapes(recorded, now, answer, sent)
     # The list may have had the value before, so it says no more than a message does.

@@ -243,7 +243,11 @@ class Learner:
         after, answers = step.after, answers_to(request, [step.after])
         answered_ms = answers[0].answered_ms if answers else request.started_ms
         data = self.data.plus(names_in_answer(answers[0]) if answers else ())
-        lines = [line for line in pages.news([after], answered_ms) if data.words(line.text)]
+        # What comes and goes with a "Please wait…" shows only while the site is slow.
+        waits = {line.at_ms for line in after.shown if line.under_way and line.gone}
+        lines = [
+            x for x in pages.news([after], answered_ms) if data.words(x.text) and not (x.gone and x.at_ms in waits)
+        ]
         heard_ms = [each.answered_ms for each in (*pages.follow_ups(request, [after]), *after.socket_received)]
         page = PageChange(
             login=after.login, form_goes=request.type == "Document" and not pages.form_is_back(request, after)

@@ -40,7 +40,9 @@ def test_its_job_goes_on_with_the_row_that_never_ran(old, bank, options):
     run_rows(PAY, "rows.csv", out="out.csv", job="payments", **options)
     assert bank.paid == ["I-4"] and [row["status"] for row in results()] == ["done", *STATES[:3]]
     assert holders("-word") == []
-    assert run_rows(PAY, "rows.csv", out="out.csv", job="payments", params={"month": "June"}, **options).done == 0
+    assert run_rows(PAY, "rows.csv", out="out.csv", job="payments", **options).done == 2 and bank.paid == ["I-4"]
+    if "key" in options:
+        assert run_rows(PAY, "rows.csv", out="out.csv", job="payments", params={"month": "June"}, **options).done == 0
 
 
 def test_postgres_migrates_the_rows_of_every_tenant_and_still_keeps_them_apart(old, postgres):

@@ -290,7 +290,7 @@ def test_what_was_done_becomes_a_lesson_that_runs_with_other_values(agent, site,
     agent.act(fill("Name", "Ann"), fill("Password", "typed-in-22"), press("Join"))
     if way == "save":
         assert "overwrite=true" in agent.refused("iris_record", name="join")
-    assert 'name: like "Ann", password: secret' in agent("iris_record", action=way, name=way)
+    assert 'name="Ann", password: secret) [give name]' in agent("iris_record", action=way, name=way)
     assert "typed-in-22" not in (server.lessons / f"{way}.json").read_text()
     agent("iris_execute", lesson=way, params={"name": "Tom", "password": "other-one-33"}, fresh=True)
     assert site.writes[1:] == [("POST", "/joined", "name=Tom&pw=other-one-33")]

@@ -86,6 +86,17 @@ def test_a_bare_status_or_an_answer_that_always_comes_is_no_witness(answer):
     assert verdict(after("Maria Lopez", answer), after("Ines Costa", answer)).outcome is Outcome.UNCONFIRMED
 
 
+def test_a_word_of_the_answer_may_be_in_this_runs_data_too():
+    recorded, now = (after(name, {"id": 7, "state": "costa"}) for name in ("Maria Lopez", "Ines Costa"))
+    assert verdict(recorded, now).outcome is Outcome.CONFIRMED
+
+
+def test_what_is_shown_only_while_the_site_works_is_not_required():
+    slow = stored("record", "Maria Lopez")
+    slow.shown = [PageText("Saving changes", "status", "", 30, gone=True), PageText("Wait…", "text", "", 30, gone=True)]
+    assert contract(slow).message is None
+
+
 def test_a_message_does_not_end_the_wait_while_the_body_is_on_its_way():
     now = after("Ines Costa", None, "Saved")
     now.requests[0].finished = False

@@ -18,7 +18,7 @@ _MOST_LISTED = 200
 
 
 def signature(lesson: BrowserLesson) -> str:
-    """Like `add_user(username: like "maria", group="Staff", password: secret)`. Only `=` is a default."""
+    """Like `add_user(username="maria", group="Staff", password: secret) [give username]`."""
     lesson = parameters.masked(lesson)
     secrets = parameters.secret_names(lesson)
 
@@ -32,9 +32,12 @@ def signature(lesson: BrowserLesson) -> str:
             return f"{name}=<{declared.same_as}>"
         if declared is None or declared.default is None:
             return name
-        return name + ("=" if parameters.may_default(lesson, name) else ": like ") + quoted(declared.default, 40)
+        return f"{name}={quoted(declared.default, 40)}"
 
-    return defused(printable(f"{lesson.name}({', '.join(map(one, parameters.parameter_names(lesson)))})"))
+    names = parameters.parameter_names(lesson)
+    shown = (name for name in names if name in lesson.parameters and lesson.parameters[name].default is not None)
+    examples = ", ".join(name for name in shown if not parameters.may_default(lesson, name))
+    return defused(printable(f"{lesson.name}({', '.join(map(one, names))})" + f" [give {examples}]" * bool(examples)))
 
 
 def _line(lesson: BrowserLesson) -> str:
