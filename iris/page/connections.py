@@ -24,6 +24,8 @@ class _Origin:
     open: set[str] = field(default_factory=set)
     alone: str | None = None
     """The request that has had the origin to itself."""
+    closes: bool = False
+    """It has closed a connection after an answer. An answer that the cache has completed does not say so."""
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Connections:
         origin, protocol = request.origin, response.get("protocol")
         closes = any(name.lower() == "connection" and "close" in v.lower() for name, v in response["headers"].items())
         request.kept = None if closes or protocol == "http/1.0" else used
+        origin.closes |= request.kept is None
         ready_s, own_s = max(origin.idle.values(), default=None), origin.idle.pop(used, 0.0)
         if ready_s is None or ready_s - own_s < _SAME_MOMENT_S:
             return False
@@ -64,9 +67,8 @@ class Connections:
         if origin.alone != key or request.began_s < ready_s or (own_s and protocol != "http/1.1"):
             return False
         waited_ms = timing.get("sendStart", 0) if own_s else timing.get("dnsStart", 0) - timing.get("proxyEnd", 0)
-        return bool(
-            (protocol == "http/1.1" and request.began_s - ready_s < _SURELY_OPEN_S) or waited_ms > _FIRST_TRY_MS
-        )
+        surely_open = protocol == "http/1.1" and not origin.closes and request.began_s - ready_s < _SURELY_OPEN_S
+        return bool(surely_open or waited_ms > _FIRST_TRY_MS)
 
     def end(self, key: str, at_s: float, *, failed: bool = False) -> None:
         if request := self._requests.pop(key, None):

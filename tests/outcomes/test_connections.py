@@ -34,6 +34,13 @@ def test_an_answer_on_another_connection_than_the_ready_one_is_a_second_try(page
     assert exchange(connections, **write) is twice
 
 
+def test_a_server_that_closes_its_connections_is_not_taken_to_have_kept_one():
+    connections = Connections()
+    exchange(connections, 10, 1, Connection="close")
+    exchange(connections, 10.5, 2)
+    assert not exchange(connections, 11, 3)
+
+
 def test_a_cached_picture_makes_no_connection_ready():
     connections = Connections()
     exchange(connections, 10, 1)
