@@ -74,9 +74,13 @@ class LessonStore:
         return self.load(file.stem) if file.parent == self.folder and file.suffix == ".json" else read_lesson(file)
 
     def called_by(self, lesson: BrowserLesson, source: object = None) -> dict[str, BrowserLesson]:
-        """The lessons that it calls. If its `source` is a file outside this store, those beside the file come first."""
+        """The lessons that it calls. `source` is its own name or path."""
+        return called_by(lesson, lambda name: self.store_of(name, source).load(name))
+
+    def store_of(self, called: str, source: object) -> LessonStore:
+        """Where a called lesson is. If its caller is a file outside this store, those beside the file come first."""
         beside = LessonStore(self.locate(source).parent) if isinstance(source, str | os.PathLike) else self
-        return called_by(lesson, lambda name: (beside if beside.path(name).exists() else self).load(name))
+        return beside if beside.path(called).exists() else self
 
     def locate(self, lesson: str | os.PathLike[str]) -> Path:
         """The file that `resolve` reads for a name or a path."""

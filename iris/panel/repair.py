@@ -204,7 +204,7 @@ class Repair:
         self._go(self._session.run(self._run))
 
     def lesson(self) -> BrowserLesson:
-        lesson = self._run.healed_lesson() or self.original
+        lesson = self._run.healed_lesson(checked=True) or self.original
         for edit in reversed(self._edits):  # From the end, so that each path still means its step.
             lesson = edit(lesson)
         return lesson

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from iris.actions.context import StepContext
 from iris.inference.parameters import without_secrets
 from iris.inference.targets import has_stable_selector
-from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.parameters import literal
+from iris.lessons.tree import every_step
 from iris.matching import context_of, evidence_of
+
+
+def with_steps(lesson: BrowserLesson, revised: Mapping[int, BrowserLessonStep]) -> BrowserLesson | None:
+    """A copy with the steps that have these identities replaced. None if that changes nothing."""
+    copy = lesson.model_copy(deep=True)
+    for old, new in zip(every_step(lesson), every_step(copy), strict=True):
+        if (now := revised.get(id(old), old)) is not old:
+            new.__dict__.update(now.__dict__)
+    return None if copy == lesson else copy
 
 
 def redescribed(done: StepContext) -> BrowserLessonStep | None:

@@ -31,6 +31,7 @@ from iris.runtime.coverage import Uncovered, await_coverage
 from iris.runtime.cursor import Cursor, Position
 from iris.runtime.flow import Flow
 from iris.runtime.handlers import HandlerDue, Handlers
+from iris.runtime.healing import with_steps
 from iris.runtime.journal import Journal
 from iris.runtime.obstacles import explained
 from iris.runtime.options import Options
@@ -312,8 +313,19 @@ class Run:
         run = {"values": dict(facts.values), "recorded": dict(facts.recorded)}
         write_capture(path, self.lesson.name, capture, self._masker, run)
 
-    def healed_lesson(self) -> BrowserLesson | None:
-        """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same."""
+    def healed_calls(self) -> dict[str, BrowserLesson]:
+        """By name, the called lessons in which a confirmed run has found an element anew."""
+        revised = {id(s.template): s.healed for s in reversed(self._finished.values()) if s.healed and self._confirmed}
+        healed = {name: with_steps(lesson, revised) for name, lesson in self._scope.called.items()}
+        return {name: lesson for name, lesson in healed.items() if lesson}
+
+    def healed_lesson(self, *, checked: bool = False) -> BrowserLesson | None:
+        """The lesson with the run's heals and contracts written into it, and nothing else touched. None if the same.
+
+        A run that is not confirmed teaches nothing, unless a person has `checked` the site.
+        """
+        if not (self._confirmed or checked):
+            return None
         # Of a step in a loop, its first turn.
         done = list({id(s.template): s for s in reversed(self._finished.values()) if s.observed}.values())[::-1]
         values = self._scope.facts(navigation_to("")).values
@@ -328,11 +340,7 @@ class Run:
                 if any(write.answer is not None and not write.optional for write in learnt.writes):
                     now = now.model_copy(update={"expect": learnt})
             revised.setdefault(id(step.template), now)
-        lesson = self.lesson.model_copy(deep=True)
-        for old, new in zip(every_step(self.lesson), every_step(lesson), strict=True):
-            if (now := revised.get(id(old), old)) is not old:
-                new.__dict__.update(now.__dict__)
-        return None if lesson == self.lesson else lesson
+        return with_steps(self.lesson, revised)
 
     def _receipts(self) -> list[StepResult]:
         made = {path: receipts.brought_up(s.receipt, s.aftermath, self._masker) for path, s in self._finished.items()}

@@ -369,6 +369,8 @@ class Session:
             if update and not result.dry_run and (lesson := run.healed_lesson()):
                 write_lesson(lesson, update)
                 run.journal.heals_saved()
+            if update:
+                self.save_healed_calls(run, update)
             return result
         if error is None:
             message = f"Every step ran, but the trace could not be stored: {refused}"
@@ -382,6 +384,14 @@ class Session:
         if isinstance(failure, GateDenied) and isinstance(error, GateDenied):
             failure.rule = error.rule
         raise failure
+
+    def save_healed_calls(self, run: Run, source: object = None) -> list[Path]:
+        """Each into the file that it was read from. `source` is that of the lesson that called them."""
+        healed = run.healed_calls().items()
+        saved = [write_lesson(lesson, self.lessons.store_of(name, source).path(name)) for name, lesson in healed]
+        if saved:
+            run.journal.heals_saved()
+        return saved
 
     async def keep_scene(self, trace_id: str) -> None:
         """Attach a picture of the page, with its map, to a trace."""

@@ -93,6 +93,25 @@ def test_lookup_in_a_window_picks_the_hit_that_is_named_in_full(desk):
     assert desk.sent() == ['["F3","9200"]']
 
 
+def test_hit_in_a_list_of_terms_is_found_beside_a_longer_namesake(desk):
+    def home(request):
+        wanted = fields(request.path.partition("?")[2]).get("q", "?")
+        names = [name for name in ("Late parcel abroad", "Late parcel", "Torn label") if wanted in name]
+        hits = (f"<dt><a href='/open?t={name}'>Open: {name} (new)</a><dd>By post<dd>Today" for name in names)
+        return f"<form><label>Search <input type=search name=q></label></form><div><dl>{''.join(hits)}</dl></div>"
+
+    def ticket(request):
+        return f"<form method=post action='/save?{request.path.partition('?')[2]}'><button>Close</button></form>"
+
+    desk.serve(home, open=ticket, save="<p role=status>Closed</p>")
+    with desk.recording() as page:
+        desk.enter("Search", "Torn label", then="Enter")
+        page.get_by_role("link").click()
+        desk.press("Close")
+    assert desk.replay(search="Late parcel") == "confirmed"
+    assert [path for _, path, _ in desk.site.writes] == ["/save?t=Late%20parcel"]
+
+
 def test_new_record_is_found_on_whichever_page_it_lands(desk):
     names = ["Ash", "Beech", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak"]
 

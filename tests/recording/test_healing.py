@@ -8,6 +8,7 @@ import pytest
 
 from iris import ReplayError
 from iris.browser.chromium import find_chromium
+from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.script import export_script
 from tests.support.docs import blocks
 
@@ -67,6 +68,23 @@ def test_after_abstaining_the_caller_chooses_and_no_step_is_repeated(new_browser
     assert web.resume(error.result, guests).ok
     assert [body for _, _, body in site.writes] == ["email=kept%40example.com&role=Admin&notify=on&to=guests"]
     assert web.lessons.load("invite").steps[3].element_name == "Invite guests"
+
+
+def test_a_choice_in_a_called_lesson_is_kept_there_and_only_after_a_confirmed_run(new_browser, site, file):
+    web = new_browser(timeout_ms=1_000)
+    site.page(PAGE.format(TWO), "/team")
+    call = {"action_type": "call", "lesson": "invite"}
+    again = {"action_type": "navigate", "action_value": site.page("<form method=post><button>Go</button></form>")}
+    for steps, name in (
+        ([call, again, {"action_type": "click", "element_name": "Go"}], "Send invite"),
+        ([call], "Invite guests"),
+    ):
+        web.lessons.save(BrowserLesson(name="outer", steps=steps))
+        with pytest.raises(ReplayError) as failure:
+            web.replay("outer", heal="update")
+        guests = next(each for each in failure.value.candidates if each.element.name == "Invite guests")
+        assert web.resume(failure.value.result, guests).confirmed is (len(steps) == 1)
+        assert web.lessons.load("invite").steps[3].element_name == name
 
 
 def test_the_exported_script_of_a_recorded_lesson_runs(web, site, file, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import { UNDRAWN, isInline, textOf } from "../dom/text.js";
 const [CELL, COLUMN, BETWEEN_ELEMENTS, BESIDE_ELEMENT] = ["\x1e", "\x1f", "\x1d", "\x1c"];
 const ROW = "tr,[role=row]";
 const ITEM = "li,article,[role=listitem],[role=article],[role=option],[role=treeitem]";
+const HEAD = "dt,h3,h4,h5,h6";
 const OUTSIDE = "html,body,main,dialog,nav,[role=main],[role$=dialog]";
 const TEXT_FIELD = "textarea,input:not([type]),input:is([type=text],[type=search],[type=email],[type=number],[type=tel])";
 const UNREAD = new Set(["select", "textarea", "iframe", "video", "audio", "object", "svg"]);
@@ -135,8 +136,11 @@ function read(row) {
  */
 function alikeBeside(element, below) {
   const [before, after] = [element.previousElementSibling, element.nextElementSibling];
-  // The heads of an accordion alternate with their bodies.
-  return [before, after, ...(below ? [] : [before?.previousElementSibling, after?.nextElementSibling])].find((other) =>
+  // Heads alternate with their bodies, as in an accordion or a list of terms. A term may have several.
+  const reach = element.matches(HEAD) ? 4 : below ? 1 : 2;
+  const around = [before, after];
+  while (around.length < 2 * reach) around.push(around.at(-2)?.previousElementSibling ?? null, around.at(-1)?.nextElementSibling ?? null);
+  return around.find((other) =>
     other?.localName === element.localName && other.classList[0] === element.classList[0] &&
     (!below || element.localName.includes("-") || other.querySelector(`:scope${below}`)));
 }
