@@ -71,13 +71,17 @@ class Dependencies:
         element = seen.element
         entries = [entry for entry in self._latest() if entry.text.strip()]
         # A search has one answer. What opens from its hit, such as a menu or a form, is not another.
-        open_ones = (entry for entry in entries if entry.placeholder not in self.keys or _text_key(entry, element))
+        open_ones = (entry for entry in entries if entry.placeholder not in self.keys or _is_hit_again(entry, seen))
         searches = [entry for entry in open_ones if self._searched(entry, event, seen)]
         if searches and not any(key.column for key in _after_searching(searches, seen)):
             # That would block every other value, so a list that merely came after the value is not enough.
             searches = [entry for entry in searches if self._was_asked_for(entry, event, seen)]
         if searches:
             found = _after_searching(searches, seen)
+            if found and found[0].by == "unknown":  # A value that picked this record earlier may still tell it.
+                shown = [key for entry in entries if (key := _text_key(entry, element)) and key.value in self.keys]
+                shown += [key for key in self.narrowing(found, seen) or () if key not in shown]
+                found = with_name(shown, seen) if len(shown) > 1 and _singles_out(shown, seen) else found
             self.keys.update(entry.placeholder for entry in searches if not self._suggested(entry, seen))
         else:
             every = [entry for entry in reversed(self.entries) if entry.text.strip()]
@@ -96,6 +100,13 @@ class Dependencies:
         if title and all(title != e.text for e in self.entries) and set(title.split()) - {e.text for e in self.entries}:
             self.titles.setdefault(title, [_unknown(key) for key in found])
         return found
+
+    def narrowing(self, found: Sequence[RecordKey], seen: RecordedTarget) -> list[RecordKey] | None:
+        """The keys of the searches that left several hits. None if a typed one is not to be seen in the record."""
+        searches = [entry for entry in self._latest() if any(key.value == entry.placeholder for key in found)]
+        shown = [_text_key(entry, seen.element) for entry in searches]
+        part = (keys.mentions_value(entry.text, seen.element) or not entry.event.types for entry in searches)
+        return [key for key in shown if key] if all(part) else None
 
     def _was_asked_for(self, entry: Entry, event: Event, seen: RecordedTarget) -> bool:
         """Whether the value went to a server before the list came, or took records off the list."""
@@ -232,6 +243,12 @@ class Dependencies:
         if seen.in_menu and unfolded and not any(each.had_effect for each in since):
             return False
         return element.role not in _COMMANDS or bool(seen.context)
+
+
+def _is_hit_again(entry: Entry, seen: RecordedTarget) -> bool:
+    """On a record's own page, each line may have that record's key in its markup."""
+    key = _text_key(entry, seen.element)
+    return key is not None and (not (key.column or "").startswith("@") or _singles_out([key], seen))
 
 
 def _was_listed(entry: Entry, seen: RecordedTarget) -> bool:

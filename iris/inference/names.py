@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from iris.inference.events import Event
-from iris.inference.traffic import Traffic
+from iris.inference.traffic import UNNAMED, Traffic
 from iris.matching import dom
 
 _NAME_WORDS = 5
@@ -45,12 +45,12 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
         return first_name([label], "answer")
     label = "" if (text and text in label) or (event.meant or {}).get("shows") else label  # It shows its value.
     heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
-    prompts = element.name_inferred or element.name == element.attributes.get("placeholder")
-    sentence = len(label.split()) > (2 if prompts or label.endswith(".") else _NAME_WORDS)
+    prompts = element.name == element.attributes.get("placeholder") or label.endswith(".")
+    sentence = len(label.split()) > (2 if prompts else _NAME_WORDS - element.name_inferred)
     own = " ".join(dom.ID_WORDS[re.sub(r".*\[(\w+)\].*", r"\1", element.attributes.get("name", ""))])
     kind = _KINDS.get(element.attributes.get("type", ""), "") or "search" * (element.role == "searchbox")
     searches = kind == "search" or "search" in f"{label} {element.sections[:1]} {element.attributes}".casefold()
-    calls = ("search" * searches, traffic.field_with(text, event), own, kind)
+    calls = ("search" * searches, traffic.field_with(text, event).replace(UNNAMED, ""), own, kind)
     beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
     return first_name(
         (*calls, label) if heading or sentence else (label, *calls, beside), "file" if event.uploads else "value"

@@ -145,11 +145,12 @@ class Values:
         names = (f"{base}_{number}" if number > 1 else base for number in itertools.count(1))
         return next(name for name in names if name not in self.parameters and name not in self._outputs)
 
-    def pick(self, event: Event, pick: Pick) -> RecordKey:
+    def pick(self, event: Event, pick: Pick, *, required: bool = False) -> RecordKey:
         """A parameter for what was picked, which the steps after it follow."""
         data = {parameter.default for parameter in self.parameters.values()}
         name = self.free_name(first_name((label for label in pick.labels if label not in data), "choice"))
-        self.parameters[name] = Parameter(default=pick.text, picked=True)
+        mark = recorded_mark(pick.text) if required else None
+        self.parameters[name] = Parameter(default=pick.text, picked=not required, recorded=mark)
         event.note(pick.rule, f"it was picked among its like, and is the parameter {name}")
         if pick.key.column != OWN_NAME:  # A record, and not a value for a form.
             self.dependencies.keys.add(f"{{{{{name}}}}}")

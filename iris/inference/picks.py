@@ -113,9 +113,21 @@ def _leads_to_records(element: MappedElement, siblings: Sequence[MappedElement])
     return "*" in shape and any(other.attributes["href"] != element.attributes["href"] for other in alike)
 
 
-def _title_cell(seen: RecordedTarget) -> Cell | None:
-    """The cell that best tells the record from its neighbours: one with words, that no neighbour has too."""
-    record, others = record_of(seen.element), [record_of(other) for other in seen.others]
+def _is_sent_by_id(event: Event, seen: RecordedTarget, traffic: Traffic) -> bool:
+    """Whether its markup has an address or an id that differs from its neighbours' by a number, and was then sent."""
+    theirs = [cell for other in seen.others for cell in record_of(other).markup]
+    return any(
+        (each.column, _ID.sub("*", each.text)) == (own.column, _ID.sub("*", own.text))
+        and each.text != own.text
+        and traffic.carries_markup(own.column, own.text, event)
+        for own in record_of(seen.element).markup
+        for each in theirs
+    )
+
+
+def _title_cell(seen: RecordedTarget, rivals: Sequence[MappedElement]) -> Cell | None:
+    """The cell that best tells the record from its rivals: one with words, that none of them has too."""
+    record, others = record_of(seen.element), [record_of(other) for other in rivals]
 
     def rank(cell: Cell) -> tuple[object, ...]:
         texts = Counter(each.text for other in others for each in other.cells if each.column == cell.column)
@@ -134,11 +146,13 @@ def _title_cell(seen: RecordedTarget) -> Cell | None:
     return best if best and rank(best)[0] else None
 
 
-def title_pick(rule: str, seen: RecordedTarget) -> Pick | None:
-    if (cell := _title_cell(seen)) is None:
+def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] | None = None) -> Pick | None:
+    if (cell := _title_cell(seen, seen.others if rivals is None else rivals)) is None:
         return None
-    text, columns = without_icons(cell.text), [each.column for each in record_of(seen.element).cells]
+    # What only sets it apart from the next cell is no part of it.
+    text, columns = without_icons(cell.text).rstrip(" ,;:·|"), [each.column for each in record_of(seen.element).cells]
     key = RecordKey(value="", by="pick", recorded=text, column=cell.column, columns=columns)
+    key.part = next((part for part in records.parts(text, cell)[:1] if part != records.WHOLE), None)
     headed = "tr" in dom.SHAPE[seen.element.path] and not re.match(r"#\d|[a-z\d]+(\.|$)", cell.heading)
     titled = re.search(r"title|name|subject|label", cell.column, re.IGNORECASE)
     return Pick(rule, text, (cell.heading * headed, titled[0] if titled else "", "name"), key)
@@ -172,7 +186,8 @@ def entry_that_is_data(event: Event, seen: RecordedTarget, traffic: Traffic) -> 
         return None
     pick = _by_name("entry_that_is_data", event, seen, traffic)
     sent = pick and element.role != "button" and traffic.place_of(pick.text, event)
-    if pick and (sent or _leads_to_records(element, siblings) or traffic.lists(pick.text, siblings)):
+    leads = _leads_to_records(element, siblings) or _is_sent_by_id(event, seen, traffic)
+    if pick and (sent or leads or traffic.lists(pick.text, siblings)):
         return Pick(
             pick.rule, pick.text, (*pick.labels, traffic.opener_of(event), traffic.lists(pick.text, siblings)), pick.key
         )

@@ -9,13 +9,13 @@ from dataclasses import replace
 from iris.inference.dependencies import with_name
 from iris.inference.events import Event
 from iris.inference.parameters import Values
-from iris.inference.picks import pick_of
+from iris.inference.picks import pick_of, title_pick
 from iris.inference.views import RecordedTarget
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget, RecordKey
 from iris.lessons.parameters import literal, names_in
 from iris.lessons.steps import ACTIONS
 from iris.mapper.elements import MappedElement
-from iris.matching import dom, roles
+from iris.matching import dom, keys, roles
 from iris.matching.contexts import SEPARATOR, cells
 from iris.matching.records import record_of
 from iris.matching.text import LITERAL
@@ -48,7 +48,8 @@ def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
 
 def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, values: Values) -> None:
     step.element_role, step.element_bounds = seen.element.role, seen.element.bounds
-    step.follows = [values.key(key) for key in values.dependencies.keys_for(event, seen)]
+    found = values.dependencies.keys_for(event, seen)
+    step.follows = [values.key(key) for key in _among_hits(found, event, seen, values) or found]
     step.element_name, step.element_context = _name_and_context(seen, event, values, step.follows)
     step.evidence = values.evidence(seen.evidence)
     follows = step.follows or names_in(step.element_name) or (names_in(step.element_context) and not _is_fixture(seen))
@@ -69,6 +70,22 @@ def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, 
         event.note("known_by_its_place", "it has twins, and belongs to no record")
     if not (step.follows or names_in(step.element_name) or names_in(step.element_context)):
         step.element_selector = _selector(seen, values, event.uploads)
+
+
+def _among_hits(found: Sequence[RecordKey], event: Event, seen: RecordedTarget, values: Values) -> list[RecordKey]:
+    """A search or a filter only narrowed the list, so the record that was then picked is a value of its own."""
+    shown = values.dependencies.narrowing(found, seen) if found and found[0].by == "unknown" and seen.others else None
+    if shown is None:
+        return []
+    filled = [key.model_copy(update={"value": key.recorded}) for key in shown]
+    rivals = [other for other in seen.others if all(keys.shows(key, other) for key in filled)]
+    pick = title_pick("one_of_the_hits", seen, rivals)
+    if pick is None or values.reveals(pick.text):
+        return []
+    values.dependencies.titles.clear()
+    # Another search may leave the recorded record among its hits, so no run falls back on it.
+    own = values.pick(event, pick, required=True).model_copy(update={"by": "text"})
+    return with_name([own, *(key for key in shown if key.part is None)], seen)
 
 
 def shows_its_value(event: Event, later: Sequence[Event]) -> bool:
@@ -129,16 +146,16 @@ def drop_target(seen: RecordedTarget, event: Event, values: Values) -> DropTarge
 
 
 def _name_and_context(
-    seen: RecordedTarget, event: Event, values: Values, keys: Sequence[RecordKey]
+    seen: RecordedTarget, event: Event, values: Values, follows: Sequence[RecordKey]
 ) -> tuple[str | None, str | None]:
     element = seen.element
     own = element.name.strip("\u200b\ufeff ")
-    if keys:
+    if follows:
         name, context = values.template(own, follow=False), values.template(seen.context or "", follow=False)
-        if all(key.by == "text" for key in keys):
-            names = [key.value for key in keys if LITERAL[key.recorded or ""] == LITERAL[own]]
+        if all(key.by == "text" for key in follows):
+            names = [key.value for key in follows if LITERAL[key.recorded or ""] == LITERAL[own]]
             name = names[0] if names else name
-            context = SEPARATOR.join(key.value for key in keys if key.value != name)
+            context = SEPARATOR.join(key.value for key in follows if key.value != name)
         return name or None, context or None
     sources = [entry for entry in values.dependencies.entries if entry.text in own]
     # Typing "Save" into a field does not make data of the button that was beside it all along.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from urllib.parse import urlsplit
 
 from iris.equivalence import folded, is_telling
 from iris.inference.events import Event
@@ -13,6 +14,9 @@ from iris.matching.records import record_of, without_icons
 from iris.page.traffic import Aftermath, Request
 from iris.wire.classifier import may_write
 from iris.wire.fields import answer_fields, fields_of, places_of
+
+UNNAMED = "?"
+"""The place of a text in a message that has no names for its fields."""
 
 
 def _last_word(place: str) -> str:
@@ -31,7 +35,14 @@ class Traffic:
         """The field in which the last message that had exactly this text, from the event on, carried it."""
         wanted = folded(text) if is_telling(text) else None
         places = (at for r in reversed(self._sent_from(event)) for at, each in fields_of(r) if folded(each) == wanted)
-        return next((_last_word(place) or "value" for place in places if place != "/"), "")
+        return next((_last_word(place) or UNNAMED for place in places if place != "/"), "")
+
+    def carries_markup(self, column: str, text: str, event: Event) -> bool:
+        """Whether a later message went to this address, or had this id."""
+        if "/" in text:
+            return any(urlsplit(request.url).path == urlsplit(text).path for request in self._sent_from(event))
+        sent = (each for request in self._sent_from(event) for _, each in fields_of(request))
+        return bool(re.search(r"-(id|pk|key|value)$|\.value$", column)) and text in sent
 
     def field_with(self, text: str, event: Event) -> str:
         """The same, where the message may have wrapped the text or spelt it otherwise."""

@@ -112,6 +112,25 @@ def test_hit_in_a_list_of_terms_is_found_beside_a_longer_namesake(desk):
     assert [path for _, path, _ in desk.site.writes] == ["/save?t=Late%20parcel"]
 
 
+def test_entry_of_a_menu_that_only_a_script_makes_live_is_picked_by_its_text(desk):
+    shelves = "".join(f"<li><a data-to=/shelf/{at}>{name}</a>" for at, name in enumerate(("Poems", "Maps", "Law"), 4))
+    live = "document.onclick = ({target}) => send({}, target.dataset.to).then(() => say('Shelved'))"
+    desk.serve(f"<ul>{shelves}</ul><script>{live}</script>")
+    with desk.recording() as page:
+        page.get_by_text("Maps").click()
+    assert desk.replay(**dict.fromkeys(desk.lesson.parameters, "Law")) == "confirmed"
+    assert [path for _, path, _ in desk.site.writes] == ["/shelf/6"]
+
+
+@pytest.mark.parametrize("answer", ["onmousedown=removeAttribute('href')", "onmouseup=state.textContent='Opened'"])
+def test_link_that_the_page_changes_in_answer_to_the_press_is_still_clicked(desk, answer):
+    act = f"{answer} onclick=\"send({{}}).then(() => say('Done')); return false\""
+    desk.serve(table(["Name", "State", ""], [("Ann", "<i id=state>Closed</i>", f"<a href=/away {act}>Archive</a>")]))
+    with desk.recording():
+        desk.press("Archive", "link")
+    assert (desk.replay(), desk.sent()) == ("confirmed", ["{}"])
+
+
 def test_new_record_is_found_on_whichever_page_it_lands(desk):
     names = ["Ash", "Beech", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak"]
 

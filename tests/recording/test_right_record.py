@@ -84,8 +84,19 @@ def test_the_only_hit_is_never_the_list_from_before_the_search(web, site):
     assert sent(site) == []
 
 
-def test_one_of_several_hits_is_refused_for_another_value_before_anything_runs(web, site, tmp_path):
-    lesson = archive(web, site, people(("Ann", "Oslo"), ("Bob", "Oslo"), ("Cy", "Rome")), "Oslo", "Bob")
+def test_one_of_several_hits_is_a_value_of_its_own_that_each_run_must_give(web, site):
+    rows = ("Ann", "Oslo"), ("Bob", "Oslo"), ("Bob", "Rome"), ("Cy", "Rome")
+    lesson = archive(web, site, people(*rows), "Oslo", "Bob")
+    with pytest.raises(UsageError, match="needs a value for name"):
+        web.replay(lesson, {"who": "Rome"})
+    refusal(web, lesson, {"who": "Rome", "name": "Ann"})
+    web.replay(lesson, {"who": "Rome", "name": "Cy"})
+    assert sent(site) == ["Cy"]
+
+
+def test_one_of_several_hits_of_a_hidden_key_is_refused_for_another_value_before_anything_runs(web, site, tmp_path):
+    page = people(("Ann", "A"), ("Bob", "B"), ("Cy", "C"), hidden=["Oslo", "Oslo", "Rome"])
+    lesson = archive(web, site, page, "Oslo", "Bob").accept_gaps()
     with pytest.raises(UsageError, match="does not show what to pick"):
         web.replay(lesson, {"who": "Rome"})
     (script := tmp_path / "job.py").write_text(export_script(lesson))

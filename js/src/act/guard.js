@@ -26,6 +26,7 @@ const TYPES = [...POINTER, ...KEYS, ...EDITS, "formdata"];
  * @property {number} until A guard whose owner was killed must not block a person for good.
  * @property {Element | null} focus What had the focus before.
  * @property {boolean} began
+ * @property {boolean} [released] The last event was the button's coming up.
  * @property {number} clicks
  * @property {number} keys
  * @property {string} stopped Why an event was stopped.
@@ -75,7 +76,9 @@ function judgePointer(current, event, seen) {
   // Pressing takes the focus from a field, and the row may rightly answer that with a message or a new total.
   const { focus, entry } = current;
   const answered = current.began && focus && takesText(focus) && entry.scope.nodes.some((node) => isWithin(focus, node));
-  return drift(entry, !answered);
+  // A page may answer the press itself by taking away a link's address, which leaves it the same element.
+  // The click comes in the same turn as the release, so what has changed since is the page's answer to that.
+  return drift(entry, !answered && !(current.released && !PRESSES.includes(event.type)), !current.began);
 }
 
 /**
@@ -133,6 +136,7 @@ function onEvent(event) {
   }
   const first = !current.began;
   current.began = true;
+  current.released = type === "pointerup" || type === "mouseup";
   if (type === "click" || type === "contextmenu") current.clicks++;
   if (type === "keydown") current.keys++;
   if (first && current.release) afterPage(current, () => tell({ landed: current.id, release: current.release?.() }));

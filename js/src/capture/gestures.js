@@ -60,6 +60,22 @@ function say(record, details = {}) {
 }
 
 /**
+ * What stands in a plain text's place in some other items of its list. No map lists those by itself.
+ * @param {Element} element
+ */
+function likeOf(element) {
+  let below = "";
+  for (let at = /** @type {Element | null} */ (element), levels = 4; at?.parentElement && levels--; at = at.parentElement) {
+    const { localName, classList } = at;
+    const items = [...at.parentElement.children].filter((each) => each !== at && each.localName === localName && each.classList[0] === classList[0]);
+    const like = items.slice(0, 8).flatMap((item) => (below ? item.querySelector(`:scope${below}`) : item) ?? []);
+    if (like.length && !at.matches("td,th")) return like.filter((each) => each.checkVisibility());
+    below = ` > ${CSS.escape(localName)}${at.matches("td,th") ? `:nth-child(${[...at.parentElement.children].indexOf(at) + 1})` : ""}${below}`;
+  }
+  return [];
+}
+
+/**
  * The page, and for each element where it and the control around it are listed.
  * @param {Element[]} elements
  */
@@ -68,6 +84,7 @@ function look(elements) {
   const runs = elements.map((element) => squeeze([...element.childNodes].map((node) => (node instanceof Text ? node.data : "")).join(" ")));
   const texts = elements.flatMap((element, at) => (controls[at] ? [] : [textOf(element), runs[at]])).filter((text) => text && text.length < 100);
   const also = elements.flatMap((element, at) => [element, controls[at] ?? element]);
+  if (!controls[0]) also.push(...likeOf(elements[0]));
   const page = iris().extract({ nextRef: 0, anonymous: true, brief: true, also, texts });
   const targets = elements.map((element, at) =>
     ({ own: page.found[2 * at], control: page.found[2 * at + 1], node: numberOf(controls[at] ?? element), run: runs[at] }));

@@ -72,12 +72,13 @@ export function mappedEntry(element) {
  * How the element differs from what was mapped; "" when it does not.
  * @param {Entry} entry
  * @param {boolean} [withScope]
+ * @param {boolean} [withRole]
  */
-export function drift(entry, withScope = true) {
+export function drift(entry, withScope = true, withRole = true) {
   return reading(() => {
     const { element, role, name } = entry;
     if (!element.isConnected) return "it left the page";
-    if (roleOf(element) !== entry.ariaRole) return "its role changed";
+    if (withRole && roleOf(element) !== entry.ariaRole) return "its role changed";
     const now = identify(element, role).name;
     if (now !== name) return `it is now named ${JSON.stringify(now.slice(0, 80))}`;
     if (!withScope) return "";
