@@ -262,6 +262,9 @@ def _after_searching(searches: Sequence[Entry], seen: RecordedTarget) -> list[Re
     shown = [key for entry in searches if (key := _text_key(entry, element))]
     hidden = [entry for entry in searches if all(key.value != entry.placeholder for key in shown)]
     typed = {entry.placeholder for entry in searches if entry.event.types}
+    drawn = [key for key in shown if not (key.column or "").startswith("@")]
+    if any(key.value in typed for key in drawn) and _singles_out(drawn, seen):
+        return with_name(drawn, seen)
     if any(key.value in typed for key in shown) and _singles_out(shown, seen):
         return with_name(shown, seen)
     if seen.others:

@@ -52,6 +52,8 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     searches = kind == "search" or "search" in f"{label} {element.sections[:1]} {element.attributes}".casefold()
     calls = ("search" * searches, traffic.field_with(text, event).replace(UNNAMED, ""), own, kind)
     beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
-    return first_name(
-        (*calls, label) if heading or sentence else (label, *calls, beside), "file" if event.uploads else "value"
-    )
+    # A label that is only the field's name in the markup gives way to the words beside it.
+    coded = snake_case(label) in (snake_case(element.attributes.get(key, "")) for key in ("id", "name"))
+    first = (beside, label) if coded and element.name_inferred and beside not in element.sections else (label,)
+    labels = (*calls, label) if heading or sentence else (*first, *calls, beside)
+    return first_name(labels, "file" if event.uploads else "value")

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from iris.inference.events import Event
 from iris.lessons.browser_schema import BrowserLessonStep, DropTarget
+from iris.mapper.elements import MappedElement
 from iris.matching import records
+
+
+def _headings(element: MappedElement) -> set[str]:
+    return {cell.heading for cell in records.record_of(element).cells if not cell.heading.startswith("#")} or {""}
 
 
 def _turns_pages(event: Event, step: BrowserLessonStep, record: Event) -> bool:
@@ -20,6 +25,9 @@ def _turns_pages(event: Event, step: BrowserLessonStep, record: Event) -> bool:
     titles = seen.view.lists.get(kind, {}).keys()
     if not (before and len(before.titles) > 1 and before.titles.isdisjoint(titles)) or records.list_of(control) == kind:
         return False
+    old = next(element for element in event.view.elements if element.record and records.list_of(element) == kind)
+    if _headings(old).isdisjoint(_headings(seen.element)) or (event.target and event.target.evidence.twins > 1):
+        return False  # Another list has taken its place, or the control belongs to a record.
     # A tab or a filter shows other records too, but is no step along the list.
     return (
         control.role in ("link", "button")

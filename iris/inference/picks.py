@@ -153,7 +153,7 @@ def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] 
     text, columns = without_icons(cell.text).rstrip(" ,;:·|"), [each.column for each in record_of(seen.element).cells]
     key = RecordKey(value="", by="pick", recorded=text, column=cell.column, columns=columns)
     key.part = next((part for part in records.parts(text, cell)[:1] if part != records.WHOLE), None)
-    headed = "tr" in dom.SHAPE[seen.element.path] and not re.match(r"#\d|[a-z\d]+(\.|$)", cell.heading)
+    headed = dom.SHAPE[records.place_of(seen.element)[1]][-1:] == ("tr",) and not cell.heading.startswith("#")
     titled = re.search(r"title|name|subject|label", cell.column, re.IGNORECASE)
     return Pick(rule, text, (cell.heading * headed, titled[0] if titled else "", "name"), key)
 

@@ -131,6 +131,20 @@ def test_link_that_the_page_changes_in_answer_to_the_press_is_still_clicked(desk
     assert (desk.replay(), desk.sent()) == ("confirmed", ["{}"])
 
 
+def test_link_that_opens_another_list_is_no_turn_of_the_page(desk):
+    def listing(heading, *names):
+        close = "<button onclick=\"send('{}').then(() => say('Closed'))\">Close</button>"
+        return SCRIPT + table([heading, ""], [(name, close.format(name)) for name in names])
+
+    desk.serve(lambda _: listing("Team", "Sales", "Legal") + "<a href=/people>People</a>")
+    desk.site.routes["/people"] = listing("Person", "Ann Lee", "Bob Ray")
+    with desk.recording() as page:
+        desk.press("People", "link")
+        page.get_by_role("button").first.click()
+    assert (desk.replay(person="Bob Ray"), desk.sent()) == ("confirmed", ["Bob Ray"])
+    assert [step.pager for step in desk.lesson.steps] == [None, None]
+
+
 def test_new_record_is_found_on_whichever_page_it_lands(desk):
     names = ["Ash", "Beech", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak"]
 
