@@ -77,12 +77,19 @@ class Assessment:
 class Sentinel:
     """`publish=True` marks the project's stdio MCP server, whose transaction the Claude Code hook follows.
 
-    `wording` holds a front end's own words for remedies.
+    `wording` holds a front end's own words for remedies. A `private` one follows no instance of Empirica's.
     """
 
-    def __init__(self, settings: Settings, *, publish: bool = False, wording: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        publish: bool = False,
+        private: bool = False,
+        wording: Mapping[str, str] | None = None,
+    ) -> None:
         self._settings, self._wording = settings, wording
-        self._own = Ledger(settings, "server" if publish else "script")
+        self._own = Ledger(settings, "server" if publish else "go_ahead" if private else "script")
         self._go_aheads: tuple[Ledger, ...] = ()
         self._borrowed: tuple[Ledger, str] | None = None
 
