@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -41,6 +42,8 @@ class Options:
     claim_code: Callable[[str], bool] | None = None
     """True for the first of several machines that asks for a one-time code's period."""
     capture: str | os.PathLike[str] | None = None
+    around_step: Callable[[StepResult], AbstractContextManager[object]] | None = None
+    """Entered for each step, with its receipt as one that has not run."""
 
 
 def replay_options(

@@ -210,7 +210,8 @@ class Run:
         self._opened = False
         while not self._runner.stopped_dry and (position := self._start or self._cursor.current):
             try:
-                finished = await self._step(position)
+                with self._around(position):
+                    finished = await self._step(position)
             except HandlerDue as due:
                 self._handlers.begin(position, due, unsent=self._tracker.holds_unsent)
                 continue
@@ -226,6 +227,11 @@ class Run:
                 self.journal.step(finished.receipt)
                 if self.options.on_step:
                     await self._workspace.port.ask(self.options.on_step, finished.receipt)
+
+    def _around(self, position: Position) -> contextlib.AbstractContextManager[object]:
+        if self.options.around_step is None:
+            return contextlib.nullcontext()
+        return self.options.around_step(receipts.not_run(position.path, position.template, self._masker))
 
     async def _step(self, position: Position) -> Finished | None:
         """None if the cursor has moved to something that must be done first."""
