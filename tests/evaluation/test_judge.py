@@ -130,7 +130,7 @@ def test_every_listed_model_is_one_that_its_sdk_names():
     assert set(MODELS) <= {*get_args(get_args(Model)[0]), *get_args(ChatModel)}
 
 
-@pytest.mark.parametrize("model", ["claude-opus-5-5", "gpt-6.2-sol"])
+@pytest.mark.parametrize("model", ["claude-opus-5-5", "claude-opus-5-6", "claude-sonnet-5-6", "gpt-6.2-sol"])
 def test_a_thinking_model_gets_the_room_that_the_cap_leaves(evaluator, models, model):
     def think_then_answer(request):
         room = request.json.get("max_tokens") or request.json["max_completion_tokens"]
