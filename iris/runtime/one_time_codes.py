@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import re
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pyotp
 
@@ -16,11 +18,25 @@ from iris.errors import Refusal, UsageError
 _LEAST_LEFT_S = 3
 
 
+def _parsed(seed: str) -> pyotp.OTP:
+    """Sites group a seed with spaces or hyphens. An address's label and issuer only name the account, so they go."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\s-]", "", text)
+
+    if not seed.lower().startswith("otpauth:"):
+        return pyotp.TOTP(bare(seed))
+    address = urlsplit(seed)
+    given = ((key.lower(), value) for key, value in parse_qsl(address.query))
+    query = [(k, bare(v).upper() if k in ("secret", "algorithm") else v) for k, v in given if k != "issuer"]
+    return pyotp.parse_uri(f"otpauth://{address.netloc.lower()}/account?{urlencode(query)}")
+
+
 class OneTimeCodes:
     def __init__(self, name: str, seed: str, folder: Path, claim: Callable[[str], bool] | None = None) -> None:
         """`claim` takes a name once, among machines that do not share the folder."""
         try:
-            codes = pyotp.parse_uri(seed) if seed.startswith("otpauth:") else pyotp.TOTP("".join(seed.split()))
+            codes = _parsed(seed.strip())
             assert isinstance(codes, pyotp.TOTP)
             codes.now()
         except (ValueError, AssertionError):
