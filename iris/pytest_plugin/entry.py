@@ -60,6 +60,15 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         names.append("iris_browser")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Before any fixture, since pytest-playwright would launch a browser that may not be installed."""
+    if "iris_browser" in getattr(item, "fixturenames", ()):
+        name = getattr(getattr(item, "callspec", None), "params", {}).get("browser_name")
+        if name in ("firefox", "webkit"):
+            pytest.skip(f"Iris drives only Chromium, not {name}")
+
+
 def _process(config: pytest.Config) -> Process:
     process: Process | None = config.pluginmanager.get_plugin("empirica_iris_process")
     if process is None:

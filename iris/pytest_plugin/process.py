@@ -20,6 +20,7 @@ from iris.errors import IrisError, UsageError
 from iris.pytest_plugin import failures, recording
 from iris.pytest_plugin.collection import Collection
 from iris.pytest_plugin.logins import Logins
+from iris.pytest_plugin.trace_groups import TraceGroups
 from iris.pytest_plugin.watching import WatchedSession, merged
 from iris.runtime.options import Heal
 from iris.runtime.session import LessonSource, Params
@@ -78,7 +79,7 @@ class Process:
         driver.run(port.follow(ContextOptions(settings)))
         self._go_ahead = self._go_ahead or SharedGoAhead(settings, "Run the tests")
         with contextlib.closing(self._go_ahead.sentinel()) as sentinel:
-            session = WatchedSession(port, settings, sentinel, heal, request.node.user_properties)
+            session = WatchedSession(port, settings, sentinel, heal, request.node.user_properties, TraceGroups(page))
             with Browser(session, driver) as browser:
                 request.node.stash[_SESSION], request.node.stash[_BROWSER] = session, browser
                 yield browser

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,6 +16,7 @@ from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.storage import write_lesson
 from iris.lessons.tree import without_turns
 from iris.port import Port
+from iris.pytest_plugin.trace_groups import TraceGroups
 from iris.remedies import PYTEST
 from iris.report import write_report
 from iris.runtime.options import Heal, Options
@@ -39,12 +41,18 @@ def shown_path(path: str | Path) -> str:
 
 class WatchedSession(Session):
     def __init__(
-        self, port: Port, settings: Settings, sentinel: Sentinel, heal: Heal, properties: list[tuple[str, object]]
+        self,
+        port: Port,
+        settings: Settings,
+        sentinel: Sentinel,
+        heal: Heal,
+        properties: list[tuple[str, object]],
+        groups: TraceGroups,
     ) -> None:
         super().__init__(port, settings, sentinel=sentinel)
         self.outcomes: set[str] = set()
         """Of the test's set-up, call and teardown."""
-        self._heal, self._properties = heal, properties
+        self._heal, self._properties, self._groups = heal, properties, groups
         self._latest: RunResult | None = None
         self._replaying: Path | None = None
         self._files: dict[Run, Path] = {}
@@ -74,8 +82,11 @@ class WatchedSession(Session):
             run.options = replace(run.options, heal=False)
         if self._heal == "update" and self._replaying:
             self._files[run] = self._replaying
+        whole = run.options.whole
+        run.options = replace(run.options, around_step=functools.partial(self._groups.step, numbered=whole))
         try:
-            result = await super().run(run, *args, **kwargs)
+            with self._groups.group(f"Iris: replay {quoted(run.lesson.name)}") if whole else contextlib.nullcontext():
+                result = await super().run(run, *args, **kwargs)
         except ReplayError as error:
             self._keep(run, error.result)
             raise
