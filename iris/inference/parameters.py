@@ -22,6 +22,7 @@ from iris.matching.records import OWN_NAME
 
 _NO_PASSWORD = frozenset(("key", "token", "secret", "pin", "code"))
 _LONGEST_MESSAGE = 200
+_MOST_OPTIONS = 25
 # A mark that joins words into one address or code, so that "ann" is not found in "ann@example.com" or "ann-2".
 _EDGE = r"(?<!\w)(?<!\w[@.+-]){}(?!\w)(?![@.+-]\w)"
 
@@ -128,6 +129,9 @@ class Values:
                 parameter.default, parameter.recorded, parameter.same_as = None, None, like.placeholder[2:-2]
             elif _is_choice(event):
                 parameter.recorded, parameter.picked = None, True
+                offered = event.element.options if event.element else ()
+                if len(offered) <= _MOST_OPTIONS:
+                    parameter.options = [label for label in offered if label and not self.reveals(label)]
             elif is_personal_number(label_of(event), text):
                 parameter.default = parameter.recorded = None
                 self.personal.add(text)

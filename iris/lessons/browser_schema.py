@@ -272,6 +272,8 @@ class Parameter(_Model):
     """A digest of the value that was typed while recording. While `default` is that, a run must give its own."""
     picked: bool = False
     """It was picked among its like, so a run that gives no value takes the recorded pick."""
+    options: list[str] = Field(default_factory=list)
+    """What its drop-down offered while recording. A run may give any other."""
     secret: bool = False
     new: bool = False
     """A password that the lesson sets. It comes from `IRIS_SECRET_NEW_<NAME>`, never from the one that logs in."""
