@@ -289,13 +289,14 @@ class Browser:
         allow_writes: Sequence[str] = (),
         on_step: OnStep | None = None,
         capture: str | os.PathLike[str] | None = None,
+        setup: LessonSource | None = None,
     ) -> RunResult:
         """Open the lesson's start page, then match, compile, execute and verify. A failure raises ReplayError."""
         return await self._do(
             self._session.replay(
                 lesson,
                 params,
-                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture),
+                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture, setup),
                 update=heal == "update",
             )
         )
@@ -378,10 +379,11 @@ async def replay(
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
     capture: str | os.PathLike[str] | None = None,
+    setup: LessonSource | None = None,
     **launch_options: Any,
 ) -> RunResult:
     """Launch, replay and close, under a go-ahead of its own: calling this is a person's decision."""
-    name = checked_lesson(lesson, params, launch_options).name
+    name = checked_lesson(lesson, params, launch_options, setup).name
     async with launch(**launch_options) as browser:
         go_ahead = browser._session.sentinel.go_ahead(f"Replay {name}")
         # Empirica takes seconds to answer, which the event loop must not wait for.
@@ -397,6 +399,7 @@ async def replay(
                 allow_writes=allow_writes,
                 on_step=on_step,
                 capture=capture,
+                setup=setup,
             )
             ok = result.ok
             return result

@@ -11,15 +11,19 @@ from iris.remedies import Remedy, worded
 class IrisError(Exception):
     """An expected failure. Its message names the cause (`detail`), and then the ways out (`remedies`)."""
 
+    lesson = ""
+    """The lesson that the remedies are about, if it is not the one that the caller named."""
+
     def __init__(
         self, message: str, *, reason: str, candidates: Sequence[Any] = (), remedies: Sequence[Remedy] = ()
     ) -> None:
         super().__init__(worded(message, remedies))
         self.detail, self.reason, self.candidates, self.remedies = message, reason, tuple(candidates), tuple(remedies)
 
-    def reword(self, own: Mapping[str, str], lesson: str = "") -> None:
-        """Give the remedies in a front end's own words. `lesson` is what its user would type to name the lesson."""
-        self.args = (worded(self.detail, self.remedies, own, lesson),)
+    def reword(self, own: Mapping[str, str], lesson: str = "", flags: Sequence[str] = ()) -> None:
+        """Give the remedies in a front end's own words. `lesson` is what its user would type to name the lesson,
+        and `flags` what `iris fix` needs to make the same run."""
+        self.args = (worded(self.detail, self.remedies, own, self.lesson or lesson, () if self.lesson else flags),)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Keyword-only arguments would not survive the default pickling.

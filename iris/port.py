@@ -100,7 +100,8 @@ class Port(Protocol):
     secrets: list[str]
     """Those that the browser was started with."""
 
-    async def new_page(self) -> PagePort: ...
+    async def new_page(self, like: PagePort | None = None) -> PagePort:
+        """It gets the `sessionStorage` of the tab that it is `like`, where some sites keep their login."""
 
     async def watch(self, catch_up: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
         """While set, adopt every new page of the context, and run `catch_up` when one arrives and before each of the

@@ -23,6 +23,7 @@ GROUPS = {
     "The process ended, or the call came from elsewhere": "killed wrong_thread",
     "An argument is wrong": "bad_argument bad_assessment bad_callback bad_key bad_page bad_selector bad_target bad_url",
     "The set-up is wrong": "bad_setting bad_state missing_extra sqlite_too_old cannot_listen port_unavailable",
+    "The system's keychain cannot be used": "no_keychain keychain_failed",
     "A lesson or plan is wrong": "bad_lesson bad_lesson_name bad_plan bad_recording lesson_too_large newer_format",
     "A lesson lacks part of its job": "lesson_has_gaps",
     "A parameter is wrong": "bad_parameter missing_parameter unknown_parameter",

@@ -49,7 +49,7 @@ WORDING: Mapping[str, str] = {
 }
 """For Python. `{0}` is the subject."""
 
-_FIX = "`iris fix {lesson}`"
+_FIX = "`iris fix {lesson}{flags}`"
 _CHOOSE = f"To choose the element, run {_FIX}."
 _SAVED_LESSON = {
     "add_context": _CHOOSE,
@@ -68,7 +68,7 @@ _SAVED_LESSON = {
 COMMAND_LINE: Mapping[str, str] = _SAVED_LESSON | {
     "allow_healing": "Allow healing with --heal report, or keep the change with --heal update.",
     "give_base_url": "Begin it with https://, or give --base-url.",
-    "log_in_again": "The login seems to have lapsed: run the lesson that logs in with --save-state, then give --state.",
+    "log_in_again": "The login seems to have lapsed: name the lesson that logs in with --setup.",
     "be_there": "Run it from a terminal, with --headed if the page must be seen.",
     "give_params": "",
 }
@@ -91,15 +91,21 @@ BULK: Mapping[str, str] = {
     "check_data": f"Check the row's values, and what the site says. If it has changed, run {_FIX}.",
     "check_outcome": "Look at the site, then answer for the row with --mark-done or --retry.",
     "allow_healing": "Allow healing with --heal report.",
-    "log_in_again": "The login seems to have lapsed: name the lesson that logs in with --setup.",
     "be_there": "Do that step once, in a run with --save-state, and give the job --state.",
     "launch_again": "",
 }
 
 
-def worded(detail: str, remedies: Iterable[Remedy], own: Mapping[str, str] | None = None, lesson: str = "") -> str:
+def worded(
+    detail: str,
+    remedies: Iterable[Remedy],
+    own: Mapping[str, str] | None = None,
+    lesson: str = "",
+    flags: Iterable[str] = (),
+) -> str:
     """A message with its remedies. `own` holds a front end's words where they differ; "" drops a remedy."""
     wording = {**WORDING, **(own or {})}
     named = shlex.quote(lesson) if lesson else "LESSON"
-    sentences = (wording[remedy.kind].format(remedy.subject, lesson=named) for remedy in remedies)
+    more = "".join(f" {shlex.quote(flag)}" for flag in flags)
+    sentences = (wording[remedy.kind].format(remedy.subject, lesson=named, flags=more) for remedy in remedies)
     return detail + "".join(text if text[0] == "\n" else f" {text}" for text in sentences if text)

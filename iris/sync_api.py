@@ -285,13 +285,14 @@ class Browser:
         allow_writes: Sequence[str] = (),
         on_step: OnStep | None = None,
         capture: str | os.PathLike[str] | None = None,
+        setup: LessonSource | None = None,
     ) -> RunResult:
         """Open the lesson's start page, then match, compile, execute and verify. A failure raises ReplayError."""
         return self._do(
             self._session.replay(
                 lesson,
                 params,
-                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture),
+                replay_options(base_url, heal, dry_run, allow_writes, on_step, capture, setup),
                 update=heal == "update",
             )
         )
@@ -355,10 +356,11 @@ def replay(
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
     capture: str | os.PathLike[str] | None = None,
+    setup: LessonSource | None = None,
     **launch_options: Any,
 ) -> RunResult:
     """Launch, replay and close, under a go-ahead of its own: calling this is a person's decision."""
-    name = checked_lesson(lesson, params, launch_options).name
+    name = checked_lesson(lesson, params, launch_options, setup).name
     with launch(**launch_options) as browser, browser._session.sentinel.go_ahead(f"Replay {name}") as go_ahead:
         result = browser.replay(
             lesson,
@@ -369,6 +371,7 @@ def replay(
             allow_writes=allow_writes,
             on_step=on_step,
             capture=capture,
+            setup=setup,
         )
         go_ahead.record(result.ok)
         return result

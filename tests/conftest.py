@@ -22,6 +22,7 @@ def _own_environment(monkeypatch, tmp_path):
         if name.startswith(("IRIS_", "EMPIRICA_")) and name != "IRIS_CHROMIUM" and not name.startswith("IRIS_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.chdir(tmp_path)
 
 

@@ -103,6 +103,8 @@ class RunContext:
     interrupt: Callable[[StepContext, NotYet], Awaitable[None]] | None = None
     """Told each time that a step is kept from acting. It may raise, to have something else done first."""
     searches: Searches = field(default_factory=Searches)
+    whole_values: bool = False
+    """An `assert` does not find a value in a longer one. A proof must not take another record for this run's."""
 
 
 @dataclass

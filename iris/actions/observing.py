@@ -52,7 +52,7 @@ def _literally(step: StepContext) -> frozenset[str]:
 
 def _said_anew(step: StepContext, wanted: str) -> bool:
     """A message counts if it came after the last step, even briefly."""
-    shown = step.workspace.activity.aftermath.shown
+    shown = [] if step.run.whole_values else step.workspace.activity.aftermath.shown
     said = [at for at, line in enumerate(shown) if (line.marked or line.kind == "text") and contains(line.text, wanted)]
     # Unless the page has taken it back, and said something else in its place.
     return bool(said) and not (
@@ -76,6 +76,8 @@ async def check(step: StepContext, command: Assert) -> None:
 
     def judge(text: str, checked: bool | None = None, disabled: bool = False) -> bool:
         """A pattern gets an engine that takes linear time, whatever it says."""
+        if condition == "contains" and step.run.whole_values:
+            return contains(text, wanted, whole=True)
         return matches(wanted, text) if condition == "matches" else holds(condition, wanted, text, checked, disabled)
 
     def compared(text: str) -> str:

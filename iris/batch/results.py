@@ -13,6 +13,7 @@ from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement, Viewport
 from iris.matching.choice import Candidate, Strategy
 
+NOT_PROVED = "The proof did not hold"
 StepStatus = Literal["done", "failed", "unknown", "not_run", "skipped", "stopped"]
 
 
@@ -65,6 +66,10 @@ class _OfStep(Frozen):
 class Heal(_OfStep):
     before: str
     after: str
+    lesson: str = ""
+    """The called lesson that has the step, if it is not the run's own."""
+    place: str = ""
+    """The step's path in that lesson."""
 
 
 class StepResult(_OfStep):
@@ -111,6 +116,8 @@ class RunResult(Frozen):
     """By path, what the site said to such a step."""
     contract_unmet: bool = False
     """What followed one of them is not what the recording saw."""
+    proof: Literal["held", "did_not_hold", "cannot_tell"] | None = None
+    """What the lesson's proof made of a write in doubt. It cannot tell of one that was sent twice, or of half a job."""
     retry_after_s: float | None = None
     """How long the site asked to be left alone."""
     trace_id: str = ""
@@ -163,13 +170,21 @@ def reached(steps: Sequence[StepResult]) -> str:
     return f"step {last} of {max((step.step for step in steps), default=0)}"
 
 
+def would_send(result: RunResult) -> str:
+    """What a dry run came to."""
+    held = [(step.path, write) for step in result.steps for write in step.effects.writes if write.blocked]
+    lines = [f"reached {reached(result.steps)}." + ("" if held else " Nothing was held back.")]
+    lines += (f"Step {path} would send {w.method} {w.url}" + (f"\n  {w.body}" if w.body else "") for path, w in held)
+    return "\n".join(lines)
+
+
 def doubt(unconfirmed: Sequence[str], instead: Mapping[str, str]) -> str:
     """What every front end says of a run that is `ok` and not confirmed. It never advises another run."""
     steps = ", ".join(unconfirmed[:5]) + (" and more" if len(unconfirmed) > 5 else "")
     said = "".join(f"{text[0].upper()}{text[1:].rstrip('.')}. " for text in list(filter(None, instead.values()))[:2])
     return (
         f"Not confirmed: nothing shows that step {steps} had its effect. {said}"
-        "It may have been stored, so look on the site first. An `assert` after that step would settle later runs."
+        "It may have been stored, so look on the site first. An `assert` or a proof would settle later runs."
     )
 
 

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from iris.browser_options import Certificate, Credentials, Proxy
 from iris.errors import IrisError, UsageError
-from iris.lessons.parameters import names_in, pieces, secret_variable
+from iris.lessons.parameters import names_in, pieces, secret_value, secret_variable, secret_variables
 from iris.masking import names_a_secret
 from iris.port import Channel, Json
 from iris.settings import Settings
@@ -76,10 +76,9 @@ class ContextOptions:
         return "".join(plain + (self._secret(option, name) if name else "") for plain, name in pieces(template))
 
     def _secret(self, option: str, name: str) -> str:
-        binding = self._settings.secrets.get(name)
-        variables = [*([binding.env] if binding and binding.env else []), secret_variable(name)]
-        if not (value := next(filter(None, map(os.environ.get, variables)), None)):
-            raise _bad(option, f"it names the secret `{name}`, which has no value. Set {variables[0]}")
+        if not (value := secret_value(name, self._settings)):
+            variable = secret_variables(name, self._settings)[0]
+            raise _bad(option, f"it names the secret `{name}`, which has no value. Set {variable}")
         self.secrets.append(value)
         return value
 

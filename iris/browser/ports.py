@@ -248,9 +248,13 @@ class PlaywrightPort:
             )
         return None
 
-    async def new_page(self) -> PagePort:
+    async def new_page(self, like: PagePort | None = None) -> PagePort:
+        stored = [await page.session_storage() for page in self._pages if page is like and not page.gone]
         with _translated(self.gone):
-            return self.adopt(await self.driver.result(self._context.new_page()), None)
+            page = await self.driver.result(self._context.new_page())
+            for items in stored:
+                await session_storage.restore(self.driver, page, {session_storage.KEY: items})
+            return self.adopt(page, None)
 
     async def watch(self, catch_up: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
         was, self._catch_up = self._catch_up, catch_up

@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from iris.browser.early_driver import EarlyDriver
@@ -95,7 +96,8 @@ class _Child:
         instructions = Instructions.model_validate(start["instructions"])
         go_ahead = SharedGoAhead(settings, f"Run {job.lesson} for each row")
         try:
-            with open_store(settings, start["store"]) as store, contextlib.closing(go_ahead):
+            place = Path(start["store_file"]) if start["store_file"] else start["store"]
+            with open_store(settings, place) as store, contextlib.closing(go_ahead):
                 ask = self._ask if start["asks"] else None
                 runner = self._runner = RowRunner(store, settings, go_ahead, ask, driver)
                 try:

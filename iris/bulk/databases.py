@@ -16,6 +16,7 @@ from iris.errors import IrisError, UsageError
 from iris.sqlite import Values
 
 _TIMEOUT_S = 30
+_PASSWORD_PAIR = r"\w*password\s*=\s*('(\\.|[^'\\])*'|(\\.|\S)*) *"
 
 
 class Database(Protocol):
@@ -89,6 +90,13 @@ class Sqlite(sqlite.Database):
 
     def across_tenants(self, table: str) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
+
+
+def without_password(url: str) -> str:
+    """Of either form that libpq takes: a URL, or `name=value` pairs."""
+    if "://" not in url:
+        return re.sub(_PASSWORD_PAIR, "", url).strip()
+    return re.sub(r"\w*password=[^&]*&?", "", re.sub(r"(?s)(://[^:/@]*):.*@", r"\1@", url)).rstrip("?&")
 
 
 class Postgres:

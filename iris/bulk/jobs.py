@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import json
 import os
 import signal
@@ -13,6 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from iris.bulk.databases import without_password
 from iris.bulk.identity import RowKeys
 from iris.bulk.input.checking import Duplicates
 from iris.bulk.input.table import HiddenRows
@@ -22,6 +24,7 @@ from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.preparing import PathLike, Prepared, Rate, bad_argument, continued, prepare
 from iris.bulk.progress import Progress
 from iris.bulk.records import Job, JobResult, NewRow
+from iris.bulk.rehearsal import findings, scratch_copy
 from iris.bulk.results_file import cells_in_results, check_destination
 from iris.bulk.store import JobStore, open_store
 from iris.bulk.supervision import Supervisor
@@ -30,13 +33,14 @@ from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import secret_names
 from iris.policy.rules import Approval
-from iris.runtime.options import caller_settings
+from iris.runtime.options import caller_settings, replay_options
 from iris.settings import Settings
 
 if TYPE_CHECKING:
     from iris.bulk.temporal.driver import TemporalDriver
 
 Engine = Literal["local", "temporal"]
+_OPTIONS = {"workers", *inspect.signature(prepare).parameters}.difference(["data", "settings"])
 _MOST_WORKERS = {"local": 64, "temporal": 1_000}
 _DEFAULT_WORKERS = {"local": 1, "temporal": 32}
 
@@ -89,6 +93,9 @@ def run_rows(
     sheet: str | None = None,
     encoding: str | None = None,
     hidden_rows: HiddenRows = "refuse",
+    dry_run: bool = False,
+    allow_writes: Sequence[str] = (),
+    on_failure: Callable[[JobResult], object] | None = None,
     approve: Callable[[Approval], bool] | None = None,
     progress: bool = False,
     job: str | None = None,
@@ -102,6 +109,7 @@ def run_rows(
 
     The arguments are those of `iris run --data`; other keywords are settings, such as `base_url`. Bad input raises
     UsageError before any action. A row that fails raises nothing: see the result's `ok` and `confirmed`.
+    `on_failure` gets any result that is short of full success, also when a signal is about to end the process.
     A job that is resumed keeps the options that are not given again.
     """
     named = settings.pop(NAMED)
@@ -112,8 +120,9 @@ def run_rows(
         raise bad_argument("--lost-after is from 3 to 3600 seconds.")
     if not isinstance(data, str | os.PathLike):
         raise bad_argument("`data` is the path of a CSV, TSV, JSON Lines or xlsx file.")
+    allowed = tuple(replay_options(dry_run=dry_run, allow_writes=allow_writes).allow_writes)
     out = destination(data, out)
-    name = job or _name(out)
+    name = job or job_name(out)
     options = {
         "workers": workers, "params": params, "setup": setup, "storage_state": storage_state, "heal": heal,
         "rate": rate, "max_failures": max_failures, "duplicates": duplicates, "harmless": harmless, "sheet": sheet,
@@ -127,13 +136,19 @@ def run_rows(
             "--only-new needs --key COLUMN, such as an invoice number; give it twice for two columns. Without one, a "
             "corrected row would run again, and a new row that equals an old one would not run. Nothing ran."
         )
+    engine = "local" if dry_run else engine
     prepared, chosen, workers = _prepare(lesson, data, name, options, said, kept, settings, engine)
     naming = _arguments(prepared.job.lesson if isinstance(lesson, BrowserLesson) else lesson, data, out, job, chosen)
-    prepared = replace(prepared, job=prepared.job.model_copy(update={"arguments": naming}))
+    about: dict[str, Any] = {"arguments": (*naming, *_store_arguments(url, engine)), "out": str(out.absolute())}
+    if dry_run:  # It checks every row, however many fail.
+        about |= {"max_failures": 0, "has_proof": False}
+        prepared = replace(prepared, instructions=prepared.instructions.model_copy(update={"allow_writes": allowed}))
+    prepared = replace(prepared, job=prepared.job.model_copy(update=about))
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
     shown, memory = Progress(progress), _RowMemory()
     with contextlib.ExitStack() as stack:
-        jobs = stack.enter_context(open_store(chosen, url))
+        jobs, scratch = stack.enter_context(scratch_copy(chosen, url, name)) if dry_run else (None, None)
+        jobs = jobs or stack.enter_context(open_store(chosen, url))
         stack.enter_context(jobs.driving(prepared.job.name))
         cluster = stack.enter_context(_temporal(temporal)) if engine == "temporal" else None
         current, notes = continued(jobs, prepared.job, out, resume=resume, restart=restart)
@@ -149,7 +164,8 @@ def run_rows(
         else:
             for note in _begin(jobs, current, prepared, memory, shared=bool(cluster), only_new=only_new):
                 shown.note(note)
-        supervisor = Supervisor(jobs, current, out, shown, memory.cells)
+        due = set(jobs.pending(current, prepared.rows.count)) if scratch else set()
+        supervisor = Supervisor(jobs, current, scratch.with_suffix(".csv") if scratch else out, shown, memory.cells)
         stack.callback(shown.close)
         supervisor.write_so_far()
         try:
@@ -162,7 +178,7 @@ def run_rows(
                         current,
                         prepared.instructions,
                         chosen,
-                        store_url=url,
+                        store_url=scratch or url,
                         params=memory.params,
                         approve=approve,
                     ).run(workers, supervisor.tick)
@@ -173,6 +189,9 @@ def run_rows(
             raise
         jobs.end(current)
         result = supervisor.conclude(chosen.state_dir / "results")
+        result = findings(jobs, current, due, out) if dry_run else result
+    if on_failure and (supervisor.signal or not (result.ok if dry_run else result.confirmed)):
+        on_failure(result)
     if supervisor.signal == signal.SIGTERM:
         signal.raise_signal(signal.SIGTERM)
     if supervisor.signal:
@@ -188,6 +207,20 @@ def _arguments(lesson: PathLike, data: PathLike, out: Path, job: str | None, set
     source = lesson if isinstance(lesson, str) and not lesson.lower().endswith(".json") else from_project(lesson)
     results = () if out == destination(data, None) else ("--out", from_project(out))
     return source, "--data", from_project(data), *results, *(("--job", job) if job else ())
+
+
+def _store_arguments(url: str | None, engine: Engine) -> tuple[str, ...]:
+    """A job's record holds no password, so its commands take that from PGPASSWORD."""
+    if not url:
+        return ()
+    return "--store", without_password(url), *(("--engine", engine) if engine != "local" else ())
+
+
+def prepared_again(lesson: PathLike, data: Path, job: Job) -> Prepared:
+    """With the options that the job has kept."""
+    usual = {name: each.default for name, each in inspect.signature(run_rows).parameters.items() if name in _OPTIONS}
+    options = usual | dict.fromkeys(SHARED_SETTINGS)
+    return _prepare(lesson, data, job.name, options, {}, still_fitting(job, data), {}, "local")[0]
 
 
 def _stored_options(name: str, data: Path, settings: Settings, url: str | None) -> dict[str, Any]:
@@ -270,9 +303,11 @@ def answer_rows(
     """
     url, chosen, out = store_url(engine, store), caller_settings(**settings), Path(out).expanduser()
     with open_store(chosen, url) as jobs, contextlib.ExitStack() as stack:
-        found = jobs.job(job or _name(out))
+        found = jobs.job(job or job_name(out))
         if found is None:
-            raise UsageError(f"There is no job {job or _name(out)}. Check --out and the folder.", reason="unknown_job")
+            raise UsageError(
+                f"There is no job {job or job_name(out)}. Check --out and the folder.", reason="unknown_job"
+            )
         check_destination(out, Path(os.devnull), 0)
         running = jobs.assignment(found.id, found.run) is not None
         try:
@@ -319,7 +354,7 @@ def destination(data: PathLike, out: PathLike | None) -> Path:
     return Path(out).expanduser() if out else source.parent / f"{source.stem}.results.csv"
 
 
-def _name(out: Path) -> str:
+def job_name(out: Path) -> str:
     return str(out.resolve())
 
 

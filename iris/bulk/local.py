@@ -11,6 +11,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from iris.bulk.records import Instructions, Job
@@ -72,7 +73,7 @@ class LocalEngine:
         instructions: Instructions,
         settings: Settings,
         *,
-        store_url: str | None,
+        store_url: str | Path | None,
         params: Mapping[str, str],
         approve: Callable[[Approval], object] | None,
     ) -> None:
@@ -81,7 +82,8 @@ class LocalEngine:
             "settings": settings.model_dump(mode="json"),
             "job": job.model_dump(mode="json"),
             "instructions": instructions.model_dump(mode="json"),
-            "store": store_url,
+            "store": None if isinstance(store_url, Path) else store_url,
+            "store_file": str(store_url) if isinstance(store_url, Path) else None,
             "asks": approve is not None,
         }
         self._events: _Events = queue.Queue()

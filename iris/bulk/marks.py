@@ -6,6 +6,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 from iris.bulk.input.table import folded
 
@@ -25,6 +26,11 @@ def mark(salt: str, text: str) -> str:
 
 def secret_mark(salt: str, text: str) -> str:
     return digest([salt, "exactly", text]).hex()[:_SECRET_DIGITS]
+
+
+def of_values(names: Iterable[str], values: Mapping[str, str]) -> str:
+    """The same for rows that a person would say have the same values for these names."""
+    return digest([loosely(mark("", values.get(name, ""))) for name in names]).hex()
 
 
 def loosely(whole: str) -> str:

@@ -7,6 +7,7 @@ import json
 import math
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ from iris.lessons.values import as_text
 from iris.masking import Masker
 from iris.page.redaction import masked_url
 from iris.runtime import addresses
+from iris.runtime.setup import named_setup
 from iris.settings import Settings
 from iris.text import did_you_mean, quoted, similar
 
@@ -81,7 +83,9 @@ def prepare(
     if not isinstance(max_failures, int) or max_failures < 0:
         raise bad_argument("`max_failures` is a whole number, or 0 never to stop.")
     lessons = LessonStore(settings.path(settings.lessons_dir))
-    lesson, first = lessons.resolve(source), None if setup is None else lessons.resolve(setup)
+    lesson = lessons.resolve(source)
+    setup = setup or (None if storage_state else named_setup(lessons, lesson, source))
+    first = None if setup is None else lessons.resolve(setup)
     called = lessons.called_by(lesson, source) | (lessons.called_by(first, setup) if first else {})
     base_url = addresses.checked_base(settings.base_url)
     for each in filter(None, (first, lesson)):
@@ -93,7 +97,9 @@ def prepare(
     kept = {k: v for k, v in kept_params.items() if k in names or k in first_names}
     params = kept | {k: v for k, v in (params or {}).items() if v is not None}
     given = _as_text(lesson, {k: v for k, v in params.items() if k in names or k not in first_names}, settings)
-    first_given = _as_text(first, {k: v for k, v in params.items() if k in first_names}, settings) if first else {}
+    # A lesson that names its own login never lends it a value: the user who is added is not the one who logs in.
+    theirs = set(first_names).difference(names if first and first.name == lesson.setup else ())
+    first_given = _as_text(first, {k: v for k, v in params.items() if k in theirs}, settings) if first else {}
     if first:
         elsewhere = () if run_here else (parameters.secret_names(first) | settings.secrets.keys()) & set(first_names)
         parameters.resolve_values(first, {**dict.fromkeys(elsewhere, ""), **first_given}, settings)
@@ -127,6 +133,7 @@ def prepare(
         harmless=_several(harmless),
         rates=_rates(rate),
         approval_wait_s=0 if run_here else _APPROVAL_WAIT_S,
+        alike=rows.alike,
         policy=settings.policy,
         secret_origins={secret: binding.origins for secret, binding in settings.secrets.items()},
         seeds=tuple(secret for secret, binding in settings.secrets.items() if binding.totp),
@@ -149,6 +156,8 @@ def prepare(
         suspect_columns=tuple(rows.suspect_columns),
         outputs=tuple(outputs_of(every_step(lesson), called)),
         max_failures=max_failures,
+        started_at=time.time(),
+        has_proof=bool(lesson.proof),
         parameters=tuple(sorted(rows.columns)),
         windows_file=table.encoding != "utf-8",
     )

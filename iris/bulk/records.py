@@ -54,6 +54,9 @@ class Job(Frozen):
     """The arguments of `run_rows` that a resumption keeps."""
     arguments: tuple[str, ...] = ()
     """What names this job to `iris run`, in the project's folder."""
+    out: str = ""
+    started_at: float = 0
+    has_proof: bool = False
 
 
 class Instructions(Frozen):
@@ -74,6 +77,10 @@ class Instructions(Frozen):
     rates: dict[str, float] = Field(default_factory=dict)
     """Rows a minute, by origin; `*` is each of the others."""
     approval_wait_s: float = 0
+    allow_writes: tuple[str, ...] | None = None
+    """Set for a dry run, which holds back every other write."""
+    alike: tuple[str, ...] = ()
+    """Digests of the values that the proof looks for, where several rows have the same."""
     policy: Policy = Field(default_factory=Policy)
     secret_origins: dict[str, tuple[str, ...] | None] = Field(default_factory=dict)
     seeds: tuple[str, ...] = ()
@@ -99,7 +106,8 @@ class NewRow(Frozen):
 
 class Claimed(Frozen):
     params: SkipValidation[dict[str, str]]
-    approved: tuple[str, ...]
+    approved: tuple[str, ...] = ()
+    number: int = 0
 
 
 class Question(Frozen):
@@ -117,6 +125,8 @@ class Outcome(Frozen):
     worker: str = ""
     confirmed: bool | None = None
     """None for a row that did not reach its end, or did so before this was kept."""
+    beyond_proof: bool = False
+    """A proof that holds would not show that the row was done, and done once."""
     secret_params: tuple[str, ...] = ()
     """Those that the run treated as secrets, as it does whatever is typed into a password field."""
     entered: dict[str, str] = Field(default_factory=dict)
@@ -169,3 +179,6 @@ class JobResult(Frozen):
     first_failure: str = ""
     stopped: str = ""
     """Why the job stopped early, if it did."""
+    dry_run: bool = False
+    rehearsed: dict[int, str] = Field(default_factory=dict)
+    """In a dry run, what each row would send, or why it would fail. `done` then counts those that would go through."""

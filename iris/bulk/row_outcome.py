@@ -6,9 +6,12 @@ import os
 import socket
 from collections.abc import Mapping
 
-from iris.batch.results import RunResult, distinct_heals
+from iris.batch.results import NOT_PROVED, RunResult, distinct_heals, would_send
 from iris.bulk.records import Outcome
 from iris.masking import MASK, Masker
+from iris.runtime.proof import Finding
+
+PROVED = "Its proof found it on the site."
 
 
 def outcome_of(
@@ -25,12 +28,14 @@ def outcome_of(
     known = masker.secrets
     secret.update(name for name, value in {**given, **params}.items() if value in known)
     shown = [text for step in result.steps if step.acted for text in (step.value or "", step.wanted)]
-    doubted = result.ok and not result.confirmed
+    doubted = result.ok and not (result.confirmed or result.dry_run)
+    said = would_send(result) if result.dry_run else _doubt(result) if doubted else PROVED * (result.proof == "held")
     return Outcome(
         reason=result.reason or ("unconfirmed" if doubted else ""),
-        message=masker.text(result.message) or " ".join(filter(None, (_doubt(result) if doubted else "", healed))),
+        message=masker.text(result.message) or " ".join(filter(None, (said, healed))),
         outputs=result.outputs,
         confirmed=result.confirmed if result.ok else None,
+        beyond_proof=result.proof == "cannot_tell",
         report=result.report or "",
         trace_id=result.trace_id,
         worker=f"{socket.gethostname()}:{os.getpid()}",
@@ -41,6 +46,20 @@ def outcome_of(
             if value and name not in secret and any(value in text for text in shown)
         },
     )
+
+
+def after_proof(outcome: Outcome, found: Finding, masker: Masker) -> Outcome:
+    if not found.holds:
+        more = "" if NOT_PROVED in outcome.message else f" {NOT_PROVED}: {masker.text(found.why_not)}."
+        return outcome.model_copy(update={"message": outcome.message + more})
+    proved = {
+        "reason": "",
+        "message": PROVED,
+        "confirmed": True,
+        "report": "",
+        "outputs": {**outcome.outputs, **found.outputs},
+    }
+    return outcome.model_copy(update=proved)
 
 
 def _doubt(result: RunResult) -> str:

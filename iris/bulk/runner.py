@@ -9,22 +9,26 @@ from urllib.parse import urlsplit
 
 from iris.batch.results import RunResult
 from iris.browser.drivers import AsyncDriver
+from iris.bulk import marks
 from iris.bulk.attempt import Ask, Attempt, Ticket
 from iris.bulk.contexts import Contexts, LoginState
 from iris.bulk.job_secrets import RowTraces
 from iris.bulk.policies import settings_for
-from iris.bulk.records import Claimed, Exposure, Instructions, State
-from iris.bulk.row_outcome import outcome_of
+from iris.bulk.records import Claimed, Exposure, Instructions, Job, State
+from iris.bulk.row_outcome import after_proof, outcome_of
 from iris.bulk.store import JobStore
 from iris.bulk.throttling import MOST_TRIES, wait_asked, wait_for_site
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
+from iris.lessons.proofs import sought_names
 from iris.outcomes.tracking import SIGNED_OUT
 from iris.page.survey import Focus
 from iris.policy.rules import Approval
 from iris.port import Port
 from iris.remedies import BULK
 from iris.runtime.options import Options
+from iris.runtime.proof import prove
+from iris.runtime.scope import Scope
 from iris.runtime.session import Session
 from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
@@ -108,14 +112,14 @@ class RowRunner:
         self._traces.close()
 
     async def run(self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str] | None = None) -> None:
-        """Does nothing if the row is not there to be claimed. If this raises, the caller must abandon the row.
+        """Runs the row, or proves it, if it is due for either. If this raises, the caller must abandon the row.
 
         `params` are the row's values, where the store does not have them.
         """
         job, row = ticket.job, (ticket.job, ticket.key, ticket.claim)
         claimed = self._store.claim(*row)
         if claimed is None:
-            return
+            return await self._prove(ticket, instructions, params or {})
         claimed = claimed.model_copy(update={"params": {**claimed.params, **(params or {})}})
         settings = settings_for(self._settings, instructions)
         try:
@@ -134,6 +138,48 @@ class RowRunner:
                 self._store.stop(job, str(error))
             self._store.abandon(*row)
 
+    async def _prove(self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str]) -> None:
+        """Look on the site for a row whose worker was lost, or whose answer was. This can write nothing."""
+        store, job, lesson = self._store, ticket.job, instructions.lesson
+        if (doubt := store.take_doubt(job, ticket.key)) is None:
+            return
+        own, outcome = {**doubt[0], **params}, doubt[1]
+        if outcome.beyond_proof or _is_alike(instructions, own):
+            return
+        settings = settings_for(self._settings, instructions)
+        try:
+            await wait_for_site(store, job, lambda: self.stopping or bool(store.stopped(job)))
+            login = self._logins.get(job.run) or await self._log_in(job.run, instructions, settings)
+            session = await self._take(ticket, instructions, own, login, settings)
+            try:
+                await session.open()
+                scope = Scope(lesson, {**instructions.params, **own}, settings, session.masker, instructions.called)
+                options = Options(called=instructions.called, cancelled=lambda: self.stopping)
+                found = await prove(session.enforcer, lesson, {**outcome.outputs, **scope.given()}, options)
+            finally:
+                await session.close()
+        except IrisError as error:
+            if error.reason == "job_store_failed":
+                raise
+            if error.reason in _CRASHES:
+                await self._contexts.close()
+            elif error.reason != "cancelled":
+                store.stop(job, str(error))
+            return
+        if not session.workspace.pages and found.result and found.result.reason in (*_CRASHES, "tab_closed"):
+            await self._contexts.close()
+        if found.result and found.result.reason == "signed_out":
+            self._logins.pop(job.run, None)
+        store.end_doubt(job, ticket.key, self._traces.secrets.without(after_proof(outcome, found, session.masker)))
+
+    async def _take(
+        self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str], login: _Login, settings: Settings
+    ) -> Session:
+        session = await self._contexts.take(login.state, settings)
+        secret = parameters.secret_names(instructions.lesson, settings.secrets) | self._store.secret_params(ticket.job)
+        self._traces.secrets.begin_row(instructions.column_values, secret, params, session.masker)
+        return session
+
     def _new_session(self, port: Port, settings: Settings) -> Session:
         return _RowSession(port, settings, sentinel=self._sentinel, traces=self._traces)
 
@@ -151,6 +197,7 @@ class RowRunner:
                 options = Options(
                     heal=instructions.heal,
                     open_start=True,
+                    setup=False,
                     called=instructions.called,
                     claim_code=self._store.claim_once,
                 )
@@ -177,12 +224,10 @@ class RowRunner:
         """False if the row should be tried again, after a new login or the wait that the site asked for."""
         store, row = self._store, (ticket.job, ticket.key, ticket.claim)
         attempt = Attempt(store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
-        session = await self._contexts.take(login.state, settings)
+        session = await self._take(ticket, instructions, claimed.params, login, settings)
         session.enforcer.approve = attempt.approve
-        secret = parameters.secret_names(instructions.lesson, settings.secrets) | store.secret_params(ticket.job)
-        self._traces.secrets.begin_row(instructions.column_values, secret, claimed.params, session.masker)
         try:
-            result, turned_away = await self._play(session, attempt, instructions, claimed)
+            result, turned_away = await self._play(session, attempt, ticket.job, instructions, claimed)
         except BaseException:
             await session.close()
             raise
@@ -190,6 +235,11 @@ class RowRunner:
             store.hold(ticket.job, wait_s)
         outcome = outcome_of(result, session.masker, claimed.params, instructions.params, attempt.entering)
         outcome, watch = self._traces.secrets.without(outcome), attempt.watch
+        if instructions.allow_writes is not None:
+            await session.close()
+            ended: State = "done" if result.ok else "waiting" if attempt.question else "failed"
+            store.finish(*row, ended, Exposure.NONE, outcome, attempt.question)
+            return True
         if login.was_renewed(result):
             self._logins.pop(ticket.job.run, None)
         if not result.confirmed and not turned_away and (turned_away := await login.turned_away(session, instructions)):
@@ -233,18 +283,27 @@ class RowRunner:
             doubt = result.failed_step is not None and result.failed_step.status == "unknown"
             state: State = "unknown" if watch.exposure and (doubt or crashed) else "failed"
             if watch.exposure:
-                note = f"\nIt may have written ({session.masker.text(watch.first_sent)}), so it is not run again."
+                sent = session.masker.text(watch.first_sent)
+                sent = sent if watch.exposure is Exposure.WRITES else f"it sent no form, but {sent}"
+                note = f"\nIt may have written ({sent}), so it is not run again."
                 outcome = outcome.model_copy(update={"message": outcome.message + note})
             store.finish(*row, state, watch.exposure, outcome)
             self._go_ahead.record(False)
         return True
 
     async def _play(
-        self, session: Session, attempt: Attempt, instructions: Instructions, claimed: Claimed
+        self, session: Session, attempt: Attempt, job: Job, instructions: Instructions, claimed: Claimed
     ) -> tuple[RunResult, bool]:
         """The result, and whether the write that failed was turned away to log in."""
+        dry_run, fix = instructions.allow_writes is not None, (*job.arguments[1:], "--row", str(claimed.number))
+        about = {"id": job.id, "name": job.name, "out": job.out, "row": claimed.number, "arguments": job.arguments}
         options = Options(
             heal=instructions.heal,
+            dry_run=dry_run,
+            allow_writes=instructions.allow_writes or (),
+            proves=not _is_alike(instructions, claimed.params),
+            setup=False,
+            labels=None if dry_run else lambda: {"job": about, "exposure": attempt.watch.exposure.name.lower()},
             before_step=lambda about: attempt.before_step(*about, session.workspace.clock),
             cancelled=attempt.cancelled,
             open_start=True,
@@ -260,7 +319,7 @@ class RowRunner:
             await attempt.start(session)
             return await session.replay(instructions.lesson, {**instructions.params, **claimed.params}, options), False
         except ReplayError as error:
-            error.reword(BULK, instructions.lesson.name)
+            error.reword(BULK, next(iter(job.arguments), instructions.lesson.name), () if dry_run else fix)
             result: RunResult = error.result
             # A run whose steps all succeeded is done, even if its trace could not be stored.
             return result.model_copy(
@@ -268,6 +327,11 @@ class RowRunner:
             ), SIGNED_OUT in error.remedies
         except IrisError as error:
             return RunResult(lesson=instructions.lesson.name, ok=False, reason=error.reason, message=str(error)), False
+
+
+def _is_alike(instructions: Instructions, params: Mapping[str, str]) -> bool:
+    """Whether the proof could take another row's record for this one's."""
+    return bool(instructions.alike) and marks.of_values(sought_names(instructions.lesson), params) in instructions.alike
 
 
 def _wrote_nothing(result: RunResult) -> bool:

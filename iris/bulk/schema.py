@@ -42,6 +42,7 @@ def _add_marks(database: Database) -> None:
         "iris_jobs ADD COLUMN held_until DOUBLE PRECISION NOT NULL DEFAULT 0",
         "iris_rows ADD COLUMN marks TEXT NOT NULL DEFAULT '{}'",
         "iris_rows ADD COLUMN changed TEXT",
+        "iris_rows ADD COLUMN proofs INTEGER NOT NULL DEFAULT 0",
     ):
         database.execute(f"ALTER TABLE {statement}")
     with database.across_tenants("iris_jobs"), database.across_tenants("iris_rows"):

@@ -1,4 +1,4 @@
-"""Where the jobs in a project's own store stand, for those who only look. It makes no store and changes no row."""
+"""Where the jobs of a store stand, for those who only look. It makes no store and changes no row."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from iris.bulk.databases import Sqlite
+from iris.bulk.databases import Postgres, Sqlite
 from iris.bulk.records import Job, StoredRow
 from iris.bulk.results_file import known_cells
-from iris.bulk.store import _LISTED, _READ, JobStore, _stored
+from iris.bulk.store import _JOB, _LISTED, _READ, JobStore, _stored, local_store
 from iris.errors import UsageError
 from iris.settings import Settings
 
 # The order is that in which a person should look: a row that may have written comes first.
 TROUBLES = ("unknown", "failed", "waiting", "unconfirmed")
 _STATUS = """CASE WHEN changed IS NOT NULL OR (question IS NOT NULL AND state = 'running') THEN 'waiting'
-    WHEN state = 'running' AND NOT {live} THEN CASE WHEN exposure THEN 'unknown' ELSE 'pending' END
+    WHEN state = 'running' AND {live} = 0 THEN CASE WHEN exposure > 0 THEN 'unknown' ELSE 'pending' END
     WHEN state IN ('duplicate', 'denied') THEN 'left out' ELSE state END"""
 
 
@@ -31,8 +31,8 @@ class Standing(NamedTuple):
 class Standings(JobStore):
     def jobs(self) -> list[Job]:
         """The newest first."""
-        found = self._sql("SELECT record FROM iris_jobs WHERE tenant = ? ORDER BY rowid DESC", (self.tenant,))
-        return [Job.model_validate_json(record) for (record,) in found]
+        found = self._sql("SELECT record FROM iris_jobs WHERE tenant = ?", (self.tenant,))
+        return sorted((Job.model_validate_json(record) for (record,) in found), key=lambda job: job.started_at)[::-1]
 
     def standing(self, job: Job) -> Standing:
         live = (self.has(job, "running") or self.has(job, "pending")) and self._is_driven(job)
@@ -40,6 +40,10 @@ class Standings(JobStore):
         return Standing(job, live, dict(self._sql(sql, (self.tenant, job.id))), self.stopped(job))
 
     def _is_driven(self, job: Job) -> bool:
+        if self._sql(
+            f"SELECT 1 FROM iris_jobs WHERE {_JOB} AND instructions IS NOT NULL AND stopped = ''", (self.tenant, job.id)
+        ):
+            return True  # Temporal carries on without a driver.
         try:
             with self.driving(job.name):
                 return False
@@ -56,14 +60,13 @@ class Standings(JobStore):
 
 
 @contextmanager
-def open_standings(settings: Settings, tenant: str) -> Iterator[Standings | None]:
+def open_standings(settings: Settings, tenant: str, url: str | None = None) -> Iterator[Standings | None]:
     """None where no job has ever run."""
-    path = settings.state_dir / "jobs.db"
-    if not path.exists():
+    if not (url or local_store(settings).exists()):
         yield None
         return
-    database = Sqlite(path)
+    database = Postgres(url, tenant) if url else Sqlite(local_store(settings))
     try:
-        yield Standings(database, tenant)
+        yield Standings(database, tenant) if database.execute(database.has_schema) else None
     finally:
         database.close()

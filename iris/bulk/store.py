@@ -2,6 +2,7 @@
 
     pending ──claim──▶ running ──finish──▶ done, unconfirmed, failed, unknown, or waiting for approval
        ▲                  └──abandon──▶ unknown if an intent is stored, else pending
+    unknown, unconfirmed ──the lesson's proof holds──▶ done
 
 At most once rests on two rules. A worker may write only after `intend` has stored that under its claim. And a row
 with a stored intent goes back to pending only on a person's word, or its own worker's proof that nothing left,
@@ -15,6 +16,7 @@ import contextlib
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from iris.bulk.databases import Database, Postgres, Sqlite
@@ -25,6 +27,7 @@ from iris.errors import IrisError, UsageError
 from iris.settings import Settings
 
 MOST_CRASHES = 3
+_PROOFS = 2  # A write that was still on its way at the first look is there at the second.
 _PAGE = 500
 
 _JOB = "tenant = ? AND id = ?"
@@ -34,14 +37,21 @@ _ROW = f"{_ROWS} AND key = ?"
 _HELD = f"{_ROW} AND claim = ? AND state = 'running'"
 _SPENT = "(iris_rows.exposure > 0 OR iris_rows.state IN ('done', 'unconfirmed'))"
 _RUNNABLE = "(iris_rows.exposure = 0 AND iris_rows.state IN ('pending', 'failed', 'duplicate'))"
+_PROVABLE = "state IN ('unknown', 'unconfirmed') AND changed IS NULL AND number > 0"
 _READ = "SELECT key, number, cells, state, exposure, outcome, question, marks, changed FROM iris_rows"
 
 _LOST_AFTER = Outcome(reason="worker_lost", message="Its worker was lost after a step that may have written.")
 _LOST_OFTEN = Outcome(reason="worker_lost", message=f"Its worker was lost {MOST_CRASHES} times. It never wrote.")
 
 
-def open_store(settings: Settings, url: str | None = None) -> JobStore:
-    database = Postgres(url, settings.tenant) if url else Sqlite(settings.state_dir / "jobs.db")
+def local_store(settings: Settings) -> Path:
+    return settings.state_dir / "jobs.db"
+
+
+def open_store(settings: Settings, url: str | Path | None = None) -> JobStore:
+    """A path is an SQLite file."""
+    url = url or local_store(settings)
+    database = Sqlite(url) if isinstance(url, Path) else Postgres(url, settings.tenant)
     try:
         return JobStore(database, settings.tenant)
     except BaseException:
@@ -81,6 +91,19 @@ class JobStore:
         found = self._sql("SELECT record FROM iris_jobs WHERE tenant = ? AND data_digest = ?", (self.tenant, digest))
         return [Job.model_validate_json(record) for (record,) in found]
 
+    def copy_job(self, name: str, into: JobStore) -> None:
+        """As far as deciding which of its rows are due needs it."""
+        job = self.job(name)
+        tables = {
+            "iris_jobs": ("tenant, name, id, run, data_digest, record, secret_params", _JOB),
+            "iris_rows": ("tenant, job, key, run, number, cells, params, marks, changed, state, exposure", _ROWS),
+        }
+        with into.transaction():
+            for table, (columns, where) in tables.items() if job else ():
+                rows = self._sql(f"SELECT {columns} FROM {table} WHERE {where}", (self.tenant, job and job.id))
+                places = ", ".join("?" for _ in columns.split())
+                into._database.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
+
     def forget(self, job: Job) -> None:
         with self.transaction():
             self._sql(f"DELETE FROM iris_rows WHERE {_ROWS}", (self.tenant, job.id))
@@ -107,7 +130,8 @@ class JobStore:
             while page := list(itertools.islice(values, _PAGE)):
                 self._database.execute_many(
                     "INSERT INTO iris_rows (tenant, job, key, run, number, cells, params, marks, changed, state,"
-                    " outcome) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, job, key) DO UPDATE SET"
+                    " outcome, proofs) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                    " ON CONFLICT (tenant, job, key) DO UPDATE SET proofs = excluded.proofs,"
                     " run = excluded.run, number = excluded.number, cells = excluded.cells, params = excluded.params,"
                     " marks = CASE WHEN excluded.changed IS NULL THEN excluded.marks ELSE iris_rows.marks END,"
                     " changed = excluded.changed, crashes = 0,"
@@ -132,7 +156,8 @@ class JobStore:
         twin = row.duplicate_of and Outcome(reason="duplicate", message=f"It repeats row {row.duplicate_of}.")
         params, marks = dump_values(row.params if keep_params else {}), json.dumps(row.marks)
         data = (row.key, job.run, row.number, json.dumps(row.cells), params, marks, marks if row.changed else None)
-        return (self.tenant, job.id, *data, "duplicate" if twin else "pending", _json(twin or None))
+        state = "duplicate" if twin else "pending"
+        return (self.tenant, job.id, *data, state, _json(twin or None), _PROOFS * job.has_proof)
 
     def forget_approvals(self, job: Job) -> None:
         self._sql(f"UPDATE iris_rows SET approved = '' WHERE {_ROWS} AND approved <> ''", (self.tenant, job.id))
@@ -165,9 +190,15 @@ class JobStore:
         return str(found[0][0]) if found else "Another run has taken the job over."
 
     def pending(self, job: Job, limit: int) -> list[str]:
-        """Rows that have failed before come last, or they could stop every resumption at the same place."""
-        sql = f"SELECT key FROM iris_rows WHERE {_ROWS} AND state = 'pending' ORDER BY failures, number LIMIT ?"
-        return [key for (key,) in self._sql(sql, (self.tenant, job.id, limit))]
+        """The rows for workers to take: those to run, and then those to prove.
+
+        Rows that have failed before come late, or they could stop every resumption at the same place.
+        """
+        keys: list[str] = []
+        for due in ("state = 'pending'", f"{_PROVABLE} AND proofs > 0"):
+            sql = f"SELECT key FROM iris_rows WHERE {_ROWS} AND {due} ORDER BY failures, number LIMIT ?"
+            keys += [key for (key,) in self._sql(sql, (self.tenant, job.id, limit - len(keys)))]
+        return keys
 
     def counts(self, job: Job) -> dict[State, int]:
         sql = f"SELECT state, count(*) FROM iris_rows WHERE {_LISTED} GROUP BY state"
@@ -232,6 +263,11 @@ class JobStore:
             else ("pending", 0, None),
         )
 
+    def put(self, job: Job, key: str, state: State, exposure: Exposure, outcome: Outcome) -> None:
+        """For whoever drives the job, and runs the row themselves."""
+        sql = f"UPDATE iris_rows SET state = ?, exposure = ?, outcome = ?, claim = NULL WHERE {_ROW}"
+        self._sql(sql, (state, int(exposure), _json(outcome), self.tenant, job.id, key))
+
     def answer(self, job: Job, row: StoredRow, *, approve: bool) -> bool:
         changes, values = "question = NULL", list[Any]()
         if approve and row.question:
@@ -262,12 +298,28 @@ class JobStore:
             f"UPDATE iris_rows SET state = 'running', claim = ? WHERE {_ROW} AND exposure = 0"
             " AND (state = 'pending' OR (state = 'running' AND claim = ?))"
             f" AND EXISTS (SELECT 1 FROM iris_jobs WHERE {_JOB} AND run = ? AND stopped = '')"
-            " RETURNING params, approved",
+            " RETURNING params, approved, number",
             (claim, self.tenant, job.id, key, claim, self.tenant, job.id, job.run),
         )
-        for params, approved in found:
-            return Claimed(params=load_values(params), approved=approved.split())
+        for params, approved, number in found:
+            return Claimed(params=load_values(params), approved=approved.split(), number=number)
         return None
+
+    def take_doubt(self, job: Job, key: str) -> tuple[dict[str, str], Outcome] | None:
+        """A row to prove. This uses up a try and takes no claim, so a worker that was thought lost may still finish."""
+        found = self._sql(
+            f"UPDATE iris_rows SET proofs = proofs - 1 WHERE {_ROW} AND {_PROVABLE} AND proofs > 0"
+            f" AND EXISTS (SELECT 1 FROM iris_jobs WHERE {_JOB} AND run = ? AND stopped = '')"
+            " RETURNING params, outcome",
+            (self.tenant, job.id, key, self.tenant, job.id, job.run),
+        )
+        return next(((load_values(params), Outcome(**json.loads(said or "{}"))) for params, said in found), None)
+
+    def end_doubt(self, job: Job, key: str, outcome: Outcome) -> None:
+        """The row is done if the outcome is confirmed."""
+        done = "state = 'done', claim = NULL, " * bool(outcome.confirmed)
+        sql = f"UPDATE iris_rows SET {done}outcome = ? WHERE {_ROW} AND {_PROVABLE}"
+        self._sql(sql, (_json(outcome), self.tenant, job.id, key))
 
     def intend(self, job: Job, key: str, claim: str) -> bool:
         """Store, durably, that the row is about to write. False if the claim is lost: then it must not."""
@@ -288,10 +340,11 @@ class JobStore:
     ) -> None:
         """A worker that was given up for lost is still believed, unless a person has settled the row since."""
         failed = state in ("failed", "unknown") or contract_unmet
+        proofs = "0" if state == "unconfirmed" else "proofs"  # Its own run has tried the proof, with the answer in.
         with self.transaction():
             finished = self._sql(
                 "UPDATE iris_rows SET state = ?, exposure = ?, outcome = ?, question = ?, failures = failures + ?,"
-                f" claim = NULL WHERE {_ROW} AND claim = ? RETURNING number",
+                f" proofs = {proofs}, claim = NULL WHERE {_ROW} AND claim = ? RETURNING number",
                 (state, int(exposure), _json(outcome), _json(question), int(failed), self.tenant, job.id, key, claim),
             )
             if outcome and outcome.secret_params and (new := set(outcome.secret_params) - self.secret_params(job)):

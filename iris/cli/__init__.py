@@ -29,6 +29,7 @@ _COMMANDS = {
     "run": "Replay a lesson, once or for every row of a file",
     "fix": "Run a lesson to the step that fails, and repair it there",
     "lessons": "List, show, edit, check, import and export lessons",
+    "secrets": "Keep a lesson's passwords in the system's keychain",
     "report": "Write the HTML report of a run",
     "dashboard": "Browse runs, denials, heals and scores",
     "mcp": "Serve Iris to MCP clients",

@@ -29,6 +29,8 @@ examples:
   iris lessons edit add_user parameter 4 department
   iris lessons edit add_user default currency EUR
   iris lessons edit add_user answer 1 yes
+  iris lessons edit add_user setup log_in
+  iris lessons edit add_user insert assert value="{{username}}" --into proof
 
 STEP is a path as `iris lessons show` prints it, such as 3 or 3.else.1, or a step's id.
 FIELD is any field of a step. role, name, context, selector and value are short for theirs.
@@ -57,7 +59,7 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
         place = each.add_mutually_exclusive_group(required=each is move)
         place.add_argument("--before", metavar="STEP")
         place.add_argument("--after", metavar="STEP")
-        place.add_argument("--into", metavar="STEP", help="at the end of 3, 3.else or handler1")
+        place.add_argument("--into", metavar="STEP", help="at the end of 3, 3.else, handler1 or proof")
     change = add("change", "Set or take away fields of a step", "STEP")
     change.add_argument("--unset", action="append", default=[], metavar="FIELD", help="take this field away")
     for each in (insert, change):
@@ -67,6 +69,9 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
     add("parameter", "Take a click for a pick, which a parameter makes", "STEP", "NAME")
     add("default", "Give a parameter a value for the runs that give none", "NAME").add_argument(
         "value", metavar="VALUE", nargs="?", help="by default the recorded one"
+    )
+    add("setup", "Name the lesson that logs in before this one").add_argument(
+        "setup", metavar="LOGIN", nargs="?", help="without it, none does"
     )
     answer = add("answer", "Answer the question of a gap")
     answer.add_argument("gap", metavar="GAP", type=int, help="its number, from 1")
@@ -110,6 +115,8 @@ def _edited(args: argparse.Namespace, lesson: BrowserLesson) -> BrowserLesson:
             return editing.make_parameter(lesson, args.step, args.name)
         case "default":
             return editing.set_default(lesson, args.name, args.value)
+        case "setup":
+            return editing.set_setup(lesson, args.setup)
         case "answer":
             return editing.answer_gap(lesson, args.gap, args.answer == "yes")
         case "secret":
@@ -132,6 +139,8 @@ def edit(args: argparse.Namespace, store: LessonStore) -> int:
     old, file = store.resolve(args.lesson), store.locate(args.lesson)
     new, beside = _edited(args, old), LessonStore(file.parent)
     store.called_by(new, args.lesson)
+    if new.setup and new.setup != old.setup:
+        store.store_of(new.setup, args.lesson).load(new.setup)
     callers = _callers(beside, file.stem, args.old, args.new) if args.edit == "rename" else []
     saved = new != old and not args.dry_run
     if saved:

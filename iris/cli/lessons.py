@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ examples:
   iris lessons check                        check every file; exits 1 if one is broken
   iris lessons accept add_user              let it run without what its recording missed
   iris lessons infer job.capture --explain  how each step came of a capture
+  iris lessons template add_user -o users.xlsx
   iris lessons search https://shop.example/cart
   iris lessons import recording.json --name checkout
   iris lessons export checkout -o checkout.py
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("infer", infer, "Make a lesson of a capture, or judge a captured replay"),
         ("import", _import, "Import a Chrome DevTools Recorder JSON file"),
         ("export", _export, "Write a lesson as a Playwright Python script"),
+        ("template", _template, "Write an empty spreadsheet with a column for each parameter"),
         ("schema", _schema, "Print the JSON Schema of a lesson file"),
     ):
         parsers[name] = actions.add_parser(name, help=summary, description=summary + ".")
@@ -63,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         # Without a default of their own, these may stand before or after the action.
         each.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
         each.add_argument("--dir", metavar="FOLDER", default=argparse.SUPPRESS, help="the lessons folder")
-    for name in ("show", "accept", "export"):
+    for name in ("show", "accept", "export", "template"):
         parsers[name].add_argument("lesson", metavar="LESSON", help="a name, or the path of a .json file")
     add_edit_arguments(parsers["edit"])
     add_infer_arguments(parsers["infer"])
@@ -73,7 +76,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parsers["import"].add_argument("--name", help="the lesson's name (default: from the recording's title)")
     parsers["import"].add_argument("--force", action="store_true", help="replace a lesson of that name")
     parsers["export"].add_argument("-o", "--output", metavar="FILE", help="where to write (default: standard output)")
-    parsers["export"].add_argument("--force", action="store_true", help="replace the file if it exists")
+    parsers["template"].add_argument(
+        "-o", "--output", metavar="FILE", help=".xlsx, .csv or .tsv (default: LESSON.xlsx)"
+    )
+    for name in ("export", "template"):
+        parsers[name].add_argument("--force", action="store_true", help="replace the file if it exists")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -104,7 +111,12 @@ def _show(args: argparse.Namespace, store: LessonStore) -> int:
     if args.json:
         return _print_json(to_data(lesson))
     print(printable(f"{lesson.name}: {lesson.description}" if lesson.description else lesson.name))
-    facts = {"Starts at": lesson.start_url, "Domain": lesson.domain, "URL pattern": lesson.url_pattern}
+    facts = {
+        "Starts at": lesson.start_url,
+        "Logs in with": lesson.setup,
+        "Domain": lesson.domain,
+        "URL pattern": lesson.url_pattern,
+    }
     for label, value in {**facts, "Tags": ", ".join(lesson.tags)}.items():
         if value:
             print(f"{label}: {printable(value)}")
@@ -177,6 +189,22 @@ def _export(args: argparse.Namespace, store: LessonStore) -> int:
     if args.json:
         return _print_json({"ok": True, **({"path": args.output} if args.output else {"script": script})})
     print(f"Wrote {args.output}. Run it with Python." if args.output else script.rstrip("\n"))
+    return 0
+
+
+def _template(args: argparse.Namespace, store: LessonStore) -> int:
+    from iris.bulk.template import options_of, write_template
+
+    lesson = store.resolve(args.lesson)
+    out = Path(args.output or f"{store.locate(args.lesson).stem}.xlsx").expanduser()
+    _refuse_to_replace(out, args, "--output")
+    columns = {name: options_of(each) for name, each in write_template(lesson, out).items()}
+    if args.json:
+        return _print_json({"ok": True, "path": str(out), "columns": columns})
+    print(printable(f"Wrote {out}. Fill in one row for each run, under these columns:"))
+    for name, options in columns.items():
+        print(printable(f"  {name}" + f": {', '.join(options)}" * bool(options)))
+    print(printable(f"Then rehearse: {shlex.join(['iris', 'run', args.lesson, '--data', str(out), '--dry-run'])}"))
     return 0
 
 

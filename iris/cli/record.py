@@ -17,6 +17,8 @@ from iris.errors import IrisError, UsageError
 
 if TYPE_CHECKING:
     from iris.lessons.browser_schema import BrowserLesson
+    from iris.lessons.logins import Login
+    from iris.lessons.storage import LessonStore
     from iris.policy.rules import Approval
 
 _POLL_MS = 200
@@ -35,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace a lesson of this name")
     parser.add_argument("--no-panel", action="store_true", help="record without the panel's window")
     parser.add_argument("--capture", metavar="FILE", help="also keep what happened, for `iris lessons infer`")
+    parser.add_argument("--setup", metavar="LESSON", help="log in first with this lesson, as later runs will")
     parser.add_argument("--state", metavar="FILE", help="start with a saved login")
     parser.add_argument("--save-state", metavar="FILE", help="at the end, save the login for --state")
     parser.add_argument("--profile", metavar="DIR", help="keep cookies and storage in this folder")
@@ -96,6 +99,18 @@ def _answered(lesson: BrowserLesson, terminal: _Terminal) -> BrowserLesson:
     return lesson
 
 
+def _without_login(lesson: BrowserLesson, login: Login, store: LessonStore) -> BrowserLesson:
+    from iris.lessons.logins import name_for_login, split_login
+
+    first, job = split_login(lesson, login, name_for_login(store, lesson, login))
+    if not store.path(first.name).exists():
+        store.save(first)
+    print(printable(f"The login is the lesson {first.name}, which runs before this one."))
+    for name in (name for name, parameter in first.parameters.items() if parameter.secret):
+        print(printable(f"To keep its secret for later runs: iris secrets set {name}"))
+    return job
+
+
 def summary(lesson: BrowserLesson, path: os.PathLike[str], *, steps: bool = True) -> str:
     from iris.lessons.gaps import gap_error
     from iris.lessons.parameters import may_default, secret_variable
@@ -117,6 +132,8 @@ def summary(lesson: BrowserLesson, path: os.PathLike[str], *, steps: bool = True
     lines.append(
         f"{'Then replay' if unfinished else 'Replay'} it with: {''.join(secrets)}iris run {name}{''.join(given)}"
     )
+    if given:
+        lines.append(f"For a spreadsheet to fill in: iris lessons template {name}")
     return printable("\n".join(lines))
 
 
@@ -137,6 +154,8 @@ def run(args: argparse.Namespace) -> int:
     ):
         # Without a listener, Playwright would dismiss each dialog before the person saw it.
         browser.page.context.on("dialog", lambda _: None)
+        if args.setup:
+            browser.replay(args.setup)
         recording = run_on(browser, session_of(browser).start_recording(args.name, args.capture))
         browser.navigate(address(args.url))
         panel = None if args.no_panel else RecordingPanel(browser, recording)
@@ -149,7 +168,15 @@ def run(args: argparse.Namespace) -> int:
             lesson = panel.finish() if panel else run_on(browser, recording.stop())
             if not lesson.steps:
                 raise IrisError("Nothing was done in the window, so no lesson was saved.", reason="nothing_recorded")
+            lesson.setup = args.setup and browser.lessons.locate(args.setup).stem
             browser.lessons.save(lesson)
+            if recording.proof and recording.proof.lacks:
+                print("The proof was not finished, so the lesson has none.", file=sys.stderr)
+            question = "The first steps log in. Keep them as a lesson of their own, to run before the job? [Y/n]"
+            if (login := recording.login) and (
+                panel.splits_login if panel else approve and terminal.ask(question) != b"n"
+            ):
+                lesson = _without_login(lesson, login, browser.lessons)
             lesson = _answered(lesson, terminal) if approve else lesson
             print(summary(lesson, browser.lessons.save(lesson)), flush=True)
         go_ahead.record(True)

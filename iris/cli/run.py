@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iris.cli.common import add_browser_arguments, launch_options, parse_params, printable
+from iris.cli.on_failure import tell, telling
 from iris.cli.run_rows import add_row_arguments, run_for_rows, wants_rows
 from iris.errors import ReplayError, UsageError
 from iris.loading import uncollected
@@ -16,6 +17,7 @@ from iris.remedies import COMMAND_LINE
 
 if TYPE_CHECKING:
     from iris.batch.results import RunResult, StepResult
+    from iris.lessons.browser_schema import BrowserLesson
 
 _EXAMPLES = """examples:
   iris run add_user --param username=tom --base-url http://127.0.0.1:8000
@@ -23,7 +25,7 @@ _EXAMPLES = """examples:
   iris run list_users --out users.csv
   iris run add_user --data users.csv --workers 2 --out results.csv
 
-A secret parameter NAME is read from IRIS_SECRET_NAME.
+A secret parameter NAME is read from IRIS_SECRET_NAME, or from the keychain: see `iris secrets`.
 Exits 0 on success, 1 on a failed run, 2 on bad usage, and 3 when nothing failed but a write is not confirmed."""
 
 
@@ -42,6 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-write", action="append", default=[], metavar="GLOB", help="a write that a dry run may send"
     )
+    parser.add_argument("--setup", metavar="LESSON", help="log in first with this (the one that the lesson names)")
+    parser.add_argument("--on-failure", metavar="COMMAND", help="unless all went well, run this with a JSON summary")
     parser.add_argument("--step", action="store_true", help="ask before each step that acts, and after a failure")
     parser.add_argument("--pause", action="store_true", help="on a failure, keep the page and ask how to go on")
     parser.add_argument("--save-state", metavar="FILE", help="after a good run, save the login for --state")
@@ -74,35 +78,40 @@ def describe(step: StepResult) -> str:
 
 
 def _summary(result: RunResult, updated: bool) -> str:
-    from iris.batch.results import distinct_heals, doubt, reached, skipped
-    from iris.lessons.browser_schema import BrowserActionType
+    from iris.batch.results import distinct_heals, doubt, skipped, would_send
     from iris.lessons.recorded_values import defaults_line
 
     done = sum(step.status == "done" for step in result.steps)
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result.outputs.items()]
     if result.dry_run:
-        held = [(step.path, write) for step in result.steps for write in step.effects.writes if write.blocked]
-        lines.append(f"Dry run: reached {reached(result.steps)}." + ("" if held else " Nothing was held back."))
-        for number, write in held:
-            lines.append(
-                f"Step {number} would send {write.method} {write.url}" + (f"\n  {write.body}" if write.body else "")
-            )
+        lines.append(f"Dry run: {would_send(result)}")
     else:
         ran = f'"{result.lesson}": {done} steps done{skipped(result.steps)} in {result.duration_ms / 1000:.1f} s.'
-        lines += [f"{ran} Confirmed."] if result.confirmed else [ran, doubt(result.unconfirmed, result.instead)]
+        lines += (
+            [f"{ran} Confirmed{' by its proof' * bool(result.proof)}."]
+            if result.confirmed
+            else [ran, doubt(result.unconfirmed, result.instead)]
+        )
     if result.defaults:
         lines.append(defaults_line(result.defaults))
     if result.heals:
-        saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
-        calls = tuple(f"{step.path}." for step in result.steps if step.action_type is BrowserActionType.CALL)
-        own = [heal for heal in result.heals if not heal.path.startswith(calls)]
-        if len(own) < len(result.heals):
-            saved = f"{saved if own else ''} To save a called lesson's heals, run it with --heal update.".strip()
+        saved = (
+            "The lesson is updated."
+            if updated and result.confirmed
+            else "A confirmed run with --heal update saves that."
+        )
+        if called := sorted({heal.lesson for heal in result.heals if heal.lesson}):
+            saved = f"That includes steps of {', '.join(called)}. {saved}"
         lines.append(f"{len(distinct_heals(result.steps))} healed. {saved}")
     return printable("\n".join(lines))
 
 
 def run(args: argparse.Namespace) -> int:
+    with telling(args):
+        return _run(args)
+
+
+def _run(args: argparse.Namespace) -> int:
     if (args.step or args.pause or args.capture) and args.data:
         raise UsageError(
             "--step, --pause and --capture are for a single run. Try one row with --param.", reason="bad_argument"
@@ -111,14 +120,15 @@ def run(args: argparse.Namespace) -> int:
         return run_for_rows(args)
 
     with uncollected():
+        from iris.batch.results import doubt
         from iris.port import run_sync
         from iris.runtime.options import checked_lesson, replay_options
         from iris.sync_api import launch, run_on, session_of
 
     params, options = parse_params(args.param), launch_options(args)
     progress = None if args.json else lambda step: print(describe(step), flush=True)
-    asked = replay_options(args.base_url, args.heal, args.dry_run, args.allow_write, progress, args.capture)
-    lesson = checked_lesson(args.lesson, params, options)
+    asked = replay_options(args.base_url, args.heal, args.dry_run, args.allow_write, progress, args.capture, args.setup)
+    lesson = checked_lesson(args.lesson, params, options, args.setup)
     name = lesson.name
     if args.out:
         from iris.cli.outputs_file import check_outputs
@@ -140,7 +150,7 @@ def run(args: argparse.Namespace) -> int:
             if args.save_state:
                 browser.save_state(args.save_state)
     except ReplayError as error:
-        error.reword(COMMAND_LINE, args.lesson)
+        error.reword(COMMAND_LINE, args.lesson, _same_run(args, lesson))
         if args.json:
             print(
                 error.result.model_copy(
@@ -149,6 +159,7 @@ def run(args: argparse.Namespace) -> int:
             )
         report = f"\nReport: {error.result.report}" if error.result.report else ""
         print(printable(f"{error}{report}"), file=sys.stderr)
+        tell(args, 1, f"{error}{report}", reason=error.reason)
         return 1
     shown = result
     try:
@@ -161,4 +172,21 @@ def run(args: argparse.Namespace) -> int:
             print(printable(f"{count} row{'s' * (count != 1)} written to {args.out}."), file=sys.stderr)
     finally:  # What could not be written is not lost.
         print(result.model_dump_json() if args.json else _summary(shown, args.heal == "update"))
-    return 0 if result.confirmed or result.dry_run else 3
+    code = 0 if result.confirmed or result.dry_run else 3
+    tell(args, code, doubt(result.unconfirmed, result.instead), reason="unconfirmed")
+    return code
+
+
+def _same_run(args: argparse.Namespace, lesson: BrowserLesson) -> list[str]:
+    """The flags for `iris fix`. Only a recorded field is known to be no password, so other values are left out."""
+    from iris.lessons.parameters import secret_names
+    from iris.masking import Masker
+    from iris.page.redaction import masked_url
+
+    shown = {name for name, each in lesson.parameters.items() if each.default is not None} - secret_names(lesson)
+    pairs = [
+        ("--param", f"{name}={text if name in shown else '...'}") for name, text in parse_params(args.param).items()
+    ]
+    site = args.base_url and masked_url(args.base_url, Masker())
+    pairs += [("--base-url", site), ("--setup", args.setup), ("--state", args.state), ("--profile", args.profile)]
+    return [word for pair in pairs if pair[1] for word in pair]

@@ -7,20 +7,22 @@ import re
 from typing import TYPE_CHECKING, Any, Literal
 
 from iris.cli.common import launch_options, parse_params, printable
+from iris.cli.on_failure import tell
 from iris.errors import UsageError
 from iris.loading import uncollected
+from iris.text import counted
 
 if TYPE_CHECKING:
     from iris.bulk.records import JobResult
 
 # Each is None unless given, and goes to `run_rows` under the same name.
 _PASSED_ON = (
-    "workers", "resume", "restart", "setup", "max_failures", "duplicates", "harmless", "sheet", "encoding",
+    "workers", "resume", "restart", "max_failures", "duplicates", "harmless", "sheet", "encoding",
     "lost_after_s", "only_new", "key", "hidden_rows", "ignore_columns",
 )  # fmt: skip
 _PLACE = ("job", "engine", "store", "temporal")
 _ANSWERS = ("mark_done", "retry", "approve", "deny")
-_SINGLE_ONLY = ("dry_run", "allow_write", "save_state", "profile")
+_SINGLE_ONLY = ("save_state", "profile")
 _MOST_IN_A_RANGE = 1_000_000
 
 
@@ -35,7 +37,6 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--key", action="append", metavar="COLUMN", help="a column that tells rows apart, such as an invoice number")
     add("--column", action="append", metavar="PARAMETER=HEADER", help="fill a parameter from a column of another name")
     add("--ignore-column", dest="ignore_columns", action="append", metavar="HEADER", help="a column that fills nothing")
-    add("--setup", metavar="LESSON", help="a lesson that logs in, run once by each worker")
     add("--rate", action="append", metavar="[ORIGIN=]RATE", help="most rows for each origin, as in 30/min or 2/s")
     add("--max-failures", type=int, metavar="N", help="stop after N failures one after another (5; 0 never stops)")
     add("--duplicates", choices=("run", "skip", "refuse"), help="what to do with a row that repeats another (run)")
@@ -113,6 +114,8 @@ def run_for_rows(args: argparse.Namespace) -> int:
             raise UsageError(f"{_flag(name)} is for a single run. Try one row with --param.", reason="bad_argument")
     if args.temporal and args.engine != "temporal":
         raise UsageError("--temporal names the server of --engine temporal. Add that.", reason="bad_argument")
+    if args.dry_run and _given(args, _ANSWERS):
+        raise UsageError("A dry run stores no answers. Give them first, without --dry-run.", reason="bad_argument")
     if _given(args, _ANSWERS):
         result = answer_rows(
             destination(args.data, args.out),
@@ -131,6 +134,10 @@ def run_for_rows(args: argparse.Namespace) -> int:
     rates = (text.rpartition("=") for text in args.rate or ())
     if args.heal != "report":  # The default is not passed on, so that a resumed job keeps its own.
         options["heal"] = args.heal
+
+    def on_failure(result: JobResult) -> None:
+        tell(args, _exit_code(result) or 130, _summary(result), result=result.model_dump(mode="json"))
+
     code = None
     try:
         result = run_rows(
@@ -142,18 +149,30 @@ def run_for_rows(args: argparse.Namespace) -> int:
             base_url=args.base_url,
             rate={origin or "*": rate for origin, _, rate in rates},
             progress=True,
-            **_given(args, (*_PASSED_ON, *_PLACE)),
+            dry_run=args.dry_run,
+            allow_writes=args.allow_write,
+            on_failure=on_failure,
+            **_given(args, ("setup", *_PASSED_ON, *_PLACE)),
             **options,
         )
     except Interrupted as interruption:
         result, code = interruption.result, 130
-    print(result.model_dump_json() if args.json else printable(_summary(result)))
-    return code or (0 if result.confirmed else 3 if result.ok else 1)
+    rows = (f"Row {number}: {said}".replace("\n", "\n  ") for number, said in result.rehearsed.items())
+    print(result.model_dump_json() if args.json else printable("\n".join([*rows, _summary(result)])))
+    return code or _exit_code(result)
+
+
+def _exit_code(result: JobResult) -> int:
+    return 1 if not result.ok else 0 if result.confirmed or result.dry_run else 3
 
 
 def _summary(result: JobResult) -> str:
     from iris.bulk.store import listed
 
+    if result.dry_run:
+        counts = {"would go through": result.done, "would fail": result.failed, "not checked": result.skipped}
+        tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count) or "none is due"
+        return f"Dry run of {counted(result.total, 'row')}: {tally}. The job is as it was. {result.stopped}".rstrip()
     counts = {status: getattr(result, status) for status in ("done", "unconfirmed", "failed", "unknown", "skipped")}
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
     lines = [f"{result.total} row{'s' * (result.total != 1)}: {tally}. Results: {result.out}"]

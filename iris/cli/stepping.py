@@ -93,7 +93,7 @@ def attended(
     browser: Browser, source: str, params: Mapping[str, str], options: Options, *, step: bool, update: bool
 ) -> RunResult:
     """`iris run --step` and `--pause`. Raises ReplayError if the person stops."""
-    repair = Repair(browser, source, params, edits=False)
+    repair = Repair(browser, source, params, setup=options.setup or None, edits=False)
 
     def before_step(about: tuple[StepResult, BrowserLessonStep]) -> None:
         nonlocal step

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -20,8 +20,11 @@ _SECTIONS = {
     "/heals": "Heals",
     "/assessments": "Assessments",
     "/evaluations": "Evaluations",
+    "/usage": "Usage",
     "/rules": "Rules",
 }
+# Else Back brings up what was typed last, over a list that was not filtered by it.
+FILTER_FORM = {"role": "search", "autocomplete": "off"}
 _TONES = {
     **dict.fromkeys(("ok", "passed", "done"), "good"),
     **dict.fromkeys(("failed", "denied", "error", "unreadable"), "bad"),
@@ -59,6 +62,11 @@ def table(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]], 
     head = [el(f"th.{kind}", text.lstrip("#"), scope="col") for text, kind in zip(headings, kinds, strict=True)]
     grid = el("table", el("thead", el("tr", head)), el("tbody", body))
     return el("div.table", grid, role="region", aria_label=name, tabindex=0)
+
+
+def select(label: str, name: str, options: Mapping[str, str], chosen: str) -> Html:
+    choices = [el("option", text, value=value, selected=value == chosen) for value, text in options.items()]
+    return el("label", label, el("select", choices, name=name))
 
 
 def badge(text: str) -> Html:

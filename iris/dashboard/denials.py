@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from iris.batch.results import StepResult
-from iris.dashboard.components import badge, brief, link, sentence, table, when
+from iris.dashboard.components import FILTER_FORM, badge, brief, link, select, sentence, table, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
-from iris.evaluation.history import History
+from iris.evaluation.history import DAY_S, History
 from iris.markup import Html, el
-from iris.traces.records import iso
+from iris.traces.records import epoch, iso
 from iris.traces.refusals import POLICY_REASONS
 
 _ALL = f"""SELECT at, call, rule, reason, target, explanation, trace_id FROM verdicts
     WHERE tenant = ?1 AND NOT allowed {{0}}
     UNION ALL SELECT at, '', NULL, reason, '', '', trace_id FROM traces
     WHERE tenant = ?1 AND reason IN {POLICY_REASONS} {{0}}"""
+_REFUSERS = {"": "Either", "gate": "The gate", "policy": "The policy"}
 _EXPLANATIONS = {
     "no_preflight": "There was no PREFLIGHT.",
     "transaction_closed": "The transaction had been closed.",
@@ -51,13 +53,15 @@ def _row(history: History, found: Sequence[Any]) -> Sequence[object]:
         page = "" if step.url == "about:blank" or step.url in target else step.url
     told = step.message if step else trace.metadata.get("message") if trace else None
     explanation = explanation or _EXPLANATIONS.get(reason) or told or reason
+    words, _, lines = str(explanation).partition("would allow it:\n")
+    words += "would allow it:" * bool(lines)
     by = "Policy" if reason in POLICY_REASONS else f"Gate rule {rule}" if rule else "Gate"
     return (
         when(iso(at)),
         badge(by),
         brief(call) or "–",
         [brief(target, 160) or "–", el("div.quiet", brief(page))],
-        el("span.lines", sentence(brief(explanation, 500))),
+        [sentence(brief(words, 500)), lines and el("pre", lines[:2000])],
         link(brief(trace.agent_name, 60), f"/traces/{quote(trace.trace_id)}") if trace else "–",
     )
 
@@ -74,9 +78,35 @@ def of_trace(history: History, trace_id: str) -> list[Html]:
 
 
 def denials(history: History, query: Query) -> list[Html]:
-    found = history.rows(f"{_ALL.format('')} ORDER BY at DESC LIMIT ?2 OFFSET ?3", PAGE_SIZE, query.offset)
+    by, since, until = query.choice("by", _REFUSERS), query.date("since"), query.date("until")
+    filtered = f"""FROM ({_ALL.format("AND at >= ?2 AND at < ?3")}) AS denied
+        WHERE (?4 = '' OR (reason IN {POLICY_REASONS}) = (?4 = 'policy'))
+        AND (?5 = '' OR instr(replace(reason, '_', ' '), ?5))
+        AND (?6 = '' OR trace_id IN (SELECT trace_id FROM traces WHERE tenant = ?1 AND instr(lower(agent_name), lower(?6))))"""
+    span = epoch(since) if since else 0, epoch(until) + DAY_S if until else math.inf
+    values = *span, by, query.text("reason").lower().replace("_", " "), query.text("agent")
+    found = history.rows(f"SELECT * {filtered} ORDER BY at DESC LIMIT ?7 OFFSET ?8", *values, PAGE_SIZE, query.offset)
+    total = next((count for (count,) in history.rows(f"SELECT count(*) {filtered}", *values)), 0)
+    fields = {
+        "Lesson": ("agent", "text"),
+        "Reason": ("reason", "text"),
+        "From": ("since", "date"),
+        "To": ("until", "date"),
+    }
+    form = el(
+        "form",
+        select("Refused by", "by", _REFUSERS, by),
+        (
+            el("label", label, el("input", name=name, type=kind, value=query.text(name)))
+            for label, (name, kind) in fields.items()
+        ),
+        el("button", "Filter"),
+        link("Clear", "/denials") if query.values else None,
+        **FILTER_FORM,
+    )
     return [
         el("p.quiet", "Calls that the gate or the operator's policy refused, newest first."),
-        _table(history, found),
-        pager(query, "/denials", counts_since(history, 0)[0]),
+        form,
+        _table(history, found) if found or not query.values else el("p.empty", "Nothing matches these filters."),
+        pager(query, "/denials", total),
     ]

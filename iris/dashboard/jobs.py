@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from urllib.parse import quote
 
 from iris.bulk.records import Job, StoredRow
 from iris.bulk.results_file import CHANGED, wording
-from iris.bulk.standing import TROUBLES, Standing, open_standings
+from iris.bulk.standing import TROUBLES, Standing, Standings, open_standings
 from iris.dashboard.charts import progress
-from iris.dashboard.components import Page, badge, brief, lesson_link, link, sentence, table, tiles
+from iris.dashboard.components import Page, badge, brief, lesson_link, link, sentence, table, tiles, when
 from iris.dashboard.project import Project
 from iris.dashboard.query import PAGE_SIZE, Query, pager
+from iris.errors import IrisError
 from iris.markup import Html, el
+from iris.traces.records import iso
 
 _ADVICE = {
     "unknown": "These may have written. Look on the site, then give the command that fits.",
@@ -49,10 +53,38 @@ def _bar(standing: Standing) -> Html:
     return progress({"good": count("done", 0), "warn": doubtful, "bad": count("failed", 0)}, _done(standing)[1])
 
 
-def jobs(project: Project, query: Query) -> list[Html]:
-    with open_standings(project.settings, project.store.tenant) as store:
-        every = store.jobs() if store else []
-        standings = [store.standing(job) for job in every[query.offset :][:PAGE_SIZE]] if store else []
+def needs_a_look(standing: Standing) -> bool:
+    return any(map(standing.counts.get, TROUBLES)) or bool(standing.counts.get("pending") and not standing.live)
+
+
+@contextlib.contextmanager
+def _every_job(project: Project) -> Iterator[tuple[list[tuple[Standings, Job]], Html | None]]:
+    """The newest first. A PostgreSQL store that is down costs only its own jobs, and a note."""
+    found, trouble = list[tuple[Standings, Job]](), None
+    with contextlib.ExitStack() as stack:
+        for url in project.job_stores:
+            try:
+                store = stack.enter_context(open_standings(project.settings, project.store.tenant, url))
+            except IrisError as error:
+                if url is None:
+                    raise
+                store, trouble = None, el("p.empty", sentence(str(error)))
+            found += ((store, job) for job in store.jobs()) if store else ()
+        yield sorted(found, key=lambda pair: -pair[1].started_at), trouble
+
+
+def listing(project: Project, offset: int, most: int) -> tuple[list[Standing], int, Html | None]:
+    """Also how many there are, and any note."""
+    with _every_job(project) as (every, trouble):
+        return [store.standing(job) for store, job in every[offset:][:most]], len(every), trouble
+
+
+def jobs(project: Project, query: Query) -> list[Html | None]:
+    standings, total, trouble = listing(project, query.offset, PAGE_SIZE)
+    return [trouble, job_table(standings), pager(query, "/jobs", total)]
+
+
+def job_table(standings: Sequence[Standing]) -> Html:
     rows = []
     for standing in standings:
         job, path = standing.job, f"/jobs/{quote(standing.job.id)}"
@@ -61,14 +93,15 @@ def jobs(project: Project, query: Query) -> list[Html]:
             (
                 [link(_title(job), path), el("div.quiet", brief(job.base_url, 60))],
                 lesson_link(job.lesson),
+                when(iso(job.started_at)) if job.started_at else "–",
                 _state(standing),
                 [el("div", "{:,} of {:,} done".format(*_done(standing))), _bar(standing)],
                 *(link(f"{count:,}", path, status=name) if count else "–" for name, count in troubles),
             )
         )
-    headings = ["Job", "Lesson", "State", "Progress", *(f"#{name.capitalize()}" for name in TROUBLES)]
+    headings = ["Job", "Lesson", "Last started", "State", "Progress", *(f"#{name.capitalize()}" for name in TROUBLES)]
     empty = sentence("No job has run here. Start one with `iris run LESSON --data FILE`.")
-    return [table("Jobs", headings, rows, empty), pager(query, "/jobs", len(every))]
+    return table("Jobs", headings, rows, empty)
 
 
 def _command(job: Job, *flags: object) -> Html:
@@ -110,7 +143,7 @@ def _row(project: Project, standing: Standing, row: StoredRow, status: str) -> t
     return (
         row.number,
         [el("div", el("span.quiet", brief(name, 30)), " ", brief(cell, 60)) for name, cell in [*row.cells.items()][:4]],
-        [outcome.reason and el("div", el("code", outcome.reason)), sentence(brief(said or "Not confirmed.", 300))],
+        [sentence(brief(said or "Not confirmed.", 300)), outcome.reason and el("div", el("code", outcome.reason))],
         report,
         _remedies(standing, row, status),
     )
@@ -118,8 +151,8 @@ def _row(project: Project, standing: Standing, row: StoredRow, status: str) -> t
 
 def job(project: Project, query: Query, job_id: str) -> Page | None:
     only, path = query.choice("status", ("", *TROUBLES)), f"/jobs/{quote(job_id)}"
-    with open_standings(project.settings, project.store.tenant) as store:
-        found = next((job for job in store.jobs() if job.id == job_id), None) if store else None
+    with _every_job(project) as (every, _):
+        store, found = next((pair for pair in every if pair[1].id == job_id), (None, None))
         if not (store and found):
             return None
         standing = store.standing(found)

@@ -1,4 +1,4 @@
-"""The pages that add things up: the overview and the rules."""
+"""The pages that add things up: usage and the rules."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _RECENT_EVALUATIONS = 1000
 
 
 def overview(history: History, query: Query) -> list[Html]:
-    span = period(query, "/")
+    span = period(query, "/usage")
     starts, count = span.starts, len(span.starts)
     # One range of the index for each bar, which spares SQLite a sort of every row.
     each = "FROM json_each(?2) LEFT JOIN {} ON tenant = ?1 AND at >= value AND at < value + ?3 GROUP BY json_each.rowid"

@@ -9,7 +9,9 @@ from iris.traces.store import TraceStore
 
 
 class Project(History):
-    def __init__(self, store: TraceStore, settings: Settings) -> None:
+    def __init__(self, store: TraceStore, settings: Settings, job_store: str | None = None) -> None:
         super().__init__(store)
         self.settings = settings
+        self.job_stores = [None, job_store] if job_store else [None]
+        """The project's own, and a PostgreSQL one."""
         self.lessons = LessonStore(settings.path(settings.lessons_dir))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from iris.dashboard import assessments, denials, heals, jobs, lessons, overview, traces
+from iris.dashboard import assessments, denials, heals, home, jobs, lessons, overview, traces
 from iris.dashboard.components import brief, document, link
 from iris.dashboard.project import Project
 from iris.dashboard.query import Query
@@ -22,7 +22,7 @@ from iris.settings import Settings, load_settings
 from iris.traces.store import TraceStore
 
 _PAGES: dict[str, tuple[str, Callable[[Project, Query], object]]] = {
-    "/": ("Overview", overview.overview),
+    "/": ("Overview", home.home),
     "/jobs": ("Jobs", jobs.jobs),
     "/lessons": ("Lessons", lessons.lessons),
     "/runs": ("Browser runs", traces.runs),
@@ -31,6 +31,7 @@ _PAGES: dict[str, tuple[str, Callable[[Project, Query], object]]] = {
     "/heals": ("Lessons that keep healing", heals.heals),
     "/assessments": ("Claimed against measured", assessments.assessments),
     "/evaluations": ("Evaluations", traces.evaluations),
+    "/usage": ("Usage and cost", overview.overview),
     "/rules": ("Rules", overview.rules),
 }
 _DETAILS = {"/jobs": jobs.job, "/lessons": lessons.lesson}
@@ -51,8 +52,10 @@ class Dashboard(socketserver.ThreadingTCPServer):
     # On Windows this option would let two servers share a port.
     allow_reuse_address = sys.platform != "win32"
 
-    def __init__(self, store: TraceStore, port: int, settings: Settings | None = None) -> None:
-        self.history = Project(store, settings or load_settings())
+    def __init__(
+        self, store: TraceStore, port: int, settings: Settings | None = None, job_store: str | None = None
+    ) -> None:
+        self.history = Project(store, settings or load_settings(), job_store)
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -84,7 +87,7 @@ class Dashboard(socketserver.ThreadingTCPServer):
             if trace and trace.framework == "iris":
                 from iris.report import render_trace
 
-                return _Reply(200, render_trace(store, trace.trace_id), policy=_REPORT_POLICY)
+                return _Reply(200, render_trace(store, trace.trace_id, in_dashboard=True), policy=_REPORT_POLICY)
             status, title, message = (
                 404,
                 "Not found",

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from iris.dashboard import denials
-from iris.dashboard.components import badge, brief, dollars, link, sentence, table, tiles, when
+from iris.dashboard.components import FILTER_FORM, badge, brief, dollars, link, select, sentence, table, tiles, when
 from iris.dashboard.query import PAGE_SIZE, Query, pager
 from iris.evaluation.history import LOWEST_SCORE, Filter, History
 from iris.markup import Html, duration, el
@@ -19,8 +19,6 @@ _SORTS = {"timestamp": "Newest", "latency_ms": "Slowest", "cost_usd": "Costliest
 _RESULTS = {"": "Any", "passed": "passed", "failed": "failed"}
 _LONGEST_SHOWN = 20_000
 _MOST_ROWS = 500
-# Else Back brings up what was typed last, over a list that was not filtered by it.
-_FORM = {"role": "search", "autocomplete": "off"}
 
 
 def trace_link(history: History, trace_id: str | None) -> object:
@@ -88,11 +86,6 @@ def _meant(typed: str, values: Sequence[str]) -> list[str]:
     return [v for v in values if plain(v) == plain(typed)] or [v for v in values if plain(typed) in plain(v)]
 
 
-def _select(label: str, name: str, options: Mapping[str, str], chosen: str) -> Html:
-    choices = [el("option", text, value=value, selected=value == chosen) for value, text in options.items()]
-    return el("label", label, el("select", choices, name=name))
-
-
 def _listing(history: History, query: Query, path: str) -> list[Html]:
     def field(label: str, name: str, kind: str, **more: object) -> Html:
         return el("label", label, el("input", name=name, type=kind, value=query.text(name), **more))
@@ -119,17 +112,17 @@ def _listing(history: History, query: Query, path: str) -> list[Html]:
         field("Lesson" if runs_only else "Agent", "agent", "text", list="names"),
         el("datalist", [el("option", value=name) for name in names], id="names"),
         None if runs_only else field("Framework", "framework", "text"),
-        _select("Status", "status", _STATUSES, status),
+        select("Status", "status", _STATUSES, status),
         field("Reason", "reason", "text", list="reasons"),
         el("datalist", [el("option", value=name) for name in _values(history, "reason")[:200]], id="reasons"),
         field("From", "since", "date"),
         field("To", "until", "date"),
         field("Score from", "min_score", "number", min=0, max=1, step="any"),
         field("Score to", "max_score", "number", min=0, max=1, step="any"),
-        _select("Order", "sort", _SORTS, sort),
+        select("Order", "sort", _SORTS, sort),
         el("button", "Filter"),
         link("Clear", path) if query.values else None,
-        **_FORM,
+        **FILTER_FORM,
     )
     empty = "Nothing matches these filters." if query.values else f"No {path[1:]} are stored yet."
     return [form, trace_table(history, found, empty, runs=runs_only), pager(query, path, total)]
@@ -149,7 +142,7 @@ def evaluations(history: History, query: Query) -> list[Html]:
     counts = history.rows(f"SELECT count(*) FROM evaluations WHERE tenant = ?1 AND {condition}")
     found = history.evaluations(f"{condition} ORDER BY at DESC LIMIT ?2 OFFSET ?3", (PAGE_SIZE, query.offset))
     return [
-        el("form", _select("Result", "result", _RESULTS, result), el("button", "Filter"), **_FORM),
+        el("form", select("Result", "result", _RESULTS, result), el("button", "Filter"), **FILTER_FORM),
         _evaluation_table(history, found),
         pager(query, "/evaluations", counts[0][0] if counts else 0),
     ]

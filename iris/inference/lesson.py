@@ -19,15 +19,17 @@ from iris.inference.issued import issued_by
 from iris.inference.pagers import fold_page_turns
 from iris.inference.parameters import Values
 from iris.inference.personal import without_numbers
+from iris.inference.proofs import ShownProof, first_of_proof, split_proof
 from iris.inference.reading import Reading, read
 from iris.inference.rehearsal import rehearse
 from iris.inference.tidying import tidied
 from iris.inference.traffic import Traffic
 from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep, Evidence, TextPlace
 from iris.lessons.browser_schema import BrowserActionType as Action
+from iris.lessons.logins import Login, login_length
 from iris.lessons.parameters import literal
 from iris.lessons.steps import OpenTab, with_address
-from iris.masking import Masker
+from iris.masking import MASK, Masker
 from iris.matching import roles
 from iris.url_tokens import without_visit_state
 
@@ -41,6 +43,8 @@ class Inference:
     events: list[Event]
     """Every one that the capture has."""
     steps: list[tuple[Event, BrowserLessonStep]]
+    proof: ShownProof | None = None
+    login: Login | None = None
 
 
 def lesson_from(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] | None = None) -> BrowserLesson:
@@ -101,7 +105,13 @@ def infer(name: str, capture: Capture, masker: Masker, known: Mapping[str, str] 
     mark_dismissals(done)
     lesson.gaps += unseen_keys(done, masker)
     lesson.steps, lesson.parameters = [step for _, step in done], values.parameters
-    return Inference(without_numbers(lesson, values.personal), reading.events, done)
+    lesson, proof, login = without_numbers(lesson, values.personal), None, None
+    if (at := first_of_proof(reading.events, done)) is not None:
+        lesson, proof = split_proof(lesson, at)
+    if 0 < (length := login_length(lesson)) < len(lesson.steps) and urlsplit(done[length][0].url).scheme in _PAGES:
+        then_at = literal(masker.text(without_visit_state(done[length][0].url)))
+        login = Login(length, then_at, _pattern(then_at)) if MASK not in then_at else None
+    return Inference(lesson, reading.events, done, proof, login)
 
 
 def _note_habits(evidence: Evidence, event: Event, previous: Event | None, events: Sequence[Event]) -> None:

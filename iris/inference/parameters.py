@@ -129,9 +129,7 @@ class Values:
                 parameter.default, parameter.recorded, parameter.same_as = None, None, like.placeholder[2:-2]
             elif _is_choice(event):
                 parameter.recorded, parameter.picked = None, True
-                offered = event.element.options if event.element else ()
-                if len(offered) <= _MOST_OPTIONS:
-                    parameter.options = [label for label in offered if label and not self.reveals(label)]
+                parameter.options = self._options(event.element.options if event.element else ())
             elif is_personal_number(label_of(event), text):
                 parameter.default = parameter.recorded = None
                 self.personal.add(text)
@@ -149,12 +147,18 @@ class Values:
         names = (f"{base}_{number}" if number > 1 else base for number in itertools.count(1))
         return next(name for name in names if name not in self.parameters and name not in self._outputs)
 
+    def _options(self, offered: Sequence[str]) -> list[str]:
+        return (
+            [label for label in offered if label and not self.reveals(label)] if len(offered) <= _MOST_OPTIONS else []
+        )
+
     def pick(self, event: Event, pick: Pick, *, required: bool = False) -> RecordKey:
         """A parameter for what was picked, which the steps after it follow."""
         data = {parameter.default for parameter in self.parameters.values()}
         name = self.free_name(first_name((label for label in pick.labels if label not in data), "choice"))
         mark = recorded_mark(pick.text) if required else None
         self.parameters[name] = Parameter(default=pick.text, picked=not required, recorded=mark)
+        self.parameters[name].options = self._options(pick.options)
         event.note(pick.rule, f"it was picked among its like, and is the parameter {name}")
         if pick.key.column != OWN_NAME:  # A record, and not a value for a form.
             self.dependencies.keys.add(f"{{{{{name}}}}}")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from iris.equivalence import folded
@@ -33,6 +33,8 @@ class Pick:
     """What the page calls the choice, best first."""
     key: RecordKey
     """Its `value` is still to be set."""
+    options: tuple[str, ...] = ()
+    """Of a group of radio buttons. Other lists hold the site's data, which a lesson does not keep."""
 
 
 def _siblings(seen: RecordedTarget) -> list[MappedElement]:
@@ -76,7 +78,11 @@ def one_of_a_group(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick
     """A radio button or an option."""
     if seen.element.role not in ("radio", "menuitemradio", "option") or event.value == "false":
         return None
-    return _by_name("one_of_a_group", event, seen, traffic, _legend(seen) if seen.element.role == "radio" else "")
+    pick = _by_name("one_of_a_group", event, seen, traffic, _legend(seen) if seen.element.role == "radio" else "")
+    if pick and pick.key.group and not pick.key.part and "tr" not in dom.SHAPE[seen.element.path]:
+        group = (e for e in seen.view.elements if e.role == "radio" and e.attributes.get("name") == pick.key.group)
+        return replace(pick, options=tuple(without_icons(each.name) for each in group))
+    return pick
 
 
 def box_among_like(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:

@@ -421,8 +421,12 @@ class BrowserLesson(_Model):
     """Opened before the first step. With `base_url`, its origin is replaced."""
     start_data: list[str] = Field(default_factory=list)
     """The reads that the start page made as it arrived. The first step waits for them."""
+    setup: str | None = None
+    """The name of the lesson that logs in before this one."""
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     steps: list[BrowserLessonStep] = Field(default_factory=list)
+    proof: list[BrowserLessonStep] = Field(default_factory=list)
+    """Steps that look on the site for what a run wrote, and end in an `assert`. They settle a write in doubt."""
     no_contracts: bool = False
     """It was imported, or recorded in format 1, so a step with no contract may still write."""
     gaps: list[Gap] = Field(default_factory=list)

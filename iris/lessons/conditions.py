@@ -9,14 +9,19 @@ import re
 from urllib.parse import unquote, urlsplit
 
 
-def contains(text: str, wanted: str) -> bool:
-    """Spacing and case aside; but "Order 12" is not in "Order 123", nor "saved" in "unsaved"."""
+def contains(text: str, wanted: str, whole: bool = False) -> bool:
+    """Spacing and case aside; but "Order 12" is not in "Order 123", nor "saved" in "unsaved".
+
+    With `whole`, nor is "Ann" in "Anna", "ann-2" or "jo.ann".
+    """
     text, wanted = (re.sub(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]", "", each) for each in (text, wanted))
     words = " ".join(wanted.casefold().split())
     # A link or an icon beside punctuation adds a space that nobody sees.
     pattern = " ?".join(map(re.escape, re.findall(r"\w+(?: \w+)*|[^\w\s]", words)))
     before = r"(?<![a-z\d])" if re.match(r"[a-z\d]", words) else ""
     after = r"(?![.,]?\d)" if words[-1:].isdigit() else ""
+    if whole:
+        before, after = before and rf"{before}(?<!\w[-.@+])", rf"{after}(?![-.@+]?[a-z\d])"
     return bool(re.search(before + pattern + after, " ".join(text.casefold().split())))
 
 

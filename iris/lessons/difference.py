@@ -25,6 +25,8 @@ def _entries(lesson: BrowserLesson) -> list[_Entry]:
     shown, entries = masked(lesson), []
     if shown.start_url:
         entries.append(_Entry("starts at", quoted(shown.start_url, 200), {}))
+    if shown.setup:
+        entries.append(_Entry("logs in with", quoted(shown.setup), {}))
     for name, parameter in shown.parameters.items():
         default = "" if parameter.default is None else f" (default {quoted(parameter.default)})"
         entries.append(_Entry("parameter", name + (" (secret)" if parameter.secret else default), {}))

@@ -42,7 +42,7 @@ _Steps = list[BrowserLessonStep]
 _NAMING = ("element_role", "element_name", "element_context", "element_selector")
 # These describe the element that was recorded, and would outvote a new name.
 _RECORDED = ("element_selector", "element_ref", "element_bounds", "evidence", "follows")
-_NOT_TEMPLATES = ("name", "description", "evidence", "gaps", "metadata", "parameters", "tags", "url_pattern")
+_NOT_TEMPLATES = ("name", "description", "evidence", "gaps", "metadata", "parameters", "setup", "tags", "url_pattern")
 
 
 def find_step(lesson: BrowserLesson, step: StepName) -> tuple[str, BrowserLessonStep]:
@@ -77,7 +77,7 @@ def insert_step(
     after: StepName | None = None,
     into: StepName | None = None,
 ) -> BrowserLesson:
-    """With one more step, or several. `into` means the end of "3", "3.else" or "handler1"; no place, of the lesson."""
+    """With one more step, or several. By default it goes last; `into` is "3", "3.else", "handler1" or "proof"."""
     copy = _copy(lesson)
     given = step if isinstance(step, Sequence) and not isinstance(step, str) else [step]
     new = [each.model_copy(deep=True) if isinstance(each, BrowserLessonStep) else step_from(each) for each in given]
@@ -228,6 +228,12 @@ def set_default(lesson: BrowserLesson, name: str, value: str | None = None) -> B
     return copy
 
 
+def set_setup(lesson: BrowserLesson, name: str | None) -> BrowserLesson:
+    """With this lesson to log in before it, or with none."""
+    check_lesson(copy := lesson.model_copy(update={"setup": name}, deep=True))
+    return copy
+
+
 def answer_gap(lesson: BrowserLesson, number: int, yes: bool) -> BrowserLesson:
     """Answer the question of a gap, counted from 1. One that offers nothing stays open after "no"."""
     if not 1 <= number <= len(lesson.gaps):
@@ -272,7 +278,7 @@ def _lists_in(steps: _Steps) -> Iterator[_Steps]:
 
 
 def _lists(lesson: BrowserLesson) -> Iterator[_Steps]:
-    for steps in (lesson.steps, *(handler.steps for handler in lesson.handlers)):
+    for steps in (lesson.steps, lesson.proof, *(handler.steps for handler in lesson.handlers)):
         yield from _lists_in(steps)
 
 
@@ -295,6 +301,8 @@ def _place(
         return steps, end if before is None else at
     if into is None:
         return lesson.steps, len(lesson.steps)
+    if into == "proof":
+        return lesson.proof, len(lesson.proof)
     if handler := next((each for at, each in enumerate(lesson.handlers, 1) if into == f"handler{at}"), None):
         return handler.steps, len(handler.steps)
     path, outer = find_step(lesson, str(into).removesuffix(".else"))

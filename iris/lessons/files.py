@@ -30,6 +30,7 @@ _TEXT_KEYS = ("action_value", "element_name", "element_context")
 _MODEL_UNDER: dict[str, type[BaseModel]] = {
     "steps": schema.BrowserLessonStep,
     "else_steps": schema.BrowserLessonStep,
+    "proof": schema.BrowserLessonStep,
     "when": schema.When,
     "handlers": schema.Handler,
     "parameters": schema.Parameter,
@@ -216,6 +217,7 @@ def _tidy(data: dict[str, Any]) -> None:
     """Turn the short cuts of hand-written files into the format."""
     data.pop("$schema", None)
     _tidy_steps(data.get("steps"))
+    _tidy_steps(data.get("proof"))
     for handler in data["handlers"] if isinstance(data.get("handlers"), list) else ():
         _tidy_steps([handler], numbered=False)
     parameters = data.get("parameters")

@@ -19,6 +19,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, SecretStr
 
+from iris import keychain
 from iris.errors import UsageError
 from iris.lessons.browser_schema import BrowserActionType, BrowserLesson, BrowserLessonStep, Parameter, RecordKey
 from iris.lessons.steps import with_address
@@ -114,6 +115,18 @@ def secret_variable(name: str, lesson: BrowserLesson | None = None) -> str:
     return "IRIS_SECRET_" + re.sub(r"\W", "_", secret_source(name, lesson)).upper()
 
 
+def secret_variables(source: str, settings: Settings) -> list[str]:
+    """The environment variables that may hold a secret, in the order in which they are tried."""
+    binding = settings.secrets.get(source)
+    return [*([binding.env] if binding and binding.env else []), secret_variable(source)]
+
+
+def secret_value(source: str, settings: Settings) -> str | None:
+    """From the environment, or else from the keychain."""
+    found = next(filter(None, map(os.environ.get, secret_variables(source, settings))), None)
+    return found or keychain.read(settings.project_dir, secret_variable(source))
+
+
 def recorded_mark(value: str) -> str:
     """For `Parameter.recorded`. It shows whether a person has changed the default since."""
     return hashlib.sha256(value.encode(errors="replace")).hexdigest()[:6]
@@ -142,7 +155,7 @@ def _was_typed(step: BrowserLessonStep) -> bool:
 def resolve_values(
     lesson: BrowserLesson, params: Mapping[str, Any] | None, settings: Settings, provided: Container[str] | None = None
 ) -> dict[str, Any]:
-    """A value for each parameter: the given one, else a secret's environment variable, else the default.
+    """A value for each parameter: the given one, else a secret's stored value, else the default.
 
     A run that gives no value at all repeats the recording. Any other takes only the defaults that `may_default`.
 
@@ -162,12 +175,10 @@ def resolve_values(
     if provided is None:
         provided = used - {*lesson.parameters, *secrets, *_free_names(lesson, until_call=True)}
     for name in (name for name in names if name not in values):
-        binding = settings.secrets.get(secret_source(name, lesson))
-        declared = lesson.parameters.get(name)
-        variables = [binding.env] if binding and binding.env else []
+        source, declared = secret_source(name, lesson), lesson.parameters.get(name)
         # Naming a secret in iris.toml makes it one.
-        variables += [secret_variable(name, lesson)] if binding or name in secrets else []
-        if found := next(filter(None, map(os.environ.get, variables)), None):
+        variables = secret_variables(source, settings) if source in settings.secrets or name in secrets else []
+        if found := variables and secret_value(source, settings):
             values[name] = found
         elif declared and declared.same_as in values.keys() - secrets - settings.secrets.keys():
             values[name] = values[str(declared.same_as)]
@@ -177,7 +188,7 @@ def resolve_values(
             values[name] = ""
         elif name in used and root_of(name, provided) not in provided:
             missing[name] = (
-                Remedy("set_secret", f"{name}: a secret; set {variables[0]}")
+                Remedy("set_secret", f"{name}: a secret; set {variables[0]}, or run `iris secrets set {source}`")
                 if variables
                 else Remedy("give_parameter", name)
             )
@@ -345,6 +356,7 @@ def _free_names(lesson: BrowserLesson, *, until_call: bool = False) -> list[str]
     visit(lesson.steps, set())
     for handler in lesson.handlers:
         visit([handler.when.as_step(), *handler.steps], set())
+    visit(lesson.proof, set())
     return free
 
 

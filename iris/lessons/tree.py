@@ -27,6 +27,7 @@ def walk(lesson: BrowserLesson) -> Iterator[tuple[str, BrowserLessonStep]]:
     yield from walk_steps(lesson.steps)
     for number, handler in enumerate(lesson.handlers, 1):
         yield from walk_steps(handler.steps, f"handler{number}.")
+    yield from walk_steps(lesson.proof, "proof.")
 
 
 def every_step(lesson: BrowserLesson) -> list[BrowserLessonStep]:

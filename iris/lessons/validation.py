@@ -11,11 +11,11 @@ import re
 from collections.abc import Iterator
 
 from iris.errors import UsageError
-from iris.lessons.browser_schema import FORMAT_VERSION, BrowserLesson, BrowserLessonStep
+from iris.lessons.browser_schema import FORMAT_VERSION, BrowserActionType, BrowserLesson, BrowserLessonStep
 from iris.lessons.conditions import number_in
 from iris.lessons.parameters import NAME, names_in
 from iris.lessons.steps import ACTIONS, Assert, Command, Extract, spec_of
-from iris.lessons.tree import MAX_DEPTH, depth, walk
+from iris.lessons.tree import MAX_DEPTH, depth, in_order, walk
 from iris.lessons.url_patterns import pattern_problem
 from iris.text import quoted
 
@@ -92,6 +92,12 @@ def _problems(lesson: BrowserLesson) -> Iterator[str]:
             problem = problem or "it calls its own lesson, which is a cycle"
         if problem:
             yield f"step {path} ({step.action_type.value}): {problem}"
+    if lesson.proof and in_order(lesson.proof)[-1].action_type is not BrowserActionType.ASSERT:
+        yield "`proof` must end in an `assert` step, which says what shows that the job was done"
+    elif lesson.proof and in_order(lesson.proof)[-1].optional:
+        yield "the last step of `proof` cannot be `optional`"
+    if lesson.setup == lesson.name:
+        yield "`setup` names the lesson itself"
     for number, handler in enumerate(lesson.handlers, 1):
         if problem := _step_problem(handler.when.as_step()):
             yield f"handler{number}: `when`: {problem}"

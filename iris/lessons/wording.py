@@ -67,7 +67,8 @@ def describe_outcome(step: BrowserLessonStep) -> str:
 
 
 def outline(lesson: BrowserLesson) -> Iterator[tuple[str, BrowserLessonStep, str | None]]:
-    """Each step of the tree with its path, and for the first of a handler, when that runs."""
-    firsts = {f"handler{number}.1": handler for number, handler in enumerate(lesson.handlers, 1)}
+    """Each step of the tree with its path, and for the first of a handler or the proof, when that runs."""
+    headings = {f"handler{at}.1": f"Whenever {describe_when(h.when)}:" for at, h in enumerate(lesson.handlers, 1)}
+    headings["proof.1"] = "Proof, for a write in doubt:"
     for path, step in walk(lesson):
-        yield path, step, f"Whenever {describe_when(firsts[path].when)}:" if path in firsts else None
+        yield path, step, headings.get(path)

@@ -119,7 +119,8 @@ class Draft:
 
         def size() -> int:
             lesson = self._recording.lesson
-            return len(lesson.steps) + len(lesson.gaps)
+            proof = self._recording.proof
+            return len(lesson.steps) + len(lesson.gaps) + (len(proof.steps) if proof else 0)
 
         before = size()
         for at, entry in reversed(capture.kept()):

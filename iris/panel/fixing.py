@@ -27,7 +27,7 @@ class FixPanel(Panel):
     def __init__(self, browser: Browser, repair: Repair) -> None:
         super().__init__(browser, repair.original.name)
         self._repair, self._picker = repair, repair.picker
-        self._steps = list(walk(masked(repair.original)))
+        self._steps = list(walk(masked(repair.original).model_copy(update={"proof": []})))
         self._statuses: dict[str, str] = {}
         self._running = True
         self._count: int | None = None

@@ -7,9 +7,12 @@ import time
 
 from iris.capture.entries import OwnStep
 from iris.errors import IrisError, UsageError
+from iris.inference.proofs import BEGINS_PROOF
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, DropTarget, Gap
 from iris.lessons.editing import may_become_a_pick
-from iris.lessons.parameters import secret_variable
+from iris.lessons.logins import login_length
+from iris.lessons.parameters import fill_url, literal, secret_variable
+from iris.lessons.steps import navigation_to
 from iris.lessons.wording import describe_target
 from iris.markup import Content, Html, el
 from iris.panel import readings
@@ -41,6 +44,8 @@ class RecordingPanel(Panel):
         self._draft = draft = Draft(recording, self._workspace, self._session.masker)
         self._reading: Reading | None = None
         self._due = 0.0
+        self.splits_login = True
+        """Whether a login at the start is to be a lesson of its own."""
         self._handlers |= {
             "undo": self._undo,
             "pause": lambda _: self._do(draft.resume() if draft.paused else draft.pause()),
@@ -50,6 +55,8 @@ class RecordingPanel(Panel):
             "take_up": lambda m: draft.take_up(m.of),
             "rename": self._rename,
             "kind": lambda m: draft.set_kind(m.of, m.value),
+            "login": lambda m: setattr(self, "splits_login", m.value == "true"),
+            "proof": self._begin_proof,
             "pick": self._pick,
             "guess": self._guess_again,
             "add": self._add,
@@ -76,6 +83,15 @@ class RecordingPanel(Panel):
     def _undo(self, _: Message) -> None:
         self._do(self._draft.undo())
         self._notice = "The step is gone, and the page is as it was. To put the page back unrecorded, pause."
+
+    def _begin_proof(self, _: Message) -> None:
+        """From the start page, since a later run knows nothing of the page on which this one ended."""
+        lesson, login = self._draft.recorded, self._recording.login
+        if self._recording.proof or self._draft.paused:
+            return
+        values = {name: parameter.default for name, parameter in lesson.parameters.items() if parameter.default}
+        url = fill_url(login.then_at if login else lesson.start_url or "", values)
+        self._do(self._session.act([navigation_to(literal(url)).model_copy(update={"id": BEGINS_PROOF})]))
 
     def _rename(self, message: Message) -> None:
         self._shown.pop("parameters", None)  # A refused name must not stay in its field.
@@ -145,13 +161,39 @@ class RecordingPanel(Panel):
         return {
             "head": self._head(*(("Paused", "warn") if paused else ("Recording", "live"))),
             "task": task,
-            "steps": _steps(lesson),
+            "steps": [_steps(lesson), self._login_view()],
+            "proof": self._proof_view(lesson),
             "parameters": self._parameters(self._draft.with_picks(recorded), lesson),
             "foot": [
                 el("div.row.tools", el("span", "Add", id="tools"), tools, role="group", aria_labelledby="tools"),
                 el("div.row", controls),
             ],
         }
+
+    def _login_view(self) -> Content:
+        if not (login := self._recording.login):
+            return None
+        words = f"Steps 1 to {login.steps} log in. Keep them as a lesson of their own, which runs once before the job."
+        return _box(words, words, "login", "", 0, self.splits_login)
+
+    def _proof_view(self, lesson: BrowserLesson) -> Content:
+        if shown := self._recording.proof:
+            rows = (
+                el("li", el("b.number", at), step_words(step)) for at, step in enumerate(lesson.proof or shown.steps, 1)
+            )
+            ready = "When a run cannot tell whether it saved, Iris will look here."
+            return (
+                el("h2", "Proof"),
+                el("ol.list", rows),
+                el("p.note", shown.lacks) if shown.lacks else el("p.quiet", ready),
+            )
+        login = self._recording.login
+        job = lesson.steps[login.steps if login else login_length(lesson) :]
+        if lesson.start_url and any(not write.optional for step in job if step.expect for write in step.expect.writes):
+            return button(
+                "Show where you would check that it worked", "proof", aria_disabled=self._draft.paused and "true"
+            )
+        return None
 
     def _parameters(self, recorded: BrowserLesson, lesson: BrowserLesson) -> Content:
         rows = []
@@ -165,7 +207,7 @@ class RecordingPanel(Panel):
             choice = el("select", options, id=f"kind{at}", data_do="kind", data_of=name, aria_label=f"Kind of {name}",
                         disabled=parameter.secret)  # fmt: skip
             if kind == "secret":
-                note = f"Not saved. A run reads {secret_variable(setting.name, lesson)}."
+                note = f"Not saved. A run reads {secret_variable(setting.name, lesson)}, or the keychain."
             else:
                 value = f"the same as {parameter.same_as}" if parameter.same_as else quoted(parameter.default or "")
                 note = (

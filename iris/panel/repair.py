@@ -26,6 +26,7 @@ from iris.panel.readings import needs_selector, target_for
 from iris.recorder import History
 from iris.runtime import receipts
 from iris.runtime.options import Options
+from iris.runtime.setup import LessonSource, with_setup
 from iris.sync_api import Browser, run_on, session_of
 
 WAYS = {
@@ -40,11 +41,20 @@ _Edit = Callable[[BrowserLesson], BrowserLesson]
 
 
 class Repair:
-    def __init__(self, browser: Browser, source: str, params: Mapping[str, str], *, edits: bool = True) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        source: str,
+        params: Mapping[str, str],
+        *,
+        setup: LessonSource | None = None,
+        edits: bool = True,
+    ) -> None:
         """Without `edits`, only the run is helped, and the lesson's steps stay as they are."""
         self._browser, self._session, self._source, self._params = browser, session_of(browser), source, params
         self.original, self.file = browser.lessons.resolve(source), browser.lessons.locate(source)
-        values = resolve_values(self.original, params, self._session.settings)
+        own = with_setup(browser.lessons, self.original, source, params, setup)[1]
+        values = resolve_values(self.original, own, self._session.settings)
         self._values = {name: value for name, value in values.items() if isinstance(value, str)}
         self._history = History(self._session.workspace, self._session.masker)
         self._session.observers.append(self._history)
@@ -53,7 +63,7 @@ class Repair:
         self.result: RunResult
         self.error: ReplayError | None = None
         self.by_hand: ByHand | None = None
-        self.helped = False
+        self.helped = self.done_by_hand = False
 
     def start(self, options: Options, *, update: bool = False) -> None:
         self._go(self._session.replay(self._source, self._params, options, update=update))
@@ -63,6 +73,8 @@ class Repair:
         try:
             self.result, self.error = run_on(self._browser, work), None
         except ReplayError as error:
+            if error.lesson:  # The set-up lesson is repaired by a run of its own.
+                raise
             self.result, self.error, self.helped = error.result, error, True
         assert self._session.latest_run
         self._run = self._session.latest_run
@@ -91,6 +103,14 @@ class Repair:
     def may_have_written(self) -> bool:
         step = self.failed
         return bool(step and ((step.acted and not receipts.repeatable(step)) or self._is_past))
+
+    @property
+    def may_have_sent(self) -> bool:
+        """Whether anything of the run may have been stored. A person can work in the page whenever it stands still."""
+        sent = self._session.workspace.activity.requests
+        started_ms = self._run.started_ms
+        wrote = any(request.writes and not request.blocked and request.started_ms >= started_ms for request in sent)
+        return wrote or self.done_by_hand or self.may_have_written
 
     @property
     def _is_past(self) -> bool:
@@ -161,12 +181,14 @@ class Repair:
             run_on(self._browser, self.picker.unmark())
             if run_on(self._browser, needs_selector(self._session.workspace, choice)):
                 selector = literal(choice.selector)
-                self._edits.append(lambda lesson: editing.change_step(lesson, path, element_selector=selector))
+                for at in self._run.paths_on_target():
+                    self._edits.append(functools.partial(_with_selector, path=at, selector=selector))
         self._go(self._session.resume(self.result, choice))
 
     def begin_by_hand(self) -> None:
         run_on(self._browser, self.picker.unmark())
         recording = run_on(self._browser, self._session.start_recording(self.original.name))
+        self.done_by_hand = True
         self.by_hand = ByHand(recording, self._history, self.original, self._values)
 
     def by_hand_so_far(self) -> tuple[BrowserLesson, int, int]:
@@ -217,6 +239,10 @@ class Repair:
             other = write_lesson(self.lesson(), self.file.with_suffix(".fixed.json"))
             raise UsageError(f"{self.file} was changed meanwhile, so the repair is in {other}.", reason="file_exists")
         write_lesson(self.lesson(), self.file)
+
+
+def _with_selector(lesson: BrowserLesson, path: str, selector: str) -> BrowserLesson:
+    return editing.change_step(lesson, path, element_selector=selector)
 
 
 def _spliced(lesson: BrowserLesson, part: BrowserLesson, at: str, paths: list[str], keep: bool) -> BrowserLesson:

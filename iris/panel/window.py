@@ -48,10 +48,9 @@ def numbered(labels: Sequence[str], do: str) -> Html:
 def step_words(step: BrowserLessonStep) -> Html:
     action, _, rest = describe_step(step.model_copy(update={"optional": False})).partition(" ")
     words = ([plain, name and el("code", name)] for plain, name in pieces(_QUOTED_NAME.sub(r"\1", rest)))
-    outcome = describe_outcome(
-        step.model_copy(update={"expect": step.expect if step.expect and step.expect.writes else None})
-    )
-    return el("div.words", el("b", action.replace("_", " ")), " ", words, (outcome and el("small", outcome)) or None)
+    saves = step.expect and any(not write.optional for write in step.expect.writes)
+    outcome = el("details", el("summary", "Saves to the site"), el("small", describe_outcome(step))) if saves else None
+    return el("div.words", el("b", action.replace("_", " ")), " ", words, outcome)
 
 
 class Panel:
@@ -67,7 +66,7 @@ class Panel:
         self.finished = False
         style = Html((Path(__file__).parent / "style.css").read_text(encoding="utf-8"))
         head = [el("meta", http_equiv="Content-Security-Policy", content=_POLICY), el("style", style)]
-        main = el("main", (el("div", id=part) for part in ("task", "steps", "parameters")), tabindex="0")
+        main = el("main", (el("div", id=part) for part in ("task", "steps", "proof", "parameters")), tabindex="0")
         body = el("header", id="head"), el("div", id="notice", role="status"), main, el("footer", id="foot")
         self.window = SideWindow(browser.page, page(title, head, body), link("panel/panel"))
 

@@ -47,6 +47,8 @@ class Interceptor:
         """The writes that may pass, while a dry run blocks the rest."""
         self.writing_reads: tuple[str, ...] = ()
         """The paths at which a contract knows a GET to be a write, which a dry run therefore holds too."""
+        self.lets_pass: Callable[[Request], bool] | None = None
+        """While a proof runs, it alone says which requests the dry run lets leave."""
         self.before_send: Callable[[Request], None] | None = None
         """Told of each request that is about to be let go. It may raise an IrisError, which keeps the request back."""
         self._is_stale: Callable[[Request], object] | None = None
@@ -115,12 +117,14 @@ class Interceptor:
         policy = self._rules.policy
         if (request.writes or request.type == "Document") and not self._rules.allows_origin(request.url):
             return f"the policy's `allow_origins` does not allow {quoted(masked_url(request.url, Masker()), 200)}"
+        if self.lets_pass and not self.lets_pass(request):
+            return DRY_RUN
         if not request.writes:
             known = self.dry_run is not None and any(path_matches(path, request.url) for path in self.writing_reads)
             return DRY_RUN if known and not url_matches(request.url, self.dry_run or (), generously=False) else None
         if policy.read_only and not url_matches(request.url, policy.allow_writes, generously=False):
             return READ_ONLY
-        if self.dry_run is not None and not url_matches(request.url, self.dry_run, generously=False):
+        if not (self.dry_run is None or self.lets_pass or url_matches(request.url, self.dry_run, generously=False)):
             return DRY_RUN
         return NOT_APPROVED if url_matches(request.url, policy.confirm_writes, generously=True) else None
 

@@ -80,7 +80,7 @@ class WatchedSession(Session):
     async def run(self, run: Run, *args: Any, **kwargs: Any) -> RunResult:
         if self._heal == "off":
             run.options = replace(run.options, heal=False)
-        if self._heal == "update" and self._replaying:
+        if self._heal == "update" and self._replaying and run.options.setup is not False:
             self._files[run] = self._replaying
         whole = run.options.whole
         run.options = replace(run.options, around_step=functools.partial(self._groups.step, numbered=whole))

@@ -15,9 +15,11 @@ from iris.capture.injection import Injection
 from iris.capture.own_steps import OwnSteps
 from iris.equivalence import is_telling
 from iris.errors import IrisError, UsageError
-from iris.inference.lesson import lesson_from
+from iris.inference.lesson import infer
+from iris.inference.proofs import ShownProof
 from iris.inference.reading import read
 from iris.lessons.browser_schema import BrowserLesson, Gap
+from iris.lessons.logins import Login
 from iris.lessons.steps import ACTIONS
 from iris.masking import Masker
 from iris.page.workspace import Workspace
@@ -42,6 +44,8 @@ class Recording:
         """For Iris's own panel, and not public."""
         self.known: dict[str, str] = {}
         """The names of the values that a lesson under repair has already."""
+        self.proof: ShownProof | None = None
+        self.login: Login | None = None
         self._own_steps = OwnSteps(workspace, self.capture)
         self._injection = Injection(workspace, masker, self.capture, self._by_iris)
         self._step: StepContext | None = None
@@ -53,11 +57,14 @@ class Recording:
         return self._lesson or self.infer()
 
     def infer(self) -> BrowserLesson:
+        """It also brings `proof` and `login` up to date."""
         going = self in self._observers
         if going:
             self.capture.note_closed_tabs()
         # Half a password, as it is being typed, must not become a secret of its own.
-        return lesson_from(self.name, self.capture, copy.deepcopy(self._masker) if going else self._masker, self.known)
+        found = infer(self.name, self.capture, copy.deepcopy(self._masker) if going else self._masker, self.known)
+        self.proof, self.login = found.proof, found.login
+        return found.lesson
 
     @property
     def gaps(self) -> list[Gap]:

@@ -13,9 +13,9 @@ from iris.traces.store import TraceStore
 __all__ = ["render_trace", "write_report"]
 
 
-def render_trace(store: TraceStore, trace_id: str) -> str:
+def render_trace(store: TraceStore, trace_id: str, *, in_dashboard: bool = False) -> str:
     """The report as HTML. It has no script and loads nothing."""
-    return document(read_run(store, trace_id))
+    return document(read_run(store, trace_id), in_dashboard=in_dashboard)
 
 
 def write_report(store: TraceStore, trace_id: str, path: str | os.PathLike[str]) -> Path:

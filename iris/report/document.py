@@ -14,6 +14,7 @@ from iris.lessons.tree import without_turns
 from iris.mapper.elements import MappedElement
 from iris.markup import Content, Html, duration, el, facts, join, lines, page
 from iris.report import pictures, rivals
+from iris.report.advice import cause, remedies, row_line, sentence
 from iris.report.pictures import Mark
 from iris.report.stored_run import StoredRun
 from iris.report.timeline import action_of, evidence, how_matched, shown, timeline
@@ -32,13 +33,14 @@ _STATES = ("disabled", "readonly", "covered", "inert")
 _MAX_SKETCHES = 6
 
 
-def document(run: StoredRun) -> str:
+def document(run: StoredRun, *, in_dashboard: bool = False) -> str:
     word = {"ok": "Passed", "failed": "Failed", "running": "Unfinished", "unconfirmed": "Not confirmed"}[run.outcome]
     policy = el("meta", http_equiv="Content-Security-Policy", content=_POLICY)
     style = el("style", Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8")))
     main = el(
         "main",
         (el("p.note", note) for note in dict.fromkeys(run.notes)),
+        row_line(run, in_dashboard=in_dashboard),
         _outcome(run),
         _section("Heals", (_heal(run, step) for step in run.healed)),
         _section("Steps", timeline(run.steps)),
@@ -107,8 +109,8 @@ def _page(run: StoredRun) -> Html | None:
         for mark in suspects:
             if seen := pictures.in_scene(scene, mark.element):
                 marks.append(mark._replace(element=seen))
-            else:
-                marks.append(mark._replace(element=mark.element.model_copy(update={"offscreen": True})))
+            elif mark.element.offscreen:
+                marks.append(mark)
         return pictures.photograph(scene, marks)
     if failed is None:
         return None
@@ -134,23 +136,17 @@ def _sketches(run: StoredRun) -> Html | None:
     return join(note, el("div.sketches", visits[-_MAX_SKETCHES:])) if visits else None
 
 
-def _sentence(text: str) -> Html:
-    """Iris's own words, in which backticks set off code."""
-    text = text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
-    return join(el("code", part) if at % 2 else part for at, part in enumerate(re.split(r"`([\w ()=.-]+)`", text)))
-
-
 def _suspect(run: StoredRun, mark: Mark, why: str, difference: str) -> Html:
     element = mark.element
     seen = pictures.in_scene(run.scene, element)
     states = [state for state in _STATES if getattr(seen or element, state)]
     if run.scene and not seen:
-        states.append("off screen" if element.offscreen else "not in the picture")
+        states += ["off screen"] * element.offscreen
     chips = (el("span.chip", state) for state in states)
     named = element.model_copy(update={"context": ""}).describe()
     context = element.context and el("p", f"in {quoted(element.context, 120)}")
-    notes = context, difference and el("p", difference), why and el("p", _sentence(why))
-    words = el("div", named, " ", el("code.ref", element.ref_id), " ", chips, notes)
+    notes = context, difference and el("p", difference), why and el("p", sentence(why))
+    words = el("div", named, " ", chips, notes, title=element.ref_id)
     return el("li", pictures.pin(mark), words)
 
 
@@ -172,8 +168,10 @@ def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
         )
     elif run.said("reason") == "killed":
         yield el("p.lead", "The run was killed during this step. Check the site before repeating it.")
-    elif failed.message:
-        yield el("p.lead", _sentence(failed.message))
+    else:
+        yield from cause(failed)
+    if run.said("proof_says") == "did_not_hold":
+        yield el("p.lead", "The lesson's proof did not find it on the site.")
     yield el("h3", "Wanted"), el("p.wanted", el("b", action_of(failed)), " ", failed.wanted)
     if suspects := _suspects(failed):
         yield el("h3", "Found" if failed.element or failed.reason == "ambiguous" else "Nearest candidates")
@@ -183,9 +181,6 @@ def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
         if (more := rivals.unlisted(failed, len(suspects))) > 0:
             yield el("p.more", f"And {more:,} more.")
     yield _messages(run)
-    _, line_break, closing = run.said("message").rpartition("\n")
-    if line_break:
-        yield el("p.advice", _sentence(closing))
 
 
 def _verdict(run: StoredRun) -> Iterator[Content]:
@@ -196,8 +191,8 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
     elif run.status == "failed":
         unverified = run.said("reason") == "verification_failed"
         yield el("h2", "The result is not what the lesson expects" if unverified else "The run failed")
-        yield el("p.lead", _sentence(run.said("message") or "no cause was recorded"))
-        yield lines(map(_sentence, run.verification.problems[1:])) if run.verification else None
+        yield el("p.lead", sentence(run.said("message") or "no cause was recorded"))
+        yield lines(map(sentence, run.verification.problems[1:])) if run.verification else None
         yield _messages(run)
     else:
         stopped = any(step.status == "not_run" for step in run.steps)
@@ -211,6 +206,7 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
         yield el("p.lead", expected, run.said("url") and ("It ended at ", shown(run.said("url"))))
         instead = said if isinstance(said := run.trace.metadata.get("instead"), dict) else {}
         yield el("p.advice", doubt(run.doubted, {k: str(v) for k, v in instead.items()})) if run.doubted else None
+        yield el("p.lead", "Its proof found it on the site.") if run.said("proof_says") == "held" else None
         if run.healed:
             advice = "The page has changed since the lesson was written. To save the heals, run it with "
             flags = el("code", "--heal update"), ", or in pytest ", el("code", "--iris-heal=update"), "."
@@ -220,6 +216,7 @@ def _verdict(run: StoredRun) -> Iterator[Content]:
 def _outcome(run: StoredRun) -> Html:
     words = _failure(run, run.failed) if run.failed else _verdict(run)
     picture = _page(run)
+    words = itertools.chain(words, remedies(run))
     return el(f"section.outcome.{run.outcome}.{'pictured' if picture else ''}", el("div.words", words), picture)
 
 
@@ -248,6 +245,7 @@ def _heal(run: StoredRun, step: StepResult) -> Html:
         el(
             "h3",
             el("a", f"Step {step.path}", href=f"#step-{step.path}"),
+            step.heal.lesson and f" (step {step.heal.place} of {quoted(step.heal.lesson)})",
             f" · {action_of(step)} ",
             el("span.quiet", how_matched(step)),
         ),

@@ -32,7 +32,16 @@ def pin(mark: Mark) -> Html:
 
 def in_scene(scene: Scene | None, element: MappedElement) -> MappedElement | None:
     """The element where the picture has it: it may have moved since its receipt was written."""
-    return next((seen for seen in scene.elements if seen.ref_id == element.ref_id), None) if scene else None
+    if scene is None:
+        return None
+    # A ref ends when its element is drawn anew or changes, and a text that a step read has one only then.
+    same = [e for e in scene.elements if e.ref_id == element.ref_id]
+    same = same or [e for e in scene.elements if e.path and _identity(e) == _identity(element)]
+    return same[0] if same else None
+
+
+def _identity(element: MappedElement) -> tuple[str, ...]:
+    return element.frame, element.path, element.role, element.name, element.context
 
 
 def _box(kind: str, box: Bounds, *content: Content, grow: float = 0) -> Html:

@@ -10,12 +10,23 @@ from typing import Any
 
 from iris.batch.results import Scene, StepResult, Verification
 from iris.errors import UsageError
+from iris.frozen import Frozen
 from iris.lessons.tree import without_turns
 from iris.text import quoted
 from iris.traces.records import Span, Trace
 from iris.traces.store import TraceStore
 
 _PNG_IN_BASE64 = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=]*")
+
+
+class JobRow(Frozen):
+    """The row of a bulk job that a run was for."""
+
+    id: str
+    name: str
+    out: str
+    row: int
+    arguments: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,21 @@ class StoredRun:
     @property
     def status(self) -> str:
         return self.said("status") if self.said("status") in ("ok", "failed") else "running"
+
+    @property
+    def job(self) -> JobRow | None:
+        with suppress(ValueError):
+            return JobRow.model_validate(self.trace.metadata.get("job"))
+        return None
+
+    @property
+    def exposure(self) -> str:
+        """Of a row: "none", "reads" or "writes". One that never ended has not said how far it got."""
+        return "writes" if self.status == "running" or self.said("reason") == "killed" else self.said("exposure")
+
+    @property
+    def has_values(self) -> bool:
+        return '"parameters": []' not in (self.trace.input or "")
 
     @property
     def doubted(self) -> list[str]:

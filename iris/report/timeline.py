@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from iris.batch.results import Effects, GateVerdict, StepResult, skipped
+from iris.batch.results import Effects, GateVerdict, StepResult, Write, skipped
 from iris.lessons.steps import ACTIONS
 from iris.lessons.tree import without_turns
 from iris.markup import Content, Html, duration, el, facts, join, lines
@@ -141,6 +141,12 @@ def _summary(loop: str, steps: Sequence[StepResult]) -> Html:
     return el("li.folded", el("div.row", el("span.number"), el("span.what", _place(f"{span}.1", span), words)))
 
 
+def _fate(write: Write) -> str:
+    if write.blocked or not write.status:
+        return "write held back" if write.blocked else "write got no answer"
+    return "write refused" if write.status >= 400 else "write sent"
+
+
 def _row(step: StepResult, origin: float, total_ms: float) -> Html:
     denied = step.verdict is not None and not step.verdict.allowed
     kind = "healed" if step.heal and step.status == "done" else step.status
@@ -150,7 +156,7 @@ def _row(step: StepResult, origin: float, total_ms: float) -> Html:
         came_to = ("no", "yes")[step.output] if isinstance(step.output, bool) else counted(step.output, "turn")
         value = f" → {came_to}"
     writes = step.effects.writes
-    wrote = writes and f"{writes[0].method} {'held' if writes[0].blocked else writes[0].status or ''}"
+    wrote = writes and _fate(writes[0])
     what = el(
         "span.what",
         _place(step.path),

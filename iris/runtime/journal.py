@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from iris.batch.results import RunResult, StepResult
 from iris.errors import IrisError
 from iris.masking import Masker, each_text, names_a_secret
 from iris.page.redaction import masked
+from iris.remedies import Remedy
 from iris.runtime.calibration import tallies
 from iris.runtime.options import Options
 from iris.screening.personal_data import find_personal_data
@@ -35,6 +37,8 @@ class Journal:
             timestamp=iso(self.started_at),
             metadata={"status": "running", "lesson": lesson, "dry_run": options.dry_run, "loose": not options.whole},
         )
+        self._labels = options.labels or dict
+        self._trace.metadata.update(self._labels(), **({"proof": True} if options.proving else {}))
         self._keys = Masker()
         self._span_ids: dict[str, str] = {}
         self._written: dict[str, StepResult] = {}
@@ -78,14 +82,17 @@ class Journal:
         self._store.save_span(self.trace_id, self._span(receipt))
         self._written[receipt.path] = receipt
 
-    def finish(self, result: RunResult, *, patient: bool = True) -> IrisError | None:
+    def finish(self, result: RunResult, remedies: Sequence[Remedy] = (), *, patient: bool = True) -> IrisError | None:
         """Write the outcome. If the store refuses, the trace is spooled beside it and the refusal is returned."""
         metadata: dict[str, Any] = {
             **self._trace.metadata,
+            **self._labels(),
             **result.model_dump(
                 mode="json", include={"url", "reason", "message", "verification", "confirmed", "unconfirmed", "instead"}
             ),
             "status": "ok" if result.ok else "failed",
+            "remedies": [*map(list, remedies)],
+            **({"proof_says": result.proof} if result.proof else {}),
             "heals": [heal.model_dump() for heal in result.heals],
             "not_run": [
                 s.model_dump(mode="json", exclude_defaults=True) for s in result.steps if s.status == "not_run"

@@ -18,6 +18,7 @@ from iris.lessons.gaps import check_gaps
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
 from iris.runtime.scope import Scope
+from iris.runtime.setup import LessonSource, with_setup
 from iris.settings import Settings, load_settings
 
 Heal = Literal["off", "report", "update"]
@@ -42,6 +43,14 @@ class Options:
     claim_code: Callable[[str], bool] | None = None
     """True for the first of several machines that asks for a one-time code's period."""
     capture: str | os.PathLike[str] | None = None
+    proving: bool = False
+    """It is a lesson's proof."""
+    proves: bool = True
+    """A write in doubt is to be settled by the lesson's proof."""
+    setup: LessonSource | Literal[False] | None = None
+    """The lesson that logs in first. By default the one that the lesson names; False if the caller has logged in."""
+    labels: Callable[[], Mapping[str, Any]] | None = None
+    """More for the trace's metadata, asked for as the run begins and as it ends."""
     around_step: Callable[[StepResult], AbstractContextManager[object]] | None = None
     """Entered for each step, with its receipt as one that has not run."""
 
@@ -53,6 +62,7 @@ def replay_options(
     allow_writes: Sequence[str] = (),
     on_step: OnStep | None = None,
     capture: str | os.PathLike[str] | None = None,
+    setup: LessonSource | None = None,
 ) -> Options:
     if heal not in ("off", "report", "update"):
         raise UsageError(f'`heal` must be "off", "report" or "update", not {heal!r}.', reason="bad_argument")
@@ -63,7 +73,7 @@ def replay_options(
     patterns = (allow_writes,) if isinstance(allow_writes, str) else tuple(allow_writes)
     if capture is not None:
         write_atomically(Path(capture), b"", private=True)  # A bad path must be known before anything is written.
-    return Options(base_url, heal != "off", dry_run, patterns, on_step, open_start=True, capture=capture)
+    return Options(base_url, heal != "off", dry_run, patterns, on_step, open_start=True, capture=capture, setup=setup)
 
 
 def caller_settings(launching: bool = False, /, **arguments: Any) -> Settings:
@@ -77,13 +87,17 @@ def caller_settings(launching: bool = False, /, **arguments: Any) -> Settings:
 
 
 def checked_lesson(
-    source: str | os.PathLike[str] | BrowserLesson, params: Mapping[str, Any] | None, options: Mapping[str, Any]
+    source: LessonSource,
+    params: Mapping[str, Any] | None,
+    options: Mapping[str, Any],
+    setup: LessonSource | None = None,
 ) -> BrowserLesson:
-    """The lesson, if it can be read and has all its parameters."""
+    """The lesson, if it can be read and has all its parameters. So must its set-up lesson, if that is sure to run."""
     settings = load_settings(**{name: value for name, value in options.items() if name in Settings.model_fields})
-    lesson = LessonStore(settings.path(settings.lessons_dir)).resolve(source)
-    check_gaps(lesson)
-    Scope(
-        lesson, params, settings, Masker(), LessonStore(settings.path(settings.lessons_dir)).called_by(lesson, source)
-    )
+    lessons = LessonStore(settings.path(settings.lessons_dir))
+    check_gaps(lesson := lessons.resolve(source))
+    first, own = with_setup(lessons, lesson, source, params, setup)
+    Scope(lesson, own, settings, Masker(), lessons.called_by(lesson, source))
+    if first and (setup or not (options.get("storage_state") or options.get("profile"))):
+        Scope(first.lesson, first.params, settings, Masker(), lessons.called_by(first.lesson, first.source))
     return lesson

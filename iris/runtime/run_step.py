@@ -121,6 +121,7 @@ class StepRunner:
             enforcer.hand_over,
             options.heal,
             self._interrupt,
+            whole_values=options.proving,
         )
         self._ahead: dict[str, StepContext] = {}
         self._tracker, self._handlers = tracker, handlers
@@ -342,7 +343,7 @@ class StepRunner:
 
         if expected and not after.writes:
             await self._workspace.wait_until(lambda: after.writes or after.blocked, step.deadline.timeout_ms)
-        elif last:
+        elif last and not self._options.proving:
             await self._workspace.wait_until(held, UNREAD_MS)
         elsewhere = any(write.blocked == DRY_RUN and write.type != "Ping" for write in after.blocked)
         return (spec_of(step.filled).operates or step.filled.next is not None) and (held() or (elsewhere and expected))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from iris.actions.context import StepContext
-from iris.batch.results import Heal, RunResult, StepResult, Verification
+from iris.batch.results import NOT_PROVED, Heal, RunResult, StepResult, Verification
 from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, Expectation, Refresh
@@ -26,7 +27,7 @@ from iris.page.redaction import masked_url
 from iris.page.traffic import Aftermath
 from iris.policy.enforcement import Enforcer
 from iris.remedies import Remedy, worded
-from iris.runtime import addresses, receipts
+from iris.runtime import addresses, doubts, receipts
 from iris.runtime.coverage import Uncovered, await_coverage
 from iris.runtime.cursor import Cursor, Position
 from iris.runtime.flow import Flow
@@ -40,6 +41,7 @@ from iris.runtime.scope import Scope
 from iris.text import quoted
 
 _START = "0"
+_TARGET = {"element_role", "element_name", "element_context", "element_selector"}
 NO_PAGE = ("page_unresponsive", "tab_closed", "tab_crashed", "browser_closed", "cancelled")
 """After these, the page cannot be asked anything."""
 
@@ -70,6 +72,7 @@ class Run:
         self._tracker = Tracker(self._workspace)
         self._flow, self._handlers = Flow(self._cursor), Handlers(self._workspace, self._cursor)
         self._landed: StepContext | None = None
+        self.started_ms = 0.0
         self._check_steps()
         self._begin_trace()
 
@@ -79,6 +82,8 @@ class Run:
             self._enforcer.traces, self._enforcer.sentinel, self.lesson.name, sorted(self._scope.values), self.options
         )
         self.error: IrisError | None = None
+        self._proof: Literal["held", "did_not_hold", "cannot_tell"] | None = None
+        self._proof_says = ""
 
     def _start_page(self) -> Position | None:
         url = self.lesson.start_url
@@ -147,10 +152,17 @@ class Run:
                     self._advance()
             else:
                 del self._finished[receipt.path]
-                self._chosen |= {receipt.path: chosen_ref} if chosen_ref else {}
+                self._chosen |= dict.fromkeys(self.paths_on_target(), chosen_ref) if chosen_ref else {}
         self._covered |= self._start is None
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
+
+    def paths_on_target(self) -> list[str]:
+        """The current step and those straight after it that name the same element, as a field's click and typing do."""
+        first, *rest = self._cursor.remaining()
+        named = first.template.model_dump(include=_TARGET)
+        same = itertools.takewhile(lambda at: at.template.model_dump(include=_TARGET) == named, rest)
+        return [first.path, *(at.path for at in same if spec_of(at.template).enters_data)]
 
     def pass_over(self, count: int, confirmed: bool | None) -> None:
         """Make ready to go on without the failed step and those after it, `count` in all, as a person has taken over.
@@ -159,10 +171,7 @@ class Run:
         """
         assert self.failed
         self._tracker.stand_in(self._finished.pop(self.failed.receipt.path).receipt.path, confirmed)
-        for at in list(self._cursor.remaining())[:count]:
-            receipt = receipts.not_run(at.path, at.template, self._masker).model_copy(update={"status": "skipped"})
-            self._finished[at.path] = Finished(at.template, receipt, Aftermath())
-            self._advance()
+        self._skip(list(self._cursor.remaining())[:count])
         self._covered = True
         self._begin_trace()
 
@@ -208,7 +217,7 @@ class Run:
             await self._enforcer.interceptor.end_vetting()
 
     async def _steps(self) -> None:
-        self._opened = False
+        self._opened, self.started_ms = False, self.started_ms or self._workspace.clock.now_ms()
         while not self._runner.stopped_dry and (position := self._start or self._cursor.current):
             try:
                 with self._around(position):
@@ -220,7 +229,7 @@ class Run:
                 continue
             if isinstance(finished.error, StepFault):
                 raise self._blame(finished.error)
-            finished = finished if finished.error else self._move_on(position, finished)
+            finished = finished if finished.error else self._move_on(position, _with_owner(position, finished))
             self._finished[finished.receipt.path] = finished
             if finished.error:
                 raise finished.error
@@ -301,8 +310,46 @@ class Run:
         return self._verification()
 
     @property
+    def _doubts(self) -> dict[str, str]:
+        return {} if self._proof == "held" else self._tracker.doubts
+
+    @property
     def _confirmed(self) -> bool:
-        return not (self.error or self.options.dry_run or self._tracker.doubts)
+        return not (self.error or self.options.dry_run or self._doubts)
+
+    def values_to_prove(self) -> dict[str, Any] | None:
+        """None unless a write is in doubt, and the lesson's proof can settle that."""
+        if not (self.lesson.proof and self.options.whole) or self.options.dry_run or self._confirmed:
+            return None
+        ahead = [at.template for at in self._cursor.remaining()]
+        if self.failed and self.failed.receipt.acted and self.failed.receipt.path == self.next_path:
+            del ahead[0]
+        if self.error and not doubts.leaves_doubt(self._receipts(), self.error.reason):
+            return None
+        if not (self.options.proves and doubts.proof_can_tell(self.lesson, ahead, self.error)):
+            self._proof = "cannot_tell"
+            return None
+        return None if self.error and self.error.reason in NO_PAGE else self._scope.given()
+
+    def take_proof(self, holds: bool, why_not: str, outputs: Mapping[str, Any]) -> None:
+        self._proof, self._proof_says = ("held", "") if holds else ("did_not_hold", f"{NOT_PROVED}: {why_not}.")
+        if not holds:
+            return
+        if failed := self.failed:
+            status = "done" if failed.receipt.acted else "skipped"
+            receipt = failed.receipt.model_copy(
+                update={"status": status, "reason": None, "message": "", "candidates": ()}
+            )
+            self._finished[receipt.path] = replace(failed, receipt=receipt, error=None, unseen=None)
+        self._skip(list(self._cursor.remaining()))
+        self.error = None
+        self._scope.outputs.update(outputs)
+
+    def _skip(self, positions: Sequence[Position]) -> None:
+        for at in positions:
+            receipt = receipts.not_run(at.path, at.template, self._masker).model_copy(update={"status": "skipped"})
+            self._finished.setdefault(at.path, Finished(at.template, receipt, Aftermath()))
+            self._advance()
 
     def _verification(self) -> Verification:
         problems = (self._masker.text(str(self.error)),) if self.error else ()
@@ -337,10 +384,11 @@ class Run:
         values = self._scope.facts(navigation_to("")).values
         learner = Learner([step.observed for step in done if step.observed], values, self._masker.secrets)
         revised: dict[int, BrowserLessonStep] = {}
+        witnessed = self._confirmed and not self._proof  # A proof does not say what success looks like.
         for step in done:
             now, expect = step.healed or step.template, step.template.expect
             lacks = not (expect and any(write.answer is not None for write in expect.writes))
-            if step.observed and self._confirmed and (lacks or step.receipt.path in self._tracker.changes):
+            if step.observed and witnessed and (lacks or step.receipt.path in self._tracker.changes):
                 learnt = learner.expectation(step.observed)
                 learnt.refresh, learnt.holds = (expect.refresh, expect.holds) if expect else (None, [])
                 if any(write.answer is not None and not write.optional for write in learnt.writes):
@@ -374,21 +422,24 @@ class Run:
             single = not self.options.whole and sum(not answers_dialog(step) for step in self.templates) == 1
             name = None if single else self.lesson.name
             text, remedies = receipts.refusal(name, failed.receipt, failed.template, steps, self.error)
-            return self._masker.text(text), remedies
+            return self._masker.text(f"{text} {self._proof_says}".rstrip()), remedies
         done = sum(step.status == "done" for step in steps)
         text = f"{quoted(self.lesson.name)} ran {done} of {len(steps)} steps, but: {self.error.detail.rstrip('.')}."
         return self._masker.text(text), self.error.remedies
 
     def result(self) -> RunResult:
-        steps, doubts = self._receipts(), self._tracker.doubts
+        steps, doubted = self._receipts(), dict(self._doubts)
+        for path in list(doubted)[:1] if self._proof_says else ():
+            doubted[path] = f"{doubted[path].rstrip('.')}. {self._proof_says}".lstrip(". ")
         start = steps.pop(0) if _START in self._finished else None
         return RunResult(
             lesson=self.lesson.name,
             ok=self.error is None,
             confirmed=self._confirmed,
-            unconfirmed=tuple(doubts),
-            instead={path: self._masker.text(said) for path, said in doubts.items() if said},
-            contract_unmet=self._tracker.contract_unmet,
+            unconfirmed=tuple(doubted),
+            instead={path: self._masker.text(said) for path, said in doubted.items() if said},
+            contract_unmet=self._tracker.contract_unmet and self._proof != "held",
+            proof=self._proof,
             retry_after_s=retry_after_s(self._workspace.activity.aftermath) if self.error else None,
             trace_id=self.journal.trace_id,
             steps=tuple(steps),
@@ -403,3 +454,13 @@ class Run:
             reason=self.error.reason if self.error else None,
             message=worded(*self.explanation(steps)),
         )
+
+
+def _with_owner(position: Position, finished: Finished) -> Finished:
+    """A heal inside a call is the called lesson's."""
+    heal, owner = finished.receipt.heal, position.scope.lesson
+    if not (heal and position.scope.callers):
+        return finished
+    place = next((path for path, step in walk(owner) if step is position.template), "")
+    heal = heal.model_copy(update={"lesson": owner.name, "place": place})
+    return replace(finished, receipt=finished.receipt.model_copy(update={"heal": heal}))

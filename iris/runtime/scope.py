@@ -67,6 +67,11 @@ class Scope:
                 self._codes[name] = OneTimeCodes(name, value, settings.state_dir / "codes", claim_code)
                 self.values[name] = ""  # The seed itself goes nowhere.
 
+    def given(self) -> dict[str, Any]:
+        """What another run needs to have the same values. It finds a stored secret by itself, under the same policy."""
+        stored = {name for name, sources in self._sources.items() if any(kept for _, kept in sources)}
+        return {name: value for name, value in self.values.items() if name not in stored}
+
     def _sources_of(self, names: Iterable[str]) -> set[_Source]:
         return {source for name in names for source in self._sources.get(root_of(name, self._sources), ())}
 

@@ -43,6 +43,8 @@ from iris.port import Port, PortClosed
 from iris.runtime.options import Options
 from iris.runtime.run_step import Observer
 from iris.runtime.runner import NO_PAGE, Run
+from iris.runtime.setup import LessonSource as LessonSource
+from iris.runtime.setup import SetUp, was_shut_out, with_setup
 from iris.sentinel.gate import Sentinel
 from iris.settings import Settings
 from iris.traces.refusals import keeping_refusals
@@ -51,7 +53,6 @@ from iris.traces.store import TraceStore
 if TYPE_CHECKING:
     from iris.recorder import Recording
 
-LessonSource = str | os.PathLike[str] | BrowserLesson
 Params = Mapping[str, Any] | None
 
 _KEPT_RUNS = 5
@@ -93,6 +94,7 @@ class Session:
         self.reports = True
         """Whether a lesson's failed run gets a picture of the page and an HTML report."""
         self._runs: deque[tuple[Run, Path | None]] = deque(maxlen=_KEPT_RUNS)
+        self._set_up: set[str] = set()
         self._closed = False
 
     @cached_property
@@ -293,7 +295,38 @@ class Session:
         file = None
         if update:
             file = self.lessons.path(lesson.name) if isinstance(source, BrowserLesson) else self.lessons.locate(source)
-        return await self.run(self._new_run(lesson, params, options, source), file)
+        first, own = with_setup(self.lessons, lesson, source, params, options.setup or None)
+        run = self._new_run(lesson, own, options, source)
+        if first is None or options.setup is False:
+            return await self.run(run, file)
+        # A browser that has a login already may never be shown the login page, so there the lesson is tried first.
+        if not options.setup and await self._may_be_logged_in(first):
+            try:
+                return await self.run(run, file)
+            except ReplayError as error:
+                if not was_shut_out(error.result):
+                    raise
+            run = self._new_run(lesson, own, options, source)
+        await self.log_in(first, options)
+        return await self.run(run, file)
+
+    async def _may_be_logged_in(self, setup: SetUp) -> bool:
+        return setup.lesson.name in self._set_up or any((await self.port.storage_state()).values())
+
+    async def log_in(self, setup: SetUp, asked: Options) -> None:
+        """It is a real run, also before a dry one. Its failure cannot be resumed as the lesson's."""
+        options = Options(asked.base_url, asked.heal, open_start=True, cancelled=asked.cancelled, setup=False)
+        run = self._new_run(setup.lesson, setup.params, options, setup.source)
+        try:
+            await self.run(run)
+        except ReplayError as error:
+            error.detail = f"The set-up lesson failed, so nothing else ran. {error.detail}"
+            error.lesson = setup.lesson.name
+            error.reword({})
+            raise
+        finally:
+            self._runs = deque((kept for kept in self._runs if kept[0] is not run), maxlen=_KEPT_RUNS)
+        self._set_up.add(setup.lesson.name)
 
     async def act(
         self, steps: Sequence[BrowserLessonStep], params: Params = None, options: Options | None = None
@@ -355,13 +388,20 @@ class Session:
         __tracebackhide__ = True
         try:
             await run.go()
+            if (values := run.values_to_prove()) is not None:
+                from iris.runtime.proof import prove
+
+                found = await prove(self.enforcer, run.lesson, values, run.options)
+                run.take_proof(found.holds, found.why_not, found.outputs)
         finally:
             if run.options.whole or len(run.templates) > 1 or run.error:
                 self._runs.append((run, update))
         if run.options.capture:
             run.save_capture(run.options.capture)
         result, error = run.result(), run.error
-        refused = run.journal.finish(result, patient=result.reason not in _STORE_FAULTS)
+        refused = run.journal.finish(
+            result, run.explanation(result.steps)[1], patient=result.reason not in _STORE_FAULTS
+        )
         if error is None and refused is None:
             if result.heals and run.options.whole and self.reports:
                 with contextlib.suppress(IrisError):

@@ -42,6 +42,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), default=_plain, skipkeys=True
 
 def _kind_and_reason(metadata: dict[str, Any]) -> tuple[str, str | None]:
     kind = "action" if metadata.get("loose") else "dry run" if metadata.get("dry_run") else "lesson"
+    kind = "proof" if metadata.get("proof") else kind
     doubted = "unconfirmed" if kind == "lesson" and metadata.get("unconfirmed") else None
     return kind, str(metadata["reason"]) if metadata.get("reason") else doubted
 
@@ -165,7 +166,7 @@ class TraceStore:
 
     def latest_run(self, lesson: str | None = None) -> Trace | None:
         """The browser run that started last, of any lesson or of this one."""
-        named, values = ("", ()) if lesson is None else ("AND agent_name = ?", (lesson,))
+        named, values = ("AND kind IS NOT 'proof'", ()) if lesson is None else ("AND agent_name = ?", (lesson,))
         return next(
             iter(self._traces(f"framework = 'iris' {named} ORDER BY at DESC, rowid DESC LIMIT 1", values)), None
         )

@@ -18,6 +18,7 @@ from iris.bulk.records import NewRow
 from iris.errors import IrisError, UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
+from iris.lessons.proofs import sought_names
 from iris.lessons.skipping import is_skipped
 from iris.lessons.steps import Key, Navigate, Upload, spec_of
 from iris.lessons.tree import every_step
@@ -77,6 +78,8 @@ class CheckedRows:
             and not spec_of(step).fills
         ]
         self._told_by_secrets: set[bytes] = set()
+        self._sought = sought_names(lesson) if lesson.proof else None
+        self._proofs: Counter[str] = Counter()
         self.count = 0
         self.digest = ""
         """Of the rows' values, in any order, without their secrets."""
@@ -86,6 +89,12 @@ class CheckedRows:
     def column_values(self) -> dict[str, str]:
         """For `Instructions`."""
         return {name: SEPARATOR.join(sorted(values)) for name, values in self._maybe_secret.items()}
+
+    @property
+    def alike(self) -> tuple[str, ...]:
+        """For `Instructions`. A proof that also looks for what the site issued tells any two rows apart."""
+        issued = {step.output for step in every_step(self._lesson)}.intersection(self._sought or ())
+        return () if issued else tuple(values for values, count in self._proofs.items() if count > 1)
 
     def _values(self, row: Row) -> dict[str, str]:
         values = {name: row.cells[column] or self._given.get(name, "") for name, column in self.columns.items()}
@@ -160,6 +169,8 @@ class CheckedRows:
                 found += [f"row {row.number}: it repeats row {first}."] * (self._duplicates == "refuse")
             if first == row.number or self._duplicates == "run":
                 found += self._key_faults(row, keyed)
+                if self._sought is not None:
+                    self._proofs[marks.of_values(self._sought, self._values(row))] += 1
             fault_count, faults = fault_count + len(found), (faults + found)[:_SHOWN_FAULTS]
             public = self._identity(row, secret=False)
             total += int.from_bytes(public, "big")
@@ -176,6 +187,8 @@ class CheckedRows:
         if twin_count and self._duplicates == "run":
             others = f", and {twin_count - 1} more rows repeat others" * (twin_count > 1)
             self.notes.append(f"In the data, {first_twin}{others}. Each is run; --duplicates skip runs only the first.")
+        if count := sum(map(self._proofs.__getitem__, self.alike)):
+            self.notes.append(f"The proof cannot tell {count} rows from one another, so it is not used for them.")
         self.digest = f"{total:x}"
         self.suspect_columns = [each for each, lead in suspects.items() if lead >= 0 and each not in self._found.key]
 

@@ -103,7 +103,7 @@ class TemporalDriver:
         lost_after_s: float,
         approve: Callable[[Approval], object] | None,
     ) -> None:
-        if not any(store.has(job, state) for state in ("pending", "running", "waiting")):
+        if not (store.pending(job, 1) or store.has(job, "running") or store.has(job, "waiting")):
             return
         self._call(
             self._client.start_workflow(
