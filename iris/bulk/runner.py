@@ -36,6 +36,7 @@ from iris.urls import same_site
 
 _CRASHES = ("browser_closed", "tab_crashed")
 _STATUS: Mapping[str | None, int] = {"rate_limited": 429, "unavailable": 503}
+_NEVER_DROPPED = ("worker_lost", "unconfirmed", "", *_CRASHES)
 _KEPT_LOGINS = 16
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
@@ -155,7 +156,8 @@ class RowRunner:
                 await session.open()
                 scope = Scope(lesson, {**instructions.params, **own}, settings, session.masker, instructions.called)
                 options = Options(called=instructions.called, cancelled=lambda: self.stopping)
-                found = await prove(session.enforcer, lesson, {**outcome.outputs, **scope.given()}, options)
+                values, lost = {**outcome.outputs, **scope.given()}, outcome.reason not in _NEVER_DROPPED
+                found = await prove(session.enforcer, lesson, values, options, answer_lost=lost)
             finally:
                 await session.close()
         except IrisError as error:

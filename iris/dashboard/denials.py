@@ -82,7 +82,8 @@ def denials(history: History, query: Query) -> list[Html]:
     filtered = f"""FROM ({_ALL.format("AND at >= ?2 AND at < ?3")}) AS denied
         WHERE (?4 = '' OR (reason IN {POLICY_REASONS}) = (?4 = 'policy'))
         AND (?5 = '' OR instr(replace(reason, '_', ' '), ?5))
-        AND (?6 = '' OR trace_id IN (SELECT trace_id FROM traces WHERE tenant = ?1 AND instr(lower(agent_name), lower(?6))))"""
+        AND (?6 = '' OR trace_id IN (
+            SELECT trace_id FROM traces WHERE tenant = ?1 AND instr(lower(agent_name), lower(?6))))"""
     span = epoch(since) if since else 0, epoch(until) + DAY_S if until else math.inf
     values = *span, by, query.text("reason").lower().replace("_", " "), query.text("agent")
     found = history.rows(f"SELECT * {filtered} ORDER BY at DESC LIMIT ?7 OFFSET ?8", *values, PAGE_SIZE, query.offset)

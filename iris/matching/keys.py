@@ -69,7 +69,21 @@ def _picked(query: Query, key: RecordKey, choose: Chooser) -> Choice:
         if key.value.strip()
         else not_found(query, ())
     )
+    if found.reason == "not_found" and key.value.strip() and (elsewhere := _listed_elsewhere(query, old, key.value)):
+        return chosen(elsewhere, "role_name", ("same kind of link in another list",))
     return found if found.element or as_recorded is None else as_recorded
+
+
+def _listed_elsewhere(query: Query, old: Evidence, value: str) -> MappedElement | None:
+    """A page may list both the latest records and all. A link with a record's name leads to it from either."""
+    href, recorded = old.attributes.get("href", ""), query.step.follows[0].recorded or ""
+    if not dom.is_counted(href) or FOLDED[query.name] not in (FOLDED[recorded], FOLDED[value]):
+        return None
+    kind = re.sub(r"\d+", "*", href)
+    named = in_front([e for e in query.elements if e.role == "link" and FOLDED[e.name] == FOLDED[value]])
+    alike = {e.attributes.get("href", ""): e for e in reversed(named)}
+    alike = {address: e for address, e in alike.items() if re.sub(r"\d+", "*", address) == kind}
+    return next(iter(alike.values())) if len(alike) == 1 else None
 
 
 def _peers(query: Query) -> list[MappedElement]:

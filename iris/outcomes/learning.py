@@ -185,9 +185,17 @@ class Learner:
                 targets_follow and step.opens_next and not rank(request)[2] and request.type != "Document"
             )
             unsure = (leads_on or (writes_follow and not rank(request)[3])) and not self._is_announced(request, step)
-            step.writes[request] = (
-                "beside_the_write" if step.writes else "may_be_a_read" if unsure else "follows_the_press"
+            rule = (
+                "may_be_a_read" if unsure else "draft_or_check" if self._is_taken_in(request) else "follows_the_press"
             )
+            step.writes[request] = "beside_the_write" if step.writes else rule
+
+    def _is_taken_in(self, request: Request) -> bool:
+        """Whether a later write sends its whole content again. A token, which each request repeats, is no content."""
+        later = (r for step in self._steps for r, rule in step.writes.items() if rule not in OPTIONAL)
+        resent = {text for other in later if other.started_ms > request.started_ms for _, text in fields_of(other)}
+        own = {text for place, text in fields_of(request) if place[:1] not in ("/", "?")}
+        return request.type != "Document" and own <= resent and any(len(text.split()) > 2 for text in own)
 
     def expectation(self, step: DoneStep) -> Expectation:
         if step.after is None or not step.spec.operates:

@@ -19,8 +19,8 @@ _MOST_KEPT = 200
 
 @dataclass
 class _Origin:
-    idle: dict[int, float] = field(default_factory=dict)
-    """By connection, since when."""
+    idle: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """By connection, since when at the earliest and at the latest. A busy page is slow to report an answer's end."""
     open: set[str] = field(default_factory=set)
     alone: str | None = None
     """The request that has had the origin to itself."""
@@ -34,6 +34,7 @@ class _Request:
     began_s: float
     kept: int | None = None
     """The connection that it leaves open."""
+    answered_s: float = 0.0
 
 
 class Connections:
@@ -60,11 +61,13 @@ class Connections:
         closes = any(name.lower() == "connection" and "close" in v.lower() for name, v in response["headers"].items())
         request.kept = None if closes or protocol == "http/1.0" else used
         origin.closes |= request.kept is None
-        ready_s, own_s = max(origin.idle.values(), default=None), origin.idle.pop(used, 0.0)
+        request.answered_s = timing["requestTime"] + timing.get("receiveHeadersEnd", 0) / 1000
+        ready_s, settled_s = max(origin.idle.values(), default=(None, 0.0))
+        own_s = origin.idle.pop(used, (0.0, 0.0))[1]
         if ready_s is None or ready_s - own_s < _SAME_MOMENT_S:
             return False
         origin.idle.clear()  # They are not as they were thought to be.
-        if origin.alone != key or request.began_s < ready_s or (own_s and protocol != "http/1.1"):
+        if origin.alone != key or request.began_s < settled_s or (own_s and protocol != "http/1.1"):
             return False
         waited_ms = timing.get("sendStart", 0) if own_s else timing.get("dnsStart", 0) - timing.get("proxyEnd", 0)
         surely_open = protocol == "http/1.1" and not origin.closes and request.began_s - ready_s < _SURELY_OPEN_S
@@ -76,4 +79,4 @@ class Connections:
             if failed:  # It may have taken a connection with it.
                 request.origin.idle.clear()
             elif request.kept:
-                request.origin.idle[request.kept] = at_s
+                request.origin.idle[request.kept] = request.answered_s, at_s

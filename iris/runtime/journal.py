@@ -78,7 +78,9 @@ class Journal:
             },
         )
 
-    def step(self, receipt: StepResult) -> None:
+    def step(self, receipt: StepResult, output_name: str | None = None) -> None:
+        if receipt.output and names_a_secret(output_name):
+            each_text(receipt.output, partial(self._note_keys, named=True))
         self._store.save_span(self.trace_id, self._span(receipt))
         self._written[receipt.path] = receipt
 

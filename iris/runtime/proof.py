@@ -11,10 +11,11 @@ from iris.batch.results import RunResult
 from iris.errors import IrisError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep, ExpectedWrite
-from iris.lessons.conditions import path_matches
+from iris.lessons.conditions import contains, path_matches
 from iris.lessons.proofs import proof_lesson, proof_names
 from iris.lessons.steps import Navigate, opened_by
 from iris.lessons.tree import walk_steps
+from iris.page.survey import Focus
 from iris.page.traffic import Request
 from iris.policy.enforcement import Enforcer
 from iris.runtime.options import Options
@@ -74,23 +75,37 @@ def _why_not(result: RunResult) -> str:
     return result.message.rstrip(".") or "one of its steps would have written"
 
 
+def _wanted_of_the_page(proof: BrowserLesson, values: Mapping[str, Any]) -> str | None:
+    """The text that its last step looks for anywhere. One with a target refuses look-alikes and duplicates itself."""
+    last = parameters.fill(proof.ordered_steps()[-1], values)
+    anywhere = not last.has_target and last.subject is None and last.asserted_condition == "contains"
+    return last.action_value if anywhere else None
+
+
+async def _times_shown(enforcer: Enforcer, wanted: str) -> int:
+    text = (await enforcer.workspace.survey(Focus(listeners=()))).page_map.visible_text
+    return sum(contains(line, wanted, whole=True) for line in text.splitlines())
+
+
 async def _holds_for_any_value(
     enforcer: Enforcer, proof: BrowserLesson, values: Mapping[str, Any], options: Options, took: RunResult
 ) -> bool:
     """A page that is searched for a text often repeats it: "Nothing found for Ann". So try one that cannot be there."""
-    *earlier, last = proof.ordered_steps()
-    sought = {name for step in earlier for name in parameters.names_in(step.action_value)}
+    sought = {name for step in proof.ordered_steps()[:-1] for name in parameters.names_in(step.action_value)}
     sought -= parameters.secret_names(proof)
     others = {name: f"{text}0907" for name, text in values.items() if name in sought and isinstance(text, str)}
-    if last.has_target or last.subject is not None or last.asserted_condition == "absent" or not others:
-        return False
     timeout_ms = round(max(_SHORTEST_CONTROL_MS, *(2 * step.duration_ms for step in took.steps)))
-    brief = [step.model_copy(update={"timeout_ms": timeout_ms}) for step in proof.steps]
-    return _held(await _look(enforcer, proof.model_copy(update={"steps": brief}), {**values, **others}, options))
+    brief = proof.model_copy(update={"steps": [s.model_copy(update={"timeout_ms": timeout_ms}) for s in proof.steps]})
+    return bool(others) and _held(await _look(enforcer, brief, {**values, **others}, options))
 
 
-async def prove(enforcer: Enforcer, lesson: BrowserLesson, values: Mapping[str, Any], asked: Options) -> Finding:
-    """`values` are the run's parameters and outputs. The tab that the run was in stays as it is."""
+async def prove(
+    enforcer: Enforcer, lesson: BrowserLesson, values: Mapping[str, Any], asked: Options, *, answer_lost: bool
+) -> Finding:
+    """`values` are the run's parameters and outputs. The tab that the run was in stays as it is.
+
+    Chromium sends a request again when its connection drops, so after a lost answer the record must be there once.
+    """
     workspace, interceptor = enforcer.workspace, enforcer.interceptor
     proof = proof_lesson(lesson, asked.called or {}, workspace.url)
     options = replace(
@@ -107,7 +122,10 @@ async def prove(enforcer: Enforcer, lesson: BrowserLesson, values: Mapping[str, 
         result = await _look(enforcer, proof, values, options)
         if not _held(result):
             return Finding(False, _why_not(result), result=result)
-        if await _holds_for_any_value(enforcer, proof, values, options, result):
+        wanted = _wanted_of_the_page(proof, {**values, **result.outputs})
+        if wanted and answer_lost and await _times_shown(enforcer, wanted) > 1:
+            return Finding(False, "the page shows it more than once, so it may have been stored twice")
+        if wanted and await _holds_for_any_value(enforcer, proof, values, options, result):
             return Finding(False, "it also holds for a value that was never entered, so it shows nothing")
         return Finding(True, outputs=result.outputs, result=result)
     except IrisError as error:

@@ -234,7 +234,7 @@ class Run:
             if finished.error:
                 raise finished.error
             if not position.turn:
-                self.journal.step(finished.receipt)
+                self.journal.step(finished.receipt, finished.template.output)
                 if self.options.on_step:
                     await self._workspace.port.ask(self.options.on_step, finished.receipt)
 

@@ -391,7 +391,7 @@ class Session:
             if (values := run.values_to_prove()) is not None:
                 from iris.runtime.proof import prove
 
-                found = await prove(self.enforcer, run.lesson, values, run.options)
+                found = await prove(self.enforcer, run.lesson, values, run.options, answer_lost=run.error is not None)
                 run.take_proof(found.holds, found.why_not, found.outputs)
         finally:
             if run.options.whole or len(run.templates) > 1 or run.error:

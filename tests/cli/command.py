@@ -13,10 +13,10 @@ import psutil
 IRIS = [sys.executable, "-m", "iris"]
 
 
-def iris(*words, **options):
+def iris(*words, typed="", **options):
     done = subprocess.run(
         [*IRIS, *map(str, words)],
-        stdin=subprocess.DEVNULL,
+        input=typed,
         capture_output=True,
         encoding="utf-8",
         timeout=120,

@@ -101,7 +101,11 @@ def test_a_killed_job_is_not_running_and_shows_the_row_that_may_have_written(das
 def test_lessons_denials_heals_and_claims_tell_what_really_ran(new_browser, dashboard, site, tmp_path):
     (tmp_path / "iris.toml").write_text('[policy]\ndeny_elements = ["Erase*"]\n')
     browser, url = new_browser(), site.page("<button>Apply…</button><button>Erase all</button>")
-    browser.lessons.save(BrowserLesson(name="apply", start_url=url, steps=[click("Apply")]))
+    browser.lessons.save(
+        BrowserLesson(
+            name="apply", start_url=url, steps=[click("Apply"), {"action_type": "assert", "action_value": "Apply"}]
+        )
+    )
     browser.lessons.save(BrowserLesson(name="erase", start_url=url, steps=[click("Erase all")]))
     browser.replay("apply")
     for refused in (lambda: browser.replay("erase"), lambda: browser.evaluate("document.title = 'x'")):

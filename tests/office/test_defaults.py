@@ -198,10 +198,11 @@ def test_a_secret_in_base64_or_of_three_digits_is_in_no_dry_run_and_no_trace(sit
     assert holders(f'{encoded}\\"') == holders(f'\\"{secret}\\"') == []
 
 
-def test_a_key_that_is_read_goes_to_the_caller_and_into_no_store(web, site):
+@pytest.mark.parametrize(("label", "output"), [("API key", "code"), ("Yours", "api_key")])
+def test_a_key_that_is_read_goes_to_the_caller_and_into_no_store(web, site, label, output):
     key = "9fQ2xLm7Rt4Zb8Kp1Vw6Yc3N"
-    url = site.page(f"<label>API key <input readonly value={key}></label>")
-    assert web.replay(lesson(url, step("extract", "API key", "value", output="api_key"))).outputs == {"api_key": key}
+    url = site.page(f"<label>{label} <input readonly value={key}></label>")
+    assert web.replay(lesson(url, step("extract", label, "value", output=output))).outputs == {output: key}
     assert main(["report"]) == 0 and holders(key) == []
 
 

@@ -231,3 +231,18 @@ def test_export_of_a_recorder_needs_no_secret_for_a_visits_own_state(desk):
     desk.lesson = import_recording({"title": "job", "steps": [start, typing, press]})
     assert desk.replay(find="payroll") == "unconfirmed"
     assert desk.sent() == ["payroll"]
+
+
+def test_record_picked_among_the_featured_is_found_in_the_main_list(desk):
+    def links(*numbers):
+        return "".join(f"<li><a href=/book?id={at}>{('Emma', 'Ivanhoe', 'Kim', 'Nana')[at]}</a>" for at in numbers)
+
+    home = f"<h2>Featured</h2><ul>{links(0, 1)}</ul><section><h2>All</h2><ol>{links(0, 1, 2)}</ol></section>"
+    lend = "<button onclick=\"send({}, '/save' + location.search).then(() => say('It is lent'))\">Lend</button>"
+    desk.serve(f"{home}<p><a href=/author?id=3>Nana</a>", book=SCRIPT + lend)
+    with desk.recording() as page:
+        page.get_by_role("link", name="Ivanhoe").first.click()
+        desk.press("Lend", until="It is lent")
+    (name,) = desk.lesson.parameters
+    assert [desk.replay(**{name: title}) for title in ("Kim", "Nana")] == ["confirmed", "not_found"]
+    assert [path for _, path, _ in desk.site.writes] == ["/save?id=2"]

@@ -46,3 +46,20 @@ def test_a_cached_picture_makes_no_connection_ready():
     exchange(connections, 10, 1)
     exchange(connections, 10.5, 7, sent_s=3)
     assert not exchange(connections, 11, 1)
+
+
+def test_connections_of_a_burst_are_in_no_known_order_if_the_page_was_slow_to_report_their_ends():
+    connections = Connections()
+
+    def answer(key, number, at_s):
+        timing = {"requestTime": at_s, "receiveHeadersEnd": 20}
+        return connections.answer(
+            key, {"connectionId": number, "protocol": "http/1.1", "headers": {}, "timing": timing}
+        )
+
+    for key in "ab":
+        connections.begin(key, "http://desk.test/", 10)
+    answer("a", 1, 10), answer("b", 2, 10)
+    connections.end("a", 10.1), connections.end("b", 10.6)
+    connections.begin("save", "http://desk.test/", 11)
+    assert not answer("save", 1, 11)

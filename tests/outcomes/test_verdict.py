@@ -148,3 +148,15 @@ def test_dashes_in_a_multipart_field_are_its_text():
     request = Request("POST", "http://desk.test/", "Fetch", payload=body)
     request.payload_type = "multipart/form-data; boundary=edge"
     assert fields_of(request) == (("note", "One\r\n--\r\nTwo -- three"),)
+
+
+@pytest.mark.parametrize(("content", "optional"), [("<a> <b> <c>", True), ("f3a9c1d27e55", False)])
+def test_a_request_is_only_a_check_if_the_write_sends_its_content_again_and_not_just_its_token(content, optional):
+    checked, saved = after("", {"geldig": True}), after("Maria Lopez", {"id": 7})
+    check, save = checked.requests[0], saved.requests[0]
+    check.url, check.payload = "http://desk.test/check", json.dumps({"form": content})
+    save.payload, save.started_ms = json.dumps({"name": "Maria Lopez", "form": content}), 900
+    typed = DoneStep(ACTIONS[BrowserActionType.TYPE], URL, Aftermath(), "Maria Lopez", "name")
+    first, second = (DoneStep(ACTIONS[BrowserActionType.CLICK], URL, each) for each in (checked, saved))
+    learner = Learner([typed, first, second], {"name": "Maria Lopez"}, ())
+    assert [learner.expectation(each).writes[0].optional for each in (first, second)] == [optional, False]

@@ -108,6 +108,7 @@ class FakePage:
             "setsTimers": False,
         }
         others["widgetList"] = None
+        others["fieldValues"] = [None] * len(request or ())
         others["arrival"] = {"shown": [], "login": False, "invalid": False, "fields": [], "values": []}
         others["restlessness"] = {"timers": False, "busy": False, "ageMs": 0}
         return others.get(name, {**ready, **seen})

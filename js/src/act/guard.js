@@ -5,6 +5,7 @@ import { isWithin, parentOf, reading, shadowOf } from "../dom/dom.js";
 import { deepFocus } from "../map/extract.js";
 import { elementAt, reaches } from "../dom/geometry.js";
 import { identify } from "../dom/hints.js";
+import { keepsItsRecord } from "../map/context.js";
 import { drift } from "../map/refs.js";
 import { roleOf } from "../dom/roles.js";
 import { isOwnSpace } from "./spots.js";
@@ -77,8 +78,9 @@ function judgePointer(current, event, seen) {
   const { focus, entry } = current;
   const answered = current.began && focus && takesText(focus) && entry.scope.nodes.some((node) => isWithin(focus, node));
   // A page may answer the press itself by taking away a link's address, which leaves it the same element.
-  // The click comes in the same turn as the release, so what has changed since is the page's answer to that.
-  return drift(entry, !answered && !(current.released && !PRESSES.includes(event.type)), !current.began);
+  // The click comes in the same turn as the release, which the page may answer by changing a state of the record.
+  const restated = current.released && !PRESSES.includes(event.type) && keepsItsRecord(entry.scope, entry.element, entry.name);
+  return drift(entry, !answered && !restated, !current.began);
 }
 
 /**

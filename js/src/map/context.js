@@ -269,3 +269,17 @@ export function scopeHolds(scope, element, name) {
   const now = new Set(wordsOf(text));
   return wordsOf(scope.text).every((word) => now.has(word) || word.endsWith("…"));
 }
+
+/**
+ * Whether a scope that has changed is still about the same record: its title stays, and all other cells but one.
+ * @param {Scope} scope
+ * @param {Element} element
+ * @param {string} name
+ */
+export function keepsItsRecord(scope, element, name) {
+  if (!scope.nodes.length || !scope.nodes.every((node) => node.isConnected)) return false;
+  const [was, now] = [scope.text, scopeText(scope.nodes, element, name)].map((text) => text.split(" | "));
+  const title = was.findIndex((cell) => /\p{L}/u.test(cell));
+  const lost = was.filter((cell) => !now.includes(cell));
+  return title >= 0 && lost.length <= 1 && was.slice(0, title + 1).every((cell) => now.includes(cell));
+}
