@@ -96,6 +96,9 @@ def box_among_like(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick
     )
     grouped = name and any(other.attributes.get("name") == name for other in siblings)
     numbered = stem and stem[1] and all(other.attributes.get("id", "").startswith(stem[1]) for other in siblings)
+    # A framework numbers all its fields from one stem.
+    others = (e for e in seen.view.elements if roles.holds_value(e) and e.role not in roles.BOXES)
+    numbered = stem and numbered and not any(e.attributes.get("id", "").startswith(stem[1]) for e in others)
     pick = _by_name("box_among_like", event, seen, traffic, _legend(seen))
     if pick and (
         grouped or (numbered and not name) or traffic.place_of(pick.text, event) or traffic.lists(pick.text, siblings)
@@ -167,7 +170,8 @@ def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] 
 def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
     """A row or a card, or a control in one, whose list has the same control in other records."""
     element, record = seen.element, record_of(seen.element)
-    if not element.record or len(record.cells) < 2 or seen.in_menu or element.role in roles.ITEMS:
+    tile = len(record.cells) == 1 and record.own is None and not roles.holds_value(element)  # A picture and a title.
+    if not element.record or not (len(record.cells) > 1 or tile) or seen.in_menu or element.role in roles.ITEMS:
         return None
     same = [other for other in seen.others if other.name == element.name]
     in_table = "tr" in dom.SHAPE[element.path] and any(not re.match(r"#\d", cell.column) for cell in record.cells)

@@ -267,7 +267,8 @@ class Learner:
             worded = [line for line in calm if sum(map(str.isalpha, line.text)) > sum(map(str.isdigit, line.text)) + 2]
             said = (fresh[:1] or worded or calm or marked)[-1]
             page.usual = list(dict.fromkeys(digest(data.words(line.text)) for line in marked))[:20]
-            if not (said.on_arrival and said.text in after.text_before):
+            # A form that is emptied as the page moves on may complain of that for a moment.
+            if not (said.on_arrival and said.text in after.text_before) and (calm or not (said.gone and expect.url)):
                 expect.message, page.style, lines = data.template(said.text), pages.style_of(said), [said]
         if not expect.message and not request.next_hop and (request.type == "Document" or not expect.url):
             # What comes long after any answer, as a tooltip does, is not the write's doing.
