@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from iris.inference.events import Event
 from iris.inference.traffic import UNNAMED, Traffic
-from iris.matching import dom
+from iris.inference.views import RecordedTarget
+from iris.matching import dom, roles
 
 _NAME_WORDS = 5
 # What a field shows while it is empty, or a word that only joins it to the one before.
@@ -38,6 +39,13 @@ def first_name(labels: Iterable[str], otherwise: str) -> str:
     return next((name for name in names if re.search(r"[^\W\d_]{2}|[^\x00-\x7f]", name)), otherwise)
 
 
+def _is_form_in_rows(seen: RecordedTarget) -> bool:
+    """Fields of several kinds under one heading. A column of records has fields of one kind."""
+    element = seen.element
+    under = (e for e in seen.view.elements if e.name == element.name and dom.in_row(e.path) and roles.is_field(e))
+    return len({(e.tag, e.attributes.get("type"), e.attributes.get("class")) for e in under}) > 1
+
+
 def name_for(event: Event, text: str, traffic: Traffic) -> str:
     """A label that Iris had to guess from a heading or a sentence gives way to what the site calls the field."""
     element, label = event.element, label_of(event)
@@ -54,6 +62,9 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
     # A label that is only the field's name in the markup gives way to the words beside it.
     coded = snake_case(label) in (snake_case(element.attributes.get(key, "")) for key in ("id", "name"))
-    first = (beside, label) if coded and element.name_inferred and beside not in element.sections else (label,)
+    # So does a column's heading, where each row has another field.
+    headed = bool(event.target and _is_form_in_rows(event.target))
+    gives_way = (coded or headed) and element.name_inferred and beside not in element.sections
+    first = (beside, label) if gives_way else (label,)
     labels = (*calls, label) if heading or sentence else (*first, *calls, beside)
     return first_name(labels, "file" if event.uploads else "value")

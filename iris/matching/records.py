@@ -120,7 +120,11 @@ def without_icons(text: str) -> str:
 def same_destination(one: MappedElement, other: MappedElement) -> bool:
     """Whether two links of one name lead to one record, as a hit does that is listed twice."""
     here, there = (dom.DESTINATION[each.attributes.get("href", "")] for each in (one, other))
-    return here is not None and here == there and one.name == other.name
+    if here is None or here != there or one.name != other.name:
+        return False
+    # Each row's "Delete" may have one address too, and leave it to a script to say which row it is.
+    first, second = record_of(one), record_of(other)
+    return list_of(one) != list_of(other) or (first.title, first.markup) == (second.title, second.markup)
 
 
 def _pattern(value: str) -> re.Pattern[str]:

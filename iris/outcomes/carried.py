@@ -102,6 +102,11 @@ def attempts(write: ExpectedWrite, seen: Evidence, taken: Sequence[Request]) -> 
         found = found or (others if not values and len(others) == 1 else [])
     if not carrying and values and (write.method == SOCKET or write.shared):
         return [r for r in found if misplaced(r, write, seen, final=True)]
-    found = carrying or found
+
+    def in_place(request: Request) -> bool:
+        named = seen.data.named
+        return any(set(places_of(request, named[n])) & set(at) for n, at in write.carries.items() if named.get(n))
+
+    found = sorted(carrying, key=in_place) if write.shared and carrying else carrying or found
     # A page's own second try stands in for its first.
     return found if write.carries else [r for r in found if (r.url, r.payload) == (found[0].url, found[0].payload)]

@@ -67,7 +67,7 @@ class Learner:
         earlier: Iterable[Request] = (),
     ) -> None:
         """`earlier` holds the requests that the start page made of its own accord."""
-        self._steps = steps
+        self._steps, self._earlier = steps, list(earlier)
         texts = [text for step in steps for text in (step.entered, *step.picked) if text not in ("true", "false")]
         self.data = Data(values, texts, secrets)
         self._sent = {request: step for step in steps if step.after for request in step.after.messages}
@@ -79,7 +79,7 @@ class Learner:
             self._carried[request] = {o: places for o in sources if (places := self._places(request, o))}
         idle = [(request, step) for request, step in self._sent.items() if not self._new_data(request)]
         repeats = Counter((signature(request), step) for request, step in idle)
-        self.unprompted = {*map(signature, earlier), *(kind for (kind, _), times in repeats.items() if times > 2)}
+        self.unprompted = {*map(signature, self._earlier), *(kind for (kind, _), times in repeats.items() if times > 2)}
         self.unprompted |= {signature(r) for r, step in idle if r.polling or r.on_load or not step.spec.presses}
         self._attribute()
 
@@ -150,11 +150,28 @@ class Learner:
             and not step.spec.enters_data
         )
 
+    def _comes_of_a_write(self, request: Request) -> bool:
+        """Whether the page announced an earlier one with the data, and did not wait for this one to do so."""
+        step = self._sent[request]
+        earlier = [r for r in self._sent if self._sent[r] is step and may_write(r) and r.answered and self._new_data(r)]
+        since_ms = min((each.last_hop.answered_ms for each in earlier), default=request.started_ms)
+        lines = pages.news([step.after], since_ms) if step.after and since_ms < request.started_ms else []
+        said_ms = [line.at_ms for line in lines if line.marked and not (line.gone or line.under_way)]
+        return bool(said_ms) and max(said_ms) < request.last_hop.answered_ms
+
     def _rank(self, request: Request) -> tuple[object, ...]:
         own = request.method == SOCKET or same_site(request.url, self._sent[request].url)
         prompted = request.type != "Ping" and signature(request) not in self.unprompted
         answered = bool(request.last_hop.answer) or request.method != "POST"
-        return prompted, own, len(self._carried[request]), request.type == "Document", answered, request.started_ms
+        return (
+            prompted,
+            own,
+            not self._comes_of_a_write(request),
+            len(self._carried[request]),
+            request.type == "Document",
+            answered,
+            request.started_ms,
+        )
 
     def _attribute_press(self, step: DoneStep, after: Aftermath, targets_follow: bool, writes_follow: bool) -> None:
         """The writes that carry no new data, and follow from this press alone."""
@@ -166,6 +183,7 @@ class Learner:
         keyed = [r for r in after.messages if r.method in ("PUT", "PATCH", "DELETE") and self._carried[r]]
         found = [r for r in soon if classify(r, Occasion(step.url, True, (), self.unprompted)) is Role.WRITE]
         found = [r for r in found if r.method != SOCKET or any(line.at_ms >= r.answered_ms for line in after.shown)]
+        found = found or [r for r in soon if self._only_shares_an_address(r, step)][:1]
         # Another site's, only if the page went on to show something.
         others = [r for r in soon if classify(r, Occasion(r.url, True, (), self.unprompted)) is Role.WRITE]
         others = [r for r in others if not after.documents and any(line.at_ms >= r.answered_ms for line in after.shown)]
@@ -189,6 +207,14 @@ class Learner:
                 "may_be_a_read" if unsure else "draft_or_check" if self._is_taken_in(request) else "follows_the_press"
             )
             step.writes[request] = "beside_the_write" if step.writes else rule
+
+    def _only_shares_an_address(self, request: Request, step: DoneStep) -> bool:
+        """A site may take everything at one address. What it announces, with fields of its own, is no heartbeat."""
+        if not (may_write(request) and same_site(request.url, step.url) and self._is_announced(request, step)):
+            return False
+        others = (r for r in (*self._earlier, *self._sent) if r is not request and signature(r) == signature(request))
+        own = {place for place, _ in fields_of(request)}
+        return not (request.polling or request.on_load) and all(own - {p for p, _ in fields_of(r)} for r in others)
 
     def _is_taken_in(self, request: Request) -> bool:
         """Whether a later write sends its whole content again. A token, which each request repeats, is no content."""
