@@ -2,7 +2,8 @@
 
 A lesson need not say which steps write, typing can autosave, and a link can write. So once a row has begun on its
 page, every request is held until the intent is stored. A press is taken to write before it is made. Only opening
-a fixed address beforehand is taken to be safe: the site has been told nothing about the row by then.
+a fixed address beforehand is taken to be safe: the site has been told nothing about the row by then. So is
+the GET of a search that the recording has seen.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from urllib.parse import unquote_plus, urlsplit
 from iris.bulk.records import Exposure, Instructions
 from iris.errors import IrisError
 from iris.lessons import parameters
-from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.steps import Navigate, opened_by, spec_of
 from iris.lessons.tree import every_step
 from iris.page.tab import Tab
@@ -33,7 +34,8 @@ class IntentWatch:
         self._lesson, self._harmless, self._intend = instructions.lesson, instructions.harmless, intend
         self._steps, self._row_names = every_step(self._lesson), set(row)
         self._values = [value for value in row.values() if value]
-        self._step_writes = False
+        self._step_writes = self._searching = False
+        self._searches = _search_steps(self._lesson)
         self._sent: list[tuple[Request, bool]] = []
         """Each request since the row began, and whether anything speaks for its being a write."""
         self._begun = self._has_socket = False
@@ -78,6 +80,7 @@ class IntentWatch:
         if type(opened_by(step.action_type, step.action_value)) is Navigate and not (self._begun or varies or expects):
             return
         self._begun, self._step_writes = True, expects
+        self._searching = any(step is search for search in self._searches)
         # Entering data, or anything else but a press, reaches the site only if the page chooses to send something.
         if self.stored or self._has_socket or expects or (spec.presses and not spec.enters_data):
             self._store()
@@ -86,6 +89,8 @@ class IntentWatch:
 
     def _before_send(self, request: Request) -> None:
         if not self._begun or _is_asset(request) or url_matches(request.url, self._harmless, generously=False):
+            return
+        if self._searching and not request.writes:
             return
         if request.writes or not self.stored:
             self._store()
@@ -113,6 +118,19 @@ class IntentWatch:
         if not self._intend():
             raise IrisError("the row was taken from this worker, which was thought lost", reason="claim_lost")
         self.stored = True
+
+
+def _search_steps(lesson: BrowserLesson) -> list[BrowserLessonStep]:
+    """The typing in a search field and its submission, where the recording went on to act on a hit."""
+    steps, found = [] if lesson.lacks_contracts else lesson.ordered_steps(), list[BrowserLessonStep]()
+    for at, typing in enumerate(steps):
+        marked = typing.evidence and (typing.element_role == "searchbox" or "search" in typing.evidence.sections)
+        hits = (
+            to for to, hit in enumerate(steps[at : at + 3]) for key in hit.follows if key.value == typing.action_value
+        )
+        search = steps[at : at + next(hits, 0)] if marked else []
+        found += () if any(step.expect and step.expect.writes for step in search) else search
+    return found
 
 
 def _name(request: Request) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from iris.dashboard.project import Project
 from iris.dashboard.query import PAGE_SIZE, Query, pager
 from iris.errors import IrisError
 from iris.markup import Html, el
+from iris.report.advice import plain_words
 from iris.traces.records import iso
 
 _ADVICE = {
@@ -140,6 +141,7 @@ def _row(project: Project, standing: Standing, row: StoredRow, status: str) -> t
     else:
         report = Html("–")
     said = "The job ended in the middle of this row." if killed else said
+    said = said if row.question else plain_words(said, outcome.reason, status) or said
     return (
         row.number,
         [el("div", el("span.quiet", brief(name, 30)), " ", brief(cell, 60)) for name, cell in [*row.cells.items()][:4]],

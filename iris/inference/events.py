@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from iris.inference.views import PageView, RecordedTarget
@@ -47,6 +47,14 @@ class WidgetUse:
     """The serial of the last gesture that was part of giving it that value."""
 
 
+def _box_under(seen: RecordedTarget) -> MappedElement | None:
+    """A drawing that is on no map has no like in other rows. The box that it lies on has, and can be set through it."""
+    drawn, (parent, _, _) = seen.element, seen.element.path.rpartition("/")
+    boxes = (e for e in seen.view.elements if e.checked is not None and e.path.rpartition("/")[0] == parent)
+    found = [e for e in boxes if e.bounds.overlaps(drawn.bounds) and not e.covered]
+    return found[0] if len(found) == 1 and not drawn.interactive else None
+
+
 @dataclass(eq=False)
 class Event:
     action: Action
@@ -85,6 +93,8 @@ class Event:
     """The document and the node, for telling that two of a page's events are about one element."""
     idle: bool = False
     """A press on something that is no control, which the page has not been seen to answer."""
+    shows_value: bool = False
+    """Its target's name became what was chosen next."""
     box: bool = False
     """The field takes one character."""
     afresh: bool = False
@@ -141,6 +151,8 @@ class Event:
     def becomes_tick(self, checked: bool) -> None:
         """A press that turned a box. What only stands for the box cannot take a value, so it stays a click."""
         self.idle = False
+        if self.target and (box := _box_under(self.target)):
+            self.target = replace(self.target, element=box)
         if self.target and self.target.element.checked is None:
             self.ticks = checked
         else:

@@ -119,7 +119,7 @@ def _note_habits(evidence: Evidence, event: Event, previous: Event | None, event
     evidence.focused = previous is not None and targets.was_given_the_focus(event, previous)
     evidence.turns_on, evidence.turns_off = targets.classes_turned(event, later)
     if targets.shows_its_value(event, later):
-        evidence.shows_value = True
+        evidence.shows_value = event.shows_value = True
         event.note("shows_its_value", "its name became what was chosen, so it is known by its label")
 
 

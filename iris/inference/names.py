@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from iris.inference.events import Event
 from iris.inference.traffic import UNNAMED, Traffic
 from iris.inference.views import RecordedTarget
+from iris.mapper.elements import MappedElement
 from iris.matching import dom, roles
 
 _NAME_WORDS = 5
@@ -39,6 +40,12 @@ def first_name(labels: Iterable[str], otherwise: str) -> str:
     return next((name for name in names if re.search(r"[^\W\d_]{2}|[^\x00-\x7f]", name)), otherwise)
 
 
+def is_named_by_value(element: MappedElement) -> bool:
+    return (
+        element.role == "combobox" and element.tag != "select" and bool(element.name) and element.name == element.value
+    )
+
+
 def _is_form_in_rows(seen: RecordedTarget) -> bool:
     """Fields of several kinds under one heading. A column of records has fields of one kind."""
     element = seen.element
@@ -51,7 +58,8 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     element, label = event.element, label_of(event)
     if element is None:
         return first_name([label], "answer")
-    label = "" if (text and text in label) or (event.meant or {}).get("shows") else label  # It shows its value.
+    shows_value = (text and text in label) or (event.meant or {}).get("shows") or is_named_by_value(element)
+    label = "" if shows_value else label
     heading = element.name_inferred and any(section.startswith(element.name) for section in element.sections)
     prompts = element.name == element.attributes.get("placeholder") or label.endswith(".")
     sentence = len(label.split()) > (2 if prompts else _NAME_WORDS - element.name_inferred)

@@ -85,6 +85,14 @@ def one_of_a_group(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick
     return pick
 
 
+def shown_by_its_opener(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
+    """An entry of a drop-down that has no roles. What opened the list went on to show the entry as its value."""
+    opener = traffic.before(event)
+    if not (opener and opener.element and opener.shows_value and not opener.meant and _siblings(seen)):
+        return None
+    return _by_name("shown_by_its_opener", event, seen, traffic, opener.element.context.partition(" | ")[0])
+
+
 def box_among_like(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
     """Boxes that share a field's name or an id's stem, or whose labels are the site's data. Any other is a setting."""
     element, siblings = seen.element, _siblings(seen)
@@ -209,6 +217,7 @@ RULES: tuple[Callable[[Event, RecordedTarget, Traffic], Pick | None], ...] = (
     box_among_like,
     record_in_a_list,
     entry_that_is_data,
+    shown_by_its_opener,
 )
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from iris.inference.dependencies import with_name
 from iris.inference.events import Event
+from iris.inference.names import is_named_by_value
 from iris.inference.parameters import Values
 from iris.inference.picks import pick_of, title_pick
 from iris.inference.views import RecordedTarget
@@ -94,7 +95,7 @@ def shows_its_value(event: Event, later: Sequence[Event]) -> bool:
     if element is None or element.role not in ("button", "clickable", "link", "combobox", "text"):
         return False
     if event.meant:
-        return bool(event.meant.get("shows"))
+        return bool(event.meant.get("shows")) or is_named_by_value(element)
     now = later[1].view.at(element) if len(later) > 1 and later[1].view and event.clicks else None
     picked = later[0].element.name if now and later[0].element and later[0].document == later[1].document else ""
     return (

@@ -68,8 +68,11 @@ class Traffic:
         place = min(own.intersection(set().union(*theirs)), key=len, default="").split(".")
         return "_".join(place[-2:]) if place[-1] in ("name", "label", "title") else place[-1]
 
+    def before(self, event: Event) -> Event | None:
+        return next((each for each in reversed(self._events) if each.serial < event.serial), None)
+
     def opener_of(self, event: Event) -> str:
         """The name of what was hovered or pressed to bring up the event's target."""
-        before = next((each for each in reversed(self._events) if each.serial < event.serial), None)
+        before = self.before(event)
         opened = before and before.element and event.target and (before.hovers or event.target.since > before.serial)
         return before.element.name if before and before.element and opened and before.url == event.url else ""

@@ -126,6 +126,8 @@ class Learner:
                     step.writes[request] = "ends_with_a_form"
                 elif step.suggests and sources == {step}:
                     continue
+                elif prompt and step.writes and sources - saved and not any(each.spec.types for each in sources):
+                    step.writes[request] = "beside_the_write"  # Another pick may need no second request.
                 elif sources - saved or (prompt and not step.writes and self._is_announced(request, step)):
                     (step if prompt else max(sources, key=self._steps.index)).writes[request] = "carries_data"
                     saved |= sources
@@ -329,10 +331,8 @@ class Learner:
         """A later answer that has the new values, or all that was sent, or no longer has the record."""
         keys = {s.parameter: s.entered for s in self._steps if s.is_key and s.parameter and not self._new_data(request)}
         for answer in pages.follow_ups(request, [after]):
-            url, earlier = (
-                self._path(answer),
-                [r for r in self._sent if r.endpoint == answer.endpoint and r.started_ms < request.started_ms],
-            )
+            url, every = self._path(answer), (*self._earlier, *self._sent)
+            earlier = [r for r in every if r.endpoint == answer.endpoint and r.started_ms < request.started_ms]
             had = [
                 name
                 for name, key in keys.items()

@@ -165,6 +165,7 @@ class RecordingPanel(Panel):
             "proof": self._proof_view(lesson),
             "parameters": self._parameters(self._draft.with_picks(recorded), lesson),
             "foot": [
+                el("p.note", proof.lacks) if (proof := self._recording.proof) and proof.lacks and not task else None,
                 el("div.row.tools", el("span", "Add", id="tools"), tools, role="group", aria_labelledby="tools"),
                 el("div.row", controls),
             ],
@@ -181,12 +182,8 @@ class RecordingPanel(Panel):
             rows = (
                 el("li", el("b.number", at), step_words(step)) for at, step in enumerate(lesson.proof or shown.steps, 1)
             )
-            ready = "When a run cannot tell whether it saved, Iris will look here."
-            return (
-                el("h2", "Proof"),
-                el("ol.list", rows),
-                el("p.note", shown.lacks) if shown.lacks else el("p.quiet", ready),
-            )
+            ready = el("p.quiet", "When a run cannot tell whether it saved, Iris will look here.")
+            return el("h2", "Proof"), el("ol.list", rows), None if shown.lacks else ready
         login = self._recording.login
         job = lesson.steps[login.steps if login else login_length(lesson) :]
         if lesson.start_url and any(not write.optional for step in job if step.expect for write in step.expect.writes):

@@ -19,6 +19,7 @@ from iris.sync_api import Browser, run_on, session_of
 
 T = TypeVar("T")
 _QUOTED_NAME = re.compile(r'"(\{\{[\w.]+\}\})"')
+_VERBS = {"assert": "check", "extract": "read", "navigate": "open", "form_input": "set"}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -46,11 +47,13 @@ def numbered(labels: Sequence[str], do: str) -> Html:
 
 
 def step_words(step: BrowserLessonStep) -> Html:
-    action, _, rest = describe_step(step.model_copy(update={"optional": False})).partition(" ")
+    selector = step.element_selector if step.element_context and not step.element_name else None
+    plain_step = step.model_copy(update={"optional": False} | ({"element_selector": None} if selector else {}))
+    action, _, rest = describe_step(plain_step).partition(" ")
     words = ([plain, name and el("code", name)] for plain, name in pieces(_QUOTED_NAME.sub(r"\1", rest)))
     saves = step.expect and any(not write.optional for write in step.expect.writes)
     outcome = el("details", el("summary", "Saves to the site"), el("small", describe_outcome(step))) if saves else None
-    return el("div.words", el("b", action.replace("_", " ")), " ", words, outcome)
+    return el("div.words", el("b", _VERBS.get(action, action.replace("_", " "))), " ", words, outcome, title=selector)
 
 
 class Panel:

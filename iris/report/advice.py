@@ -13,7 +13,7 @@ from iris.markup import Content, Html, el, join
 from iris.remedies import BULK, COMMAND_LINE, WORDING, Remedy, worded
 from iris.report.stored_run import StoredRun
 
-_REQUEST = re.compile(r'\b(GET|POST|PUT|PATCH|DELETE|WS) "')
+_REQUEST = re.compile(r'\b(GET|POST|PUT|PATCH|DELETE|WS|led to) "')
 _SITE_SAYS = re.compile(r'The (?:page says|site answered) ".*"')
 _PLAIN = {
     "verification_failed": "The site did not answer as it did when the job was recorded.",
@@ -38,17 +38,21 @@ def sentence(text: str) -> Html:
     return join(el("code", part) if at % 2 else part for at, part in enumerate(re.split(r"`([^`\n]+)`", text)))
 
 
-def cause(failed: StepResult) -> Iterator[Content]:
-    """A message about requests is for whoever mends the lesson. It goes under plain words."""
-    message = failed.message.partition("\nThese lines")[0]
+def plain_words(message: str, reason: str | None, status: str) -> str | None:
+    """For a message about requests and addresses, which is for whoever mends the lesson. None for any other."""
     if not _REQUEST.search(message):
-        yield el("p.lead", sentence(message)) if message else None
-        return
-    lost = "Iris sent it, and the site's answer never came." if failed.status == "unknown" else None
-    plain = (failed.reason != "sent_twice" and lost) or _PLAIN.get(failed.reason or "", "The site did not take it.")
+        return None
+    lost = status == "unknown" and reason != "sent_twice" and "Iris sent it, and the site's answer never came."
     said = _SITE_SAYS.search(message)
-    yield el("p.lead", plain, said and f" {said[0]}.")
-    yield el("details.more", el("summary", "Details"), el("p", sentence(message)))
+    return (lost or _PLAIN.get(reason or "", "The site did not take it.")) + (f" {said[0]}" if said else "")
+
+
+def cause(failed: StepResult) -> Iterator[Content]:
+    message = failed.message.partition("\nThese lines")[0]
+    if plain := plain_words(message, failed.reason, failed.status):
+        yield el("p.lead", plain), el("details.more", el("summary", "Details"), el("p", sentence(message)))
+    elif message:
+        yield el("p.lead", sentence(message))
 
 
 def remedies(run: StoredRun) -> Iterator[Content]:

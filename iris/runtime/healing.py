@@ -10,7 +10,7 @@ from iris.inference.targets import has_stable_selector
 from iris.lessons.browser_schema import BrowserLesson, BrowserLessonStep
 from iris.lessons.parameters import literal
 from iris.lessons.tree import every_step
-from iris.matching import context_of, evidence_of
+from iris.matching import context_of, dom, evidence_of
 
 
 def with_steps(lesson: BrowserLesson, revised: Mapping[int, BrowserLessonStep]) -> BrowserLesson | None:
@@ -35,6 +35,11 @@ def redescribed(done: StepContext) -> BrowserLessonStep | None:
     # This run's row is no part of a step whose name is data, or of a hand-written one that named none.
     if not done.pinned and (step.element_context or step.evidence or evidence.twins):
         step.element_context = literal(masker.text(context_of(element, elements) or "")) or None
+    twins = (e for e in elements if (e.role, e.name) == (element.role, element.name))
+    if done.chosen_ref and evidence.twins and not (done.pinned or dom.in_row(element.path)):
+        # Only its place sets it apart, and a person has said which place.
+        evidence.placed = all(twin.context == element.context for twin in twins)
+        step.element_context = None if evidence.placed and step.evidence else step.element_context
     if step.element_selector and "{{" not in step.element_selector:
         keep = has_stable_selector(element) or not (element.name or element.interactive)
         step.element_selector = literal(masker.text(element.selector)) if keep else None

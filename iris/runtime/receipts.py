@@ -129,6 +129,8 @@ def _remedy(failed: StepResult, template: BrowserLessonStep, single: bool) -> st
         return "narrow_context" if template.element_context else "add_target_context" if single else "add_context"
     if failed.reason == "not_found" and failed.candidates:
         return "choose_candidate"
+    if failed.reason == "not_found" and template.follows and not single:
+        return "check_data"
     if failed.reason in _REMEDIES or single or not failed.step:
         return _REMEDIES.get(failed.reason or "")
     if failed.status == "unknown":

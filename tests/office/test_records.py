@@ -246,3 +246,58 @@ def test_record_picked_among_the_featured_is_found_in_the_main_list(desk):
     (name,) = desk.lesson.parameters
     assert [desk.replay(**{name: title}) for title in ("Kim", "Nana")] == ["confirmed", "not_found"]
     assert [path for _, path, _ in desk.site.writes] == ["/save?id=2"]
+
+
+def test_rows_whose_links_share_one_address_are_still_other_records(desk):
+    remove = "<a href=/index data-id={0} onclick=\"send({0}).then(() => say('Removed')); return false\">Remove</a>"
+    rows = [(name, remove.format(at)) for at, name in enumerate(("Ink", "Toner", "Tape", "Tape"), 21)]
+    desk.serve(table(["Name", ""], rows))
+    with desk.recording() as page:
+        page.get_by_role("row", name="Toner").get_by_role("link").click()
+    assert [desk.replay(name=name) for name in ("Ink", "Tape")] == ["confirmed", "ambiguous"]
+    assert desk.sent() == ["21"]
+
+
+def test_tile_is_a_pick_and_a_new_tag_goes_into_the_field_inside_its_combobox(desk):
+    picture = "<div><div class=art style=height:40px;cursor:pointer onclick=\"kind='{0}'\"></div><p>{0}</p></div>"
+    add = (
+        "if (event.key == 'Enter') { chips.insertAdjacentHTML('beforeend', `<b class=chip>${value}</b>`); value = '' }"
+    )
+    tags = f'<div role=combobox aria-label=Tags aria-expanded=false><i id=chips></i><input onkeydown="{add}"></div>'
+    save = "<button onclick=\"send(`${kind} ${chips.textContent}`).then(() => say('Kept'))\">Save</button>"
+    desk.serve(f"<div>{''.join(map(picture.format, ('Text', 'Sound', 'Film')))}</div>{tags}{save}")
+    with desk.recording() as page:
+        page.locator(".art").nth(1).click()
+        desk.enter(page.locator("input"), "spring", then="Enter")
+        desk.press("Save", until="Kept")
+    assert desk.replay(**dict(zip(desk.lesson.parameters, ("Film", "autumn"), strict=True))) == "confirmed"
+    assert desk.sent() == ["Film autumn"]
+
+
+def test_drop_down_with_no_roles_and_box_under_a_drawing_are_picks(desk):
+    years = "".join(f"<li onclick='year.textContent = textContent; list.hidden = true'>{n}" for n in range(1990, 1994))
+    opener = "<div><div>Born</div><div id=year onclick='list.hidden = false'>Not set</div></div>"
+    box = """<div style=position:relative onclick="firstChild.checked = true"><input type=checkbox value={}
+    style=position:absolute;margin:4px;clip:rect(0,0,0,0)><svg width=24 height=24></svg></div>"""
+    rows = table(["", "Name"], [(box.format(at), name) for at, name in enumerate(("Ann", "Bob", "Cy"), 1)])
+    save = "send(`${year.textContent}/${$(':checked').value}`).then(() => say('Kept'))"
+    desk.serve(f'<div>{opener}<ul id=list hidden>{years}</ul></div>{rows}<button onclick="{save}">Save</button>')
+    with desk.recording() as page:
+        page.get_by_text("Not set").click()
+        page.get_by_text("1991").click()
+        page.locator("svg").nth(1).click()
+        desk.press("Save", until="Kept")
+    assert (desk.replay(born="1993", name="Cy"), desk.sent()) == ("confirmed", ["1993/3"])
+
+
+def test_choice_between_two_like_buttons_of_a_form_is_kept(desk):
+    save = "<div><button onclick=\"send('{}').then(() => say('Kept'))\">Save</button> <a href=/x>Delete</a></div>"
+    desk.serve(f"<hr>{save.format('only')}")
+    with desk.recording():
+        desk.press("Save", until="Kept")
+    desk.serve(f"{save.format('top')}<hr>{save.format('bottom')}")
+    with pytest.raises(iris.ReplayError) as failure:
+        desk.web.replay("job", heal="update")
+    choice = max(failure.value.candidates, key=lambda each: each.element.bounds.y)
+    assert desk.web.resume(failure.value.result, choice).confirmed and desk.web.replay("job").confirmed
+    assert desk.sent() == ["bottom", "bottom"]

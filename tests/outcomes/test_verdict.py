@@ -160,3 +160,16 @@ def test_a_request_is_only_a_check_if_the_write_sends_its_content_again_and_not_
     first, second = (DoneStep(ACTIONS[BrowserActionType.CLICK], URL, each) for each in (checked, saved))
     learner = Learner([typed, first, second], {"name": "Maria Lopez"}, ())
     assert [learner.expectation(each).writes[0].optional for each in (first, second)] == [optional, False]
+
+
+def test_a_request_that_follows_the_announced_write_is_not_taken_for_it():
+    recorded = after("Maria Lopez", {"id": 7}, "It is kept")
+    preview = replace(recorded.requests[0], url="http://desk.test/preview", started_ms=29, answered_ms=50, answer="[]")
+    recorded.requests.append(preview)
+    assert [write.url for write in contract(recorded).writes if not write.optional] == ["/save"]
+
+
+def test_an_announced_write_is_told_from_a_heartbeat_at_the_same_address_by_its_fields():
+    beat = replace(after("", {}).requests[0], payload='{"alive": 1}')
+    pressed = DoneStep(ACTIONS[BrowserActionType.CLICK], URL, after("row 3", {"gelukt": True}, "It is gone"))
+    assert [write.url for write in Learner([pressed], {}, (), [beat]).expectation(pressed).writes] == ["/save"]

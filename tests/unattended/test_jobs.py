@@ -9,6 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from iris import Target
 from iris.bulk import read_rows, run_rows
 from iris.bulk.databases import without_password
 from iris.cli import main
@@ -94,3 +95,17 @@ def test_a_failed_rows_report_leads_to_a_repair_after_which_the_row_is_not_run_a
 )
 def test_a_jobs_commands_name_its_store_without_the_password(url):
     assert without_password(url) in ("postgresql://u@h/d", "host=h user=u")
+
+
+def test_a_row_that_only_searched_and_found_nothing_has_not_written(web, shop):
+    shop.stored = ["Maria", "Maria Lee"]
+    listing = shop.site.routes["/find"]
+    shop.site.routes["/find"] = lambda r: re.sub("<li>([^<]*) is listed", r"<li><a href='/?who=\1'>\1</a>", listing(r))
+    web.navigate(shop.site.origin)
+    with web.record("add"):
+        web.type(Target("searchbox", "Search"), "Maria")
+        web.key("Enter")
+        web.click(Target("link", "Maria"))
+    Path("rows.csv").write_text("search\nNobody\n")
+    assert main([*RUN, "--timeout-ms", "500"]) == 1
+    assert results()[0]["may_have_written"] == "no" and "Check the row's values" in results()[0]["message"]

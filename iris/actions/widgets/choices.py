@@ -129,7 +129,9 @@ class _Choice:
     async def _add(self, label: str) -> View:
         widget, options = self._widget, self._options
         view = await options.until(lambda _: True)
-        tags = widget.typable and (self._listed or bool(view["chips"]))
+        # The role may be on a shell around the field that takes the text.
+        typable = widget.typable or (self._invents and view["search"] is not None)
+        tags = typable and (self._listed or bool(view["chips"]))
         if tags and widget.pattern == "text":
             return await self._create(label)
         try:
