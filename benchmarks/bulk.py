@@ -24,7 +24,7 @@ from pathlib import Path
 import psutil
 from harness import scratch_project
 
-from fixtures.counting_app.app import PASSWORD, CountingApp
+from fixtures.counting_app.app import PASSWORD, PROOF, CountingApp
 from tests.support import services
 
 APP = Path(__file__).parent.parent / "fixtures" / "counting_app"
@@ -40,8 +40,14 @@ def write_rows(folder, count, tag):
     return path
 
 
-def iris_run(app, data, *more):
-    lessons = [APP / "place_order.json", "--setup", APP / "log_in.json"]
+def with_proof(folder):
+    lesson, path = json.loads((APP / "place_order.json").read_text()), folder / "place_order.json"
+    path.write_text(json.dumps(lesson | {"format_version": 3, "proof": PROOF}))
+    return path
+
+
+def iris_run(app, data, *more, lesson=APP / "place_order.json"):
+    lessons = [lesson, "--setup", APP / "log_in.json"]
     return [*IRIS, "run", *map(str, [*lessons, "--data", data, "--base-url", app.origin, *more])]
 
 
@@ -161,7 +167,7 @@ def kills(app, folder, args):
     app.on_write, delay, began = after_write, [], time.monotonic()
     with cluster(args.engine) as flags, fleet(flags, 2) as workers:
         more = ["--engine", "temporal", "--lost-after", 10, *flags] if flags else ["--workers", 2]
-        command = iris_run(app, data, "--resume", "--timeout-ms", 20_000, *more)
+        command = iris_run(app, data, "--resume", "--timeout-ms", 20_000, *more, lesson=with_proof(folder))
         driver = start(command)
         try:
             while driver.poll() is None:
@@ -196,6 +202,7 @@ def kills(app, folder, args):
     assert max(app.writes.values()) == 1, "a row was written twice"
     assert all(app.writes[row["reference"]] == 1 for row in rows if row["status"] == "done"), "done, and not written"
     assert all(row["status"] == "done" or row["may_have_written"] == "yes" for row in rows), "a row was left out"
+    assert not any(app.writes[row["reference"]] for row in rows if row["status"] != "done"), "stored, and in doubt"
 
 
 def _is_child(process, parent):
