@@ -1,4 +1,4 @@
-"""The policy's questions, waiting for a person. No tool or argument leads here: only an elicitation's answer does."""
+"""The policy's questions, waiting for a person. No tool or argument leads here: only a person's answer does."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from iris.mcp.hints import hint
 from iris.mcp.replies import defused
 
 if TYPE_CHECKING:
@@ -40,14 +41,12 @@ class Approvals:
 
     async def ask(self, approval: Approval) -> bool:
         if not self.can_ask and approval.task is not None:
-            self._notify(
-                "This client offers no elicitation. Ask the user to do the task, then resume with landed=true."
-            )
+            self._notify(f"The task needs a person, and {hint('nobody_to_ask')}. Ask the user to do it, then resume.")
             return False
         if not self.can_ask:
             self._notify(
-                "The policy wanted a person's approval, and this client offers no elicitation to ask by, so the answer "
-                "was no. Tell the user; do not look for a way round."
+                f"The policy wanted a person's approval, and {hint('nobody_to_ask')}, so the answer was no. Tell the "
+                "user; do not look for a way round."
             )
             return False
         if len(self._waiting) >= _MOST_WAITING:

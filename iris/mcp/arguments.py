@@ -92,7 +92,7 @@ class Arguments(BaseModel):
         values = {cls.spellings.get(name, name): value for name, value in given.items() if not _is_filler(name, value)}
         if values.get("know") == values.get("uncertainty") == 0 and "phase" not in values:
             del values["know"], values["uncertainty"]
-        for name in values.keys() & {"steps", "params", "change", "region", "allow_writes"}:
+        for name in values.keys() & {"steps", "params", "change", "region", "allow_writes", "answers"}:
             if isinstance(values[name], str):  # Some clients send what is nested as JSON text.
                 with contextlib.suppress(ValueError, RecursionError):
                     values[name] = json.loads(values[name])
@@ -339,11 +339,22 @@ class Record(Arguments):
     description: str = ""
     last: int | None = Field(None, ge=1, description="save: how many steps")
     overwrite: bool = False
+    params: Annotated[
+        dict[str, str] | None,
+        WithJsonSchema({"type": "string", "description": "Name parameters: JSON {name: value used}"}),
+    ] = None
+    answers: list[Literal["yes", "no"]] = Field(default_factory=list, description="To its questions, in order")
     step: str | None = Field(None, description="edit: its number or path")
     change: Annotated[
         dict[str, Any] | str | None,
         WithJsonSchema({"type": "string", "description": 'edit: JSON of new fields, or "remove"'}),
     ] = None
+
+    @field_validator("answers", mode="before")
+    @classmethod
+    def _words(cls, value: Any) -> Any:
+        listed = value if isinstance(value, list) else [value]
+        return [("yes" if each else "no") if isinstance(each, bool) else str(each).strip().lower() for each in listed]
 
 
 class Assess(Arguments):

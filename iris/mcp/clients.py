@@ -7,16 +7,18 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from iris.errors import IrisError
 from iris.lessons.storage import LessonStore
 from iris.masking import Masker
+from iris.mcp import hints
 from iris.mcp.approvals import Approvals
 from iris.mcp.browsers import Browsers
 from iris.mcp.exchange import Calls, Job
 from iris.mcp.flags import Config
-from iris.mcp.replies import WORDING, Reply
+from iris.mcp.replies import Reply
 from iris.mcp.state import Draft, Handover, Plans, View
 from iris.port import PortClosed
 from iris.sentinel.gate import Sentinel
@@ -25,6 +27,7 @@ from iris.traces.store import TraceStore
 
 if TYPE_CHECKING:
     from iris.batch.results import RunResult
+    from iris.lessons.browser_schema import BrowserLesson
     from iris.mapper.page_map import PageMap
     from iris.runtime.session import Session
 
@@ -48,7 +51,13 @@ class Caller:
 class Client:
     def __init__(self, among: Clients) -> None:
         self._among, self.settings = among, among.settings
-        self.sentinel = Sentinel(self.settings, publish=not among.config.http, wording=WORDING)
+        self.config = config = among.config
+        self.sentinel = Sentinel(
+            self.settings,
+            publish=config.browser_tools and not (config.http or config.shell_session),
+            private=config.shell_session not in (None, "default"),
+            wording=hints.remedies(),
+        )
         self.lessons = LessonStore(self.settings.path(self.settings.lessons_dir))
         self.traces, self.masker = among.traces, Masker()
         self._notices: dict[str, None] = {}
@@ -59,6 +68,10 @@ class Client:
         self.draft: Draft
         """There once `browser()` has returned."""
         self.last_run: RunResult | None = None
+        self.stopped: RunResult | None = None
+        """The run that a resumption goes on with."""
+        self.logged_in: Session | None = None
+        """The browser in which the setup lesson last ran."""
         self._next_ref = 1
         self._suspect = False
         """A call met something closed. Playwright does not notice every death, least of all its own driver's."""
@@ -74,6 +87,17 @@ class Client:
 
     def ran(self, result: RunResult) -> None:
         self.last_run, self._suspect = result, result.reason in CRASHES
+        # A stopped lesson outlasts the single actions that put its page right.
+        waits = self.stopped is not None and self.stopped.verification is not None
+        if result.verification or not waits or (not result.ok and len(result.steps) > 1):
+            self.stopped = None if result.ok else result
+
+    def lesson_file(self, name: str) -> Path:
+        """Only a shell may give a path: over MCP, that would let a model read any file."""
+        return self.lessons.locate(name) if self.config.shell_session else self.lessons.path(name)
+
+    def load_lesson(self, name: str) -> BrowserLesson:
+        return self.lessons.resolve(name) if self.config.shell_session else self.lessons.load(name)
 
     async def attempt(self, handler: Handler, given: Any, job: Job | None) -> Reply:
         try:
@@ -143,7 +167,7 @@ class Client:
         for secret in self.masker.secrets:
             session.masker.add(secret)
         self.masker, self.draft = session.masker, Draft(History(session.workspace, session.masker))
-        session.observers.append(self.draft.history)
+        session.observers += self.draft.history, self.draft
         await session.open()
         self.session = session
         return session
@@ -169,7 +193,7 @@ class Client:
     async def release(self) -> None:
         """Close the browser. The gate and the plans stay."""
         session, self.session = self.session, None
-        self.last_run = None
+        self.last_run = self.stopped = self.logged_in = None
         self.view.showed(None)
         self.approvals.refuse_all()
         if session:

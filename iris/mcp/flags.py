@@ -15,6 +15,7 @@ _EXAMPLES = """examples:
   iris mcp
   iris mcp --transport http --port 3000
   iris mcp --cdp-url http://127.0.0.1:9222
+  iris mcp --tools none --lesson-tools "shop_*" --setup log_in
 
 Over HTTP, IRIS_API_KEY is the token that clients must send. It is required on any host but loopback."""
 
@@ -32,6 +33,15 @@ class Config:
     profile: str | None = None
     state: str | None = None
     approval_timeout_s: float = 120
+    lesson_tools: str | None = None
+    """A glob of the lessons that are tools of their own."""
+    setup: str | None = None
+    shell_session: str | None = None
+    """The name of the shell session that this process is."""
+
+    @property
+    def browser_tools(self) -> bool:
+        return self.tools in ("browser", "all")
 
     @property
     def starts_early(self) -> bool:
@@ -42,8 +52,12 @@ class Config:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     parser.add_argument(
-        "--tools", choices=("browser", "eval", "all"), default="browser", help="which tools to serve (browser)"
+        "--tools", choices=("browser", "eval", "all", "none"), default="browser", help="which tools to serve (browser)"
     )
+    parser.add_argument(
+        "--lesson-tools", nargs="?", const="*", metavar="GLOB", help="also serve each lesson as a tool, lesson_NAME"
+    )
+    parser.add_argument("--setup", metavar="LESSON", help="a lesson that logs in for the lesson tools")
     parser.add_argument("--project-dir", metavar="DIR", help="where iris.toml and the lessons are (found from here)")
     parser.add_argument(
         "--approval-timeout-s", type=float, default=120, metavar="S", help="a question unanswered so long is a no (120)"
@@ -82,6 +96,10 @@ def config_from(args: argparse.Namespace) -> Config:
         raise _bad(f'The transport must be "stdio" or "http", not "{transport}".')
     if not args.approval_timeout_s > 0:
         raise _bad("--approval-timeout-s must be more than 0.")
+    if not args.lesson_tools and (args.tools == "none" or args.setup):
+        raise _bad(f"{'--setup' if args.setup else '--tools none'} goes with --lesson-tools. Add that.")
+    if args.lesson_tools and args.no_browser:
+        raise _bad("--lesson-tools runs lessons in Iris's own browser. Leave out --no-browser.")
     http, api_key = _TRANSPORTS[transport], chosen("api_key", "") or None
     origins = tuple(filter(None, (part.strip().rstrip("/") for part in chosen("allowed_origins", "").split(","))))
     if http:
@@ -104,6 +122,8 @@ def config_from(args: argparse.Namespace) -> Config:
         profile=args.profile,
         state=args.state,
         approval_timeout_s=args.approval_timeout_s,
+        lesson_tools=args.lesson_tools,
+        setup=args.setup,
     )
 
 

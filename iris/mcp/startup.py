@@ -5,18 +5,22 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import importlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import TYPE_CHECKING
 
 from iris.loading import uncollected
 from iris.mcp.flags import Config
 
 if TYPE_CHECKING:
-    from iris.mcp.app import IrisServer
+    from iris.mcp.browsers import Browsers
     from iris.settings import Settings
 
 
-async def load_server(read_settings: Callable[[], Settings], config: Config) -> IrisServer:
+@contextlib.asynccontextmanager
+async def starting(
+    read_settings: Callable[[], Settings], config: Config, module: str
+) -> AsyncIterator[tuple[Settings, Browsers]]:
+    """Entered once `module` is loaded. If the block fails, what was started is closed."""
     async with contextlib.AsyncExitStack() as on_failure:
         with uncollected():
             driver = None
@@ -32,9 +36,6 @@ async def load_server(read_settings: Callable[[], Settings], config: Config) -> 
             browsers = Browsers(settings, config)
             on_failure.push_async_callback(browsers.close)
             browsers.start_early(driver)
-            await asyncio.to_thread(importlib.import_module, "iris.mcp.app")
-        from iris.mcp.app import IrisServer
-
-        server = IrisServer(settings, config, browsers)
+            await asyncio.to_thread(importlib.import_module, module)
+        yield settings, browsers
         on_failure.pop_all()
-    return server

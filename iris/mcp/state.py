@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from iris.errors import UsageError
 from iris.text import quoted
@@ -93,13 +93,25 @@ class Draft:
     recording: tuple[str, str, Recording] | None = None
     """With its lesson's name and description."""
     scripted: bool = False
-    """Whether a script has acted since the history began. A lesson has no step for one."""
+    """Whether a script has acted since the last save. A lesson has no step for one."""
+    unsaved: int = 0
+    """How many steps were done since the last save. The history also has those before, for a save of the `last` few."""
+    saved_as: str | None = None
+
+    async def before_step(self, step: object) -> None:
+        pass
+
+    async def after_step(self, step: object, output: Any) -> None:
+        self.unsaved += 1
 
     def note_script(self) -> None:
         self.scripted = True
 
+    def note_saved(self, name: str | None) -> None:
+        self.scripted, self.unsaved, self.saved_as = False, 0, name
+
     def clear(self) -> None:
-        self.scripted = False
+        self.note_saved(None)
         self.history.clear()
 
 

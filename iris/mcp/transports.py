@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from iris.mcp.flags import Config
-from iris.mcp.startup import load_server
+from iris.mcp.startup import starting
 
 if TYPE_CHECKING:
     from iris.settings import Settings
@@ -35,14 +35,17 @@ async def _serve(read_settings: Callable[[], Settings], config: Config) -> None:
     for number in _STOPS:
         with contextlib.suppress(NotImplementedError):  # Windows
             loop.add_signal_handler(number, on_signal, number)
-    app = await load_server(read_settings, config)
+    async with starting(read_settings, config, "iris.mcp.app") as (settings, browsers):
+        from iris.mcp.app import IrisServer
+
+        app = IrisServer(settings, config, browsers)
     serving: asyncio.Future[Any]
     if config.http:
         from iris.mcp.web import serve_http
 
         serving = asyncio.ensure_future(serve_http(app, config))
     else:
-        if config.tools != "eval":
+        if config.browser_tools:
             app.clients.get("stdio")  # The Claude Code hook follows its sentinel from the start.
         serving = asyncio.ensure_future(app.run_stdio_async())
     try:

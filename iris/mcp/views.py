@@ -10,6 +10,7 @@ from iris.mapper.elements import Line
 from iris.mapper.page_map import PageMap
 from iris.mapper.svg import draw
 from iris.mapper.text import abridged, elements_in, estimate_tokens, line_texts, tag
+from iris.mcp.hints import hint
 from iris.mcp.replies import MAX_TOKENS, clipped, fits, leading
 from iris.text import quoted
 
@@ -130,7 +131,7 @@ def overview(page_map: PageMap, max_tokens: int | None = None) -> str:
     if len(kept) == len(lines):
         return whole
     texts = {at: lines[at][1] for at in kept}
-    return f"{head}\n{abridged(page_map, [line for line, _ in lines], texts, 'Use iris_find or iris_map.')}"
+    return f"{head}\n{abridged(page_map, [line for line, _ in lines], texts, hint('find_or_map'))}"
 
 
 def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = None) -> str:
@@ -166,7 +167,7 @@ def outcome(page_map: PageMap, max_tokens: int) -> tuple[str, bool]:
             return whole, True
     said = [e for e in page_map.elements if e.role in (*_MESSAGES, "dialog", "alertdialog") and e.name]
     lines = leading([f"{e.role}: {quoted(e.name, 160)}" for e in said[:3]], max_tokens // 2)
-    return "\n".join([head, *lines, "(Left out: the rest of the page. Use iris_map.)"]), False
+    return "\n".join([head, *lines, f"(Left out: the rest of the page.{hint('map')})"]), False
 
 
 def found(page_map: PageMap, query: str, role: str | None, max_tokens: int) -> str | None:

@@ -13,15 +13,18 @@ from iris.actions.binding import await_change
 from iris.batch.results import RunResult, StepResult, doubt, reached, skipped
 from iris.errors import GateDenied, IrisError, ReplayError, UsageError
 from iris.lessons.browser_schema import BrowserLesson
+from iris.lessons.gaps import check_gaps
 from iris.lessons.parameters import resolve_values
 from iris.lessons.recorded_values import defaults_line
 from iris.lessons.steps import ACTIONS, ActionSpec
+from iris.lessons.storage import write_lesson
 from iris.lessons.tree import every_step, without_turns
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import CRASHES, Client
 from iris.mcp.exchange import Job
-from iris.mcp.replies import MAX_TOKENS, Reply, clipped, compact, defused, explain, leading, untrusted
+from iris.mcp.hints import hint
+from iris.mcp.replies import MAX_TOKENS, Reply, clipped, compact, explain, leading, untrusted
 from iris.mcp.tools.assess import submit
 from iris.mcp.tools.map import mention
 from iris.mcp.tools.match import chosen_lesson, nothing_ran, with_named_secrets
@@ -77,7 +80,7 @@ async def _ran(
 def _tell_of_cancellation(client: Client, result: RunResult) -> None:
     done, failed = sum(step.status == "done" for step in result.steps), result.failed_step
     unsure = f" Step {failed.path} may have landed." if failed and failed.acted else ""
-    onward = "" if result.ok else " iris_execute(resume=true) goes on from there."
+    onward = "" if result.ok else hint("after_cancel")
     client.notify(f"The cancelled call did {done} of {counted(len(result.steps), 'step')}.{unsure}{onward}")
 
 
@@ -100,12 +103,12 @@ def _effects(result: RunResult, *, brief: bool) -> list[str]:
         said += (
             f"{d.type} {quoted(d.message, 200)} {'accepted' if d.accepted else 'dismissed'}" for d in effects.dialogs
         )
-        said += (f'opened a tab at {url[:120]} (to go there: a tab step with "latest")' for url in effects.tabs)
+        said += (f"opened a tab at {url[:120]}{hint('latest_tab')}" for url in effects.tabs)
         said += (f"the policy blocked {url[:120]}" for url in effects.blocked)
         if step.output and ACTIONS[step.action_type].saves_file:
             said.append(f"saved {step.output}")
         else:
-            said += (f"began to download {quoted(name)} (a download step saves it)" for name in effects.downloads)
+            said += (f"began to download {quoted(name)}{hint('download')}" for name in effects.downloads)
         lines += (f"Step {step.path}: {text}" for text in said)
     kept = leading(lines, _EFFECT_TOKENS)
     return kept + ([f"(Left out: {len(lines) - len(kept)} more effects.)"] if len(kept) < len(lines) else [])
@@ -113,7 +116,7 @@ def _effects(result: RunResult, *, brief: bool) -> list[str]:
 
 def _outputs(outputs: dict[str, Any], max_tokens: int | None) -> list[str]:
     text = "\n".join(f"{name} = {compact(value)}" for name, value in outputs.items())
-    return [clipped(text, max_tokens or _OUTPUT_TOKENS, " Extract less, or use iris_read.")] if text else []
+    return [clipped(text, max_tokens or _OUTPUT_TOKENS, hint("extract_less"))] if text else []
 
 
 async def _look(client: Client, session: Session, *, expecting: bool) -> PageMap:
@@ -136,7 +139,8 @@ async def _report(
     headline: str,
     lines: list[str],
     *,
-    failed: bool = False,
+    error: IrisError | None = None,
+    result: RunResult | None = None,
     view: str = "changes",
     expecting: bool = False,
     max_tokens: int | None = None,
@@ -145,8 +149,8 @@ async def _report(
     after, budget = "", max_tokens or MAX_TOKENS
     try:
         page_map = None if view == "none" else await _look(client, session, expecting=expecting)
-    except IrisError as error:
-        page_map, after = None, f"\nThe page could not be read afterwards: {explain(error)}"
+    except IrisError as unreadable:
+        page_map, after = None, f"\nThe page could not be read afterwards: {explain(unreadable)}"
     if page_map and view == "outcome":
         text, whole = views.outcome(page_map, _OUTCOME_TOKENS)
         lines = [*lines, text]
@@ -158,9 +162,9 @@ async def _report(
     errors = sum(
         line.level == "error" and line.at_ms >= client.view.acted_ms for line in session.workspace.activity.console
     )
-    after += f'\n{counted(errors, "new console error")}: iris_read(what="console").' if errors and page_map else ""
-    body = "\n" + untrusted(clipped("\n".join(lines), max(budget, MAX_TOKENS), " Use iris_map.")) if lines else ""
-    return Reply(headline + after + body, is_error=failed, max_tokens=budget)
+    after += f"\n{counted(errors, 'new console error')}{hint('console')}." if errors and page_map else ""
+    body = "\n" + untrusted(clipped("\n".join(lines), max(budget, MAX_TOKENS), hint("map"))) if lines else ""
+    return Reply(headline + after + body, error, max_tokens=budget, facts=result)
 
 
 async def _refusal(client: Client, session: Session, result: RunResult, error: ReplayError) -> Reply:
@@ -174,18 +178,18 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
         and (touched or failed.candidates)
         and error.reason != "policy_denied"
     ):
-        how = ", landed=true or false" if failed.acted else ", choice=REF" if failed.candidates else ""
-        headline += f"\nTo go on from step {failed.path if failed.step else 1}: iris_execute(resume=true{how})."
-        headline += ' Add heal="update" to keep the choice.' * bool(
-            result.verification and failed.candidates and not failed.acted
-        )
+        how = "resume_landed" if failed.acted else "resume_choice" if failed.candidates else "resume"
+        headline += hint(how, failed.path if failed.step else "1")
+        if result.verification and how == "resume_choice" and not client.plans.keeps_heals:
+            headline += hint("keep_choice")
     if failed and failed.step == 1 and result.start and error.reason in ("not_found", "not_executable"):
-        headline += "\nIf the lesson starts by logging in and this browser is logged in, pass fresh=true."
+        headline += hint("fresh")
     if result.report:
         headline += f"\nA report for the user: {result.report}"
     blind = error.reason in _NO_VIEW or (isinstance(error, GateDenied) and not touched)
     lines = [*_effects(result, brief=False), *_outputs(result.outputs, None)]
-    return await _report(client, session, headline, lines, failed=True, view="none" if blind else "changes")
+    view = "none" if blind else "changes"
+    return await _report(client, session, headline, lines, error=error, result=result, view=view)
 
 
 async def _scripted(client: Client, session: Session, script: str, max_tokens: int | None) -> Reply:
@@ -210,7 +214,10 @@ async def _scripted(client: Client, session: Session, script: str, max_tokens: i
         client.draft.note_script()
     lines = _outputs({} if value is None else {"result": value}, max_tokens)
     reply = await _report(client, session, "The script ran.", lines, expecting=True, max_tokens=max_tokens)
-    return replace(reply, text=f"policy_denied: {defused(held())}. {reply.text}", is_error=True) if held() else reply
+    if not held():
+        return replace(reply, facts={"result": value})
+    denial = IrisError(f"{held()}.", reason="policy_denied")
+    return replace(reply, text=f"{explain(denial)} {reply.text}", error=denial)
 
 
 async def act(client: Client, given: arguments.Act, job: Job) -> Reply:
@@ -236,6 +243,7 @@ async def _acted(client: Client, job: Job, session: Session, result: RunResult, 
         session,
         f"Done: {counted(done, 'step')}{skipped(result.steps)}.",
         [*_effects(result, brief=False), *_outputs(result.outputs, max_tokens)],
+        result=result,
         view="none" if job.cancelled else "changes",
         expecting=_may_answer_late(ACTIONS[result.steps[-1].action_type]),
         max_tokens=max_tokens,
@@ -258,6 +266,8 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
     plan = client.plans.get(given.plan) if given.plan else None
     lesson, params = chosen_lesson(client, given.lesson, given.params) if given.lesson else (None, given.params or {})
     if lesson:
+        options = replace(options, called=client.lessons.called_by(lesson, client.lesson_file(given.lesson or "")))
+        check_gaps(lesson)
         resolve_values(lesson, params, client.settings)  # A missing value is told before a browser is started.
     recording = client.session and client.draft.recording
     if given.fresh and (not client.owns_cookies or recording):
@@ -273,7 +283,7 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         template, params = with_named_secrets(client, plan.lesson, params)
         options = replace(options, open_start=False, **_callbacks(job, len(plan.steps)))
         work = session.execute(plan.model_copy(update={"lesson": template}), params, options)
-    elif stopped := client.last_run:
+    elif stopped := client.stopped or client.last_run:
         work = session.resume(
             stopped,
             given.choice,
@@ -284,11 +294,16 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
         raise nothing_ran()
     if not given.resume:
         client.plans.began(given.lesson or (plan.lesson.name if plan else None), given.heal == "update")
+    elif given.heal == "update":
+        client.plans.began(client.plans.lesson_name, True)
     result, error = await _ran(client, job, session, work)
     if error:
         return await _refusal(client, session, result, error)
-    if result.verification and not result.dry_run and (given.heal == "update" or client.plans.keeps_heals):
-        _keep_heals(client, session)
+    if result.verification and not result.dry_run and client.plans.keeps_heals:
+        if result.confirmed:
+            _keep_heals(client, session)
+        elif result.heals:
+            client.notify("The lesson is left as it was, because only a confirmed run teaches it anything.")
     if result.verification is None:  # The steps of an iris_act, resumed.
         reply = await _acted(client, job, session, result)
     else:
@@ -299,21 +314,34 @@ async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
     return reply
 
 
+async def replay(
+    client: Client, job: Job, lesson: BrowserLesson, params: dict[str, Any], options: Options, *, quietly: bool = False
+) -> Reply:
+    """Run a lesson that is the operator's own, as it is. Progress must rise, so only one run of a call may send it."""
+    session = await client.browser()
+    client.plans.began(None, False)
+    options = replace(options, **_callbacks(job, len(lesson.steps)) | ({"on_step": None} if quietly else {}))
+    result, error = await _ran(client, job, session, session.replay(lesson, params, options))
+    return await (_refusal(client, session, result, error) if error else _executed(client, session, result))
+
+
 def _keep_heals(client: Client, session: Session) -> None:
     """Into the stored lesson, which the one that ran differs from where a parameter named a secret."""
     run, name = session.latest_run, client.plans.lesson_name
     if not (run and name and (healed := run.healed_lesson())):
         return
-    stored = client.lessons.load(name)
+    stored = client.load_lesson(name)
+    if stored.name != run.lesson.name:
+        return
     steps = [every_step(lesson) for lesson in (stored, run.lesson, healed)]
     if [step.action_type for step in steps[0]] != [step.action_type for step in steps[1]]:
         return client.notify("The lesson has been edited since the run began, so its heals are not kept.")
     for kept, ran, now in zip(*steps, strict=True):
         changes = {field: value for field, value in now if value != getattr(ran, field)}
         kept.__dict__.update(changes)
-    client.lessons.save(stored)
+    write_lesson(stored, client.lesson_file(name))
     run.journal.heals_saved()
-    client.notify(f"{quoted(name)} is updated with what this run learnt.")
+    client.notify(f"{quoted(stored.name)} is updated with what this run learnt.")
 
 
 async def _executed(client: Client, session: Session, result: RunResult) -> Reply:
@@ -329,4 +357,4 @@ async def _executed(client: Client, session: Session, result: RunResult) -> Repl
         headline += "Confirmed." if result.confirmed else doubt(result.unconfirmed, result.instead)
     lines = [*_effects(result, brief=True), *_outputs(result.outputs, None)]
     lines += [defaults_line(result.defaults)] if result.defaults else []
-    return await _report(client, session, headline, lines, view="outcome")
+    return await _report(client, session, headline, lines, result=result, view="outcome")

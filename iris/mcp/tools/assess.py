@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from typing import Any
 
+from iris.batch.results import RunResult
 from iris.context import page_context
 from iris.mcp import arguments
 from iris.mcp.clients import Client
@@ -23,6 +26,25 @@ async def submit(
     if phase == "check":
         return await asyncio.to_thread(sentinel.check, know=know, uncertainty=uncertainty, context=context, intent=note)
     return await asyncio.to_thread(sentinel.postflight, know=know, uncertainty=uncertainty, outcome=note)
+
+
+async def with_go_ahead(client: Client, intent: str, work: Callable[[], Awaitable[Reply]]) -> Reply:
+    """Do a run that a person has asked for, in a transaction of its own. The agent's is left as it is."""
+    stack = contextlib.ExitStack()
+    opening = asyncio.ensure_future(asyncio.to_thread(stack.enter_context, client.sentinel.go_ahead(intent)))
+    try:
+        go_ahead = await asyncio.shield(opening)
+        reply = await work()
+        go_ahead.record(isinstance(reply.facts, RunResult) and reply.facts.ok)
+        return reply
+    finally:
+        await asyncio.shield(_close(opening, stack))
+
+
+async def _close(opening: asyncio.Future[Any], stack: contextlib.ExitStack) -> None:
+    """A thread cannot be cancelled, and what it opens late must not stay open."""
+    await asyncio.wait([opening])
+    await asyncio.to_thread(stack.close)
 
 
 async def _context(client: Client) -> dict[str, Any] | None:

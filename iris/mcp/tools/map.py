@@ -8,12 +8,12 @@ from iris.errors import IrisError
 from iris.mapper.page_map import PageMap
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
+from iris.mcp.hints import hint
 from iris.mcp.replies import Reply, data, untrusted
 from iris.mcp.tools.lessons import signature
 from iris.text import quoted
 
 _MOST_MENTIONED = 3
-_NO_PAGE = 'No page is open. Open one with iris_act: {"action_type":"navigate","action_value":URL}.'
 
 
 def mention(client: Client, url: str) -> str:
@@ -24,8 +24,8 @@ def mention(client: Client, url: str) -> str:
     if not client.view.mention([lesson.name for lesson in lessons]):
         return ""
     listed = "; ".join(signature(lesson)[:200] for lesson in lessons[:_MOST_MENTIONED])
-    more = f", and {len(lessons) - _MOST_MENTIONED} more in iris_lessons" if len(lessons) > _MOST_MENTIONED else ""
-    return f"\nLessons for this page, to run with iris_execute: {listed}{more}."
+    more = f", and {len(lessons) - _MOST_MENTIONED} more" if len(lessons) > _MOST_MENTIONED else ""
+    return hint("lessons_here", listed + more)
 
 
 def show_map(client: Client, page_map: PageMap, given: arguments.Map) -> Reply:
@@ -42,15 +42,16 @@ def show_map(client: Client, page_map: PageMap, given: arguments.Map) -> Reply:
     if given.format != "svg" and given.region is None:
         client.view.showed(page_map)
     if page_map.url == "about:blank" and not page_map.elements and client.session:
-        after = f"\n{_NO_PAGE}"
-    return Reply(untrusted(text) + after + mention(client, page_map.url), max_tokens=given.max_tokens)
+        after = f"\n{hint('no_page')}"
+    facts = {"svg": text} if given.format == "svg" else part
+    return Reply(untrusted(text) + after + mention(client, page_map.url), max_tokens=given.max_tokens, facts=facts)
 
 
 def show_found(page_map: PageMap, given: arguments.Find) -> Reply:
     text = views.found(page_map, given.query, given.role, given.max_tokens)
     if text is None:
         wanted = " ".join(filter(None, (given.role and f"a {quoted(given.role, 40)} with", "all of those words")))
-        advice = _NO_PAGE if page_map.url == "about:blank" else "Try fewer words, or iris_map."
+        advice = hint("no_page" if page_map.url == "about:blank" else "fewer_words")
         return Reply(f"No match: no line of the page has {wanted}. {advice}")
     return Reply(untrusted(views.with_addresses(text, page_map, given.links)), max_tokens=given.max_tokens)
 
@@ -59,10 +60,8 @@ async def map_page(client: Client, given: arguments.Preview, _: object) -> Reply
     if given.url:
         page_map = await client.preview(given.url)
         text = views.with_addresses(page_map.to_text(given.max_tokens, start=given.start), page_map, given.links)
-        note = (
-            'A preview, logged out and with no writes. To act: iris_assess(phase="check"), navigate, and use new refs.'
-        )
-        return Reply(f"{untrusted(text)}\n{note}{mention(client, page_map.url)}", max_tokens=given.max_tokens)
+        note = f"A preview, logged out and with no writes. {hint('after_preview')}{mention(client, page_map.url)}"
+        return Reply(f"{untrusted(text)}\n{note}", max_tokens=given.max_tokens, facts=page_map)
     return show_map(client, await (await client.browser()).map(), given)
 
 

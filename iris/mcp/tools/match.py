@@ -11,6 +11,7 @@ from iris.lessons.browser_schema import BrowserLesson, Parameter
 from iris.lessons.tree import every_step
 from iris.mcp import arguments
 from iris.mcp.clients import Client
+from iris.mcp.hints import hint
 from iris.mcp.replies import MAX_TOKENS, Reply, compact, data, leading
 from iris.text import quoted
 
@@ -46,8 +47,7 @@ def with_named_secrets(
 
 
 def chosen_lesson(client: Client, name: str, params: dict[str, Any] | None) -> tuple[BrowserLesson, dict[str, Any]]:
-    """By name only: a path would let a model read any file."""
-    return with_named_secrets(client, client.lessons.load(name), params)
+    return with_named_secrets(client, client.load_lesson(name), params)
 
 
 def _row(step: StepMatch) -> dict[str, Any]:
@@ -104,7 +104,7 @@ async def compile_plan(client: Client, given: arguments.Compile, _: object) -> R
 
 
 def nothing_ran() -> UsageError:
-    return UsageError("Nothing has run in this browser. Call iris_execute or iris_act first.", reason="unknown_run")
+    return UsageError(f"Nothing has run in this browser. {hint('run_first')}", reason="unknown_run")
 
 
 async def verify(client: Client, _given: object, _: object) -> Reply:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from iris.errors import IrisError
 from iris.mcp import arguments, views
 from iris.mcp.clients import Client
+from iris.mcp.hints import hint
 from iris.mcp.replies import Reply, clipped, compact, leading, untrusted
 from iris.page import pictures
 from iris.runtime import scripts
@@ -42,7 +43,7 @@ async def _value(session: Session, script: str) -> object:
             raise
         raise IrisError(
             "V8 cannot prove that this script only reads, so it is praxic and was not run. Simplify it, or pass it to "
-            "iris_act as `script`, which needs an open gate (iris_assess).",
+            f"{hint('script')}.",
             reason=error.reason,
         ) from None
 
