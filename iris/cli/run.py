@@ -21,6 +21,7 @@ _EXAMPLES = """examples:
   iris run add_user --param username=tom --base-url http://127.0.0.1:8000
   iris run add_user --dry-run --allow-write "*/login/"
   iris run list_users --out users.csv
+  iris run add_user --param username=tom --session default
   iris run add_user --data users.csv --workers 2 --out results.csv
 
 A secret parameter NAME is read from IRIS_SECRET_NAME.
@@ -48,6 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--capture", metavar="FILE", help="keep what happened, for `iris lessons infer`")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--output", metavar="NAME", help="which of a single run's outputs --out writes")
+    parser.add_argument("--session", metavar="NAME", help="run in this shell session, where a refusal can be resumed")
+    parser.add_argument("--fresh", action="store_true", help="first drop the session's tabs and cookies")
     add_browser_arguments(parser)
     add_row_arguments(parser)
 
@@ -107,7 +110,12 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(
             "--step, --pause and --capture are for a single run. Try one row with --param.", reason="bad_argument"
         )
-    if wants_rows(args):
+    rows = wants_rows(args)
+    if args.session is not None:
+        from iris.cli.run_in_session import run_in_session
+
+        return run_in_session(args)
+    if rows:
         return run_for_rows(args)
 
     with uncollected():
