@@ -93,6 +93,58 @@ def test_lookup_in_a_window_picks_the_hit_that_is_named_in_full(desk):
     assert desk.sent() == ['["F3","9200"]']
 
 
+def test_hit_in_a_list_of_terms_is_found_beside_a_longer_namesake(desk):
+    def home(request):
+        wanted = fields(request.path.partition("?")[2]).get("q", "?")
+        names = [name for name in ("Late parcel abroad", "Late parcel", "Torn label") if wanted in name]
+        hits = (f"<dt><a href='/open?t={name}'>Open: {name} (new)</a><dd>By post<dd>Today" for name in names)
+        return f"<form><label>Search <input type=search name=q></label></form><div><dl>{''.join(hits)}</dl></div>"
+
+    def ticket(request):
+        return f"<form method=post action='/save?{request.path.partition('?')[2]}'><button>Close</button></form>"
+
+    desk.serve(home, open=ticket, save="<p role=status>Closed</p>")
+    with desk.recording() as page:
+        desk.enter("Search", "Torn label", then="Enter")
+        page.get_by_role("link").click()
+        desk.press("Close")
+    assert desk.replay(search="Late parcel") == "confirmed"
+    assert [path for _, path, _ in desk.site.writes] == ["/save?t=Late%20parcel"]
+
+
+def test_entry_of_a_menu_that_only_a_script_makes_live_is_picked_by_its_text(desk):
+    shelves = "".join(f"<li><a data-to=/shelf/{at}>{name}</a>" for at, name in enumerate(("Poems", "Maps", "Law"), 4))
+    live = "document.onclick = ({target}) => send({}, target.dataset.to).then(() => say('Shelved'))"
+    desk.serve(f"<ul>{shelves}</ul><script>{live}</script>")
+    with desk.recording() as page:
+        page.get_by_text("Maps").click()
+    assert desk.replay(**dict.fromkeys(desk.lesson.parameters, "Law")) == "confirmed"
+    assert [path for _, path, _ in desk.site.writes] == ["/shelf/6"]
+
+
+@pytest.mark.parametrize("answer", ["onmousedown=removeAttribute('href')", "onmouseup=state.textContent='Opened'"])
+def test_link_that_the_page_changes_in_answer_to_the_press_is_still_clicked(desk, answer):
+    act = f"{answer} onclick=\"send({{}}).then(() => say('Done')); return false\""
+    desk.serve(table(["Name", "State", ""], [("Ann", "<i id=state>Closed</i>", f"<a href=/away {act}>Archive</a>")]))
+    with desk.recording():
+        desk.press("Archive", "link")
+    assert (desk.replay(), desk.sent()) == ("confirmed", ["{}"])
+
+
+def test_link_that_opens_another_list_is_no_turn_of_the_page(desk):
+    def listing(heading, *names):
+        close = "<button onclick=\"send('{}').then(() => say('Closed'))\">Close</button>"
+        return SCRIPT + table([heading, ""], [(name, close.format(name)) for name in names])
+
+    desk.serve(lambda _: listing("Team", "Sales", "Legal") + "<a href=/people>People</a>")
+    desk.site.routes["/people"] = listing("Person", "Ann Lee", "Bob Ray")
+    with desk.recording() as page:
+        desk.press("People", "link")
+        page.get_by_role("button").first.click()
+    assert (desk.replay(person="Bob Ray"), desk.sent()) == ("confirmed", ["Bob Ray"])
+    assert [step.pager for step in desk.lesson.steps] == [None, None]
+
+
 def test_new_record_is_found_on_whichever_page_it_lands(desk):
     names = ["Ash", "Beech", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak"]
 
