@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import Counter
 
 from iris.mapper import text as page_text
-from iris.mapper.elements import Line
+from iris.mapper.difference import MapDiff
+from iris.mapper.elements import Line, MappedElement
 from iris.mapper.page_map import PageMap
 from iris.mapper.svg import draw
 from iris.mapper.text import abridged, elements_in, estimate_tokens, line_texts, tag
 from iris.mcp.hints import hint
 from iris.mcp.replies import MAX_TOKENS, clipped, fits, leading
-from iris.text import quoted
+from iris.text import counted, quoted
 
 GLANCE_TOKENS = 1_000
 """For the page that an action led to. Messages, the viewport and a form's controls may go beyond it."""
 _ESSENTIAL_TOKENS = 2_500
 _NOTE_TOKENS = 50
 _LONG_RUN, _KEPT_OF_RUN = 10, 4
+_TALLEST_ROW = 4
+_FEW_COVERED = 3
 _LONGEST_LINE_TOKENS = 600
 _MESSAGES = ("alert", "status")
 _LANDMARKS = ("banner", "complementary", "contentinfo", "form", "main", "navigation", "region", "search")
@@ -46,17 +50,23 @@ def _without_outlines(page_map: PageMap) -> list[tuple[Line, str]]:
 def _surplus(page_map: PageMap, lines: list[tuple[Line, str]]) -> set[int]:
     """All but the first rows of a long table, and the options of a long list that is out of view."""
 
-    def shape(at: int) -> object:
-        line = lines[at][0]
+    def shape(line: Line) -> tuple[bool, tuple[str, ...]] | None:
+        """Whether it makes a row, and its roles. None for a form's line."""
         roles = tuple(element.role for element in elements_in(page_map, line))
-        if roles == ("option",) and not line.in_view:
-            return roles
-        typed_in = {"textbox", "combobox", "spinbutton"}.intersection(roles)
+        if len(roles) == 1 and roles[0] in ("textbox", "combobox", "spinbutton"):
+            return None
         has_cells = any(isinstance(part, str) and "|" in part.split() for part in line.parts)
-        return roles if has_cells and not (typed_in and len(roles) == 1) else at
+        return has_cells or (roles == ("option",) and not line.in_view), roles
 
-    runs = (list(run) for _, run in itertools.groupby(range(len(lines)), shape))
-    return {at for run in runs if len(run) >= _LONG_RUN for at in run[_KEPT_OF_RUN:]}
+    shapes, surplus = [shape(line) for line, _ in lines], set[int]()
+    for height in range(1, _TALLEST_ROW + 1):  # A row may take several lines.
+        alike = [at >= height and bool(each) and each == shapes[at - height] for at, each in enumerate(shapes)]
+        for repeats, group in itertools.groupby(range(len(lines)), alike.__getitem__):
+            run = list(group)
+            is_table = repeats and any(each and each[0] for each in shapes[run[0] : run[0] + height])
+            if is_table and len(run) >= (_LONG_RUN - 1) * height:
+                surplus.update(run[(_KEPT_OF_RUN - 1) * height :])
+    return surplus
 
 
 def with_addresses(text: str, page_map: PageMap, wanted: bool) -> str:
@@ -134,13 +144,43 @@ def overview(page_map: PageMap, max_tokens: int | None = None) -> str:
     return f"{head}\n{abridged(page_map, [line for line, _ in lines], texts, hint('find_or_map'))}"
 
 
+def _as_covered_before(earlier: PageMap, later: PageMap) -> tuple[PageMap, str]:
+    """A dialog covers a whole page, which is said in one line. The earlier map is made to agree with the later."""
+    now = {element.ref_id: element for element in later.elements}
+    pairs = [(old, now.get(old.ref_id, old)) for old in earlier.elements]
+
+    def hidden(element: MappedElement) -> bool:
+        return element.covered or element.inert
+
+    turned = [new for old, new in pairs if hidden(old) != hidden(new) and not (old.offscreen or new.offscreen)]
+    if len(turned) <= _FEW_COVERED:
+        return earlier, ""
+    elements = [old.model_copy(update={"covered": new.covered, "inert": new.inert}) for old, new in pairs]
+    counts = Counter("now covered" if hidden(element) else "no longer covered" for element in turned)
+    said = "; ".join(f"{counted(count, 'element')} {state}" for state, count in counts.items())
+    return earlier.model_copy(update={"elements": elements}), f"\n({said}.)"
+
+
+def _new_part(later: PageMap, difference: MapDiff) -> str:
+    """Too much is new to list it all. The lines that were shown before still hold, with their refs."""
+    added = set(difference.added_lines)
+    rendered, fresh = line_texts(later), {element.ref_id for element in difference.changed}
+    lines = [
+        line for line, text in rendered if text in added or any(e.ref_id in fresh for e in elements_in(later, line))
+    ]
+    if (same := len(rendered) - len(lines)) < _FEW_LINKS:
+        return overview(later)
+    return f"{overview(later.model_copy(update={'lines': lines}))}\n(Left out: {same} lines that have not changed.)"
+
+
 def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = None) -> str:
     """The difference, or the page anew where that says it better."""
     if earlier is None or not any(earlier.find_by_ref(element.ref_id) for element in later.elements):
         same = earlier and earlier.url == later.url and not (earlier.elements or later.elements or earlier.diff(later))
         rest, note = _without_known_navigation(later, earlier if max_tokens is None else None)
         return "No change." if same else overview(rest, max_tokens) + note
-    difference = earlier.diff(later)
+    earlier, covered = _as_covered_before(earlier, later)
+    whole = difference = earlier.diff(later)
     fresh = {element.ref_id for element in (*difference.added, *difference.changed)}
     rendered = {text: line for line, text in line_texts(later)} if fresh else {}
 
@@ -153,9 +193,10 @@ def changes(earlier: PageMap | None, later: PageMap, max_tokens: int | None = No
     added = [clipped(news(text), _LONGEST_LINE_TOKENS) for text in difference.added_lines]
     difference = difference.model_copy(update={"added_lines": added})
     if len(added) > 400 or not fits(difference.to_text(), max_tokens or GLANCE_TOKENS):
-        return overview(later, max_tokens) if max_tokens is None else difference.to_text(max_tokens)
+        return (_new_part(later, whole) if max_tokens is None else difference.to_text(max_tokens)) + covered
     warned = later.warnings and later.warnings != earlier.warnings
-    return (f"{heading(later)}\n" if warned else "") + difference.to_text()
+    text = difference.to_text() + covered if difference or not covered else covered.strip()
+    return (f"{heading(later)}\n" if warned else "") + text
 
 
 def outcome(page_map: PageMap, max_tokens: int) -> tuple[str, bool]:
