@@ -10,7 +10,6 @@ Tokens are o200k, of text content. Time runs from the first page seen to the las
 import argparse
 import asyncio
 import json
-import platform
 import re
 import shutil
 import statistics
@@ -22,6 +21,7 @@ from pathlib import Path
 
 import harness  # noqa: F401 (puts the checkout on the path)
 from mcp import Client, StdioServerParameters
+from shell_clients import agent_browser_environment, agent_browser_program
 
 from iris.browser.chromium import find_chromium
 from iris.mapper.text import estimate_tokens
@@ -163,16 +163,7 @@ async def playwright_mcp(site, folder, peers, group, user):
 
 
 async def agent_browser(site, folder, peers, group, user):
-    machine = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "x64"
-    program = next((peers / "node_modules" / "agent-browser" / "bin").glob(f"agent-browser-{sys.platform}-{machine}*"))
-    program.chmod(0o755)  # Its install script does this, where npm lets it run.
-    environment = quiet(folder) | {
-        "AGENT_BROWSER_EXECUTABLE_PATH": find_chromium(None),
-        "AGENT_BROWSER_SOCKET_DIR": str(folder),
-        "AGENT_BROWSER_ARGS": "--no-sandbox",
-        "AGENT_BROWSER_NO_VERSION_CHECK": "1",
-        "AGENT_BROWSER_IDLE_TIMEOUT_MS": "30000",
-    }
+    program, environment = agent_browser_program(peers), quiet(folder) | agent_browser_environment(folder)
 
     async def work(call):
         try:
