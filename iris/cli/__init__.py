@@ -119,10 +119,7 @@ def _run(words: list[str]) -> int:
         if words[:1] == [name]:
             _module(name).add_arguments(chosen := command)
     try:
-        if chosen and words[0] in _VERBS:
-            args = _parse_verb(chosen, words)
-        else:
-            args = parser.parse_args(words)
+        args = _parse_verb(chosen, words) if chosen and words[0] in _VERBS else parser.parse_args(words)
     except SystemExit as stop:
         if stop.code and "--json" in words:
             print(

@@ -78,7 +78,6 @@ def describe(step: StepResult) -> str:
 
 def _summary(result: RunResult, updated: bool) -> str:
     from iris.batch.results import distinct_heals, doubt, reached, skipped
-    from iris.lessons.browser_schema import BrowserActionType
     from iris.lessons.recorded_values import defaults_line
 
     done = sum(step.status == "done" for step in result.steps)
@@ -96,11 +95,9 @@ def _summary(result: RunResult, updated: bool) -> str:
     if result.defaults:
         lines.append(defaults_line(result.defaults))
     if result.heals:
-        saved = "The lesson is updated." if updated and not result.dry_run else "Run with --heal update to save that."
-        calls = tuple(f"{step.path}." for step in result.steps if step.action_type is BrowserActionType.CALL)
-        own = [heal for heal in result.heals if not heal.path.startswith(calls)]
-        if len(own) < len(result.heals):
-            saved = f"{saved if own else ''} To save a called lesson's heals, run it with --heal update.".strip()
+        saved = "Run with --heal update to save that."
+        if updated and not result.dry_run:
+            saved = "The lesson is updated." if result.confirmed else "Only a confirmed run updates the lesson."
         lines.append(f"{len(distinct_heals(result.steps))} healed. {saved}")
     return printable("\n".join(lines))
 

@@ -89,11 +89,13 @@ def _open(args: argparse.Namespace) -> Message:
     gate = call(args, "iris_assess", _assessment(args, "preflight"), start_with=options, facts=True)
     if not gate["ok"]:
         return gate
-    if gate["facts"]["gate_open"]:
+    facts = gate["facts"]
+    if facts["gate_open"]:
         page = call(args, "iris_act", visit)
     else:
         page = call(args, "iris_map", {"url": url, "max_tokens": args.max_tokens})
-    return {**page, "text": f"{gate['text']}\n{page['text']}", "facts": {**page["facts"], **gate["facts"]}}
+    said = gate["text"] if "last_know" in facts else facts["next"]
+    return {**page, "text": f"{said}\n{page['text']}", "facts": {**page["facts"], **facts}}
 
 
 def _assess(args: argparse.Namespace) -> Message:

@@ -1,4 +1,4 @@
-"""The verbs that are one step of `iris_act`, such as `iris click e9`. This only spells the step: the server checks it."""
+"""The verbs that are one step of `iris_act`, like `iris click e9`. This spells the step, and the server checks it."""
 
 from __future__ import annotations
 

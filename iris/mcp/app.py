@@ -100,7 +100,7 @@ class IrisServer(MCPServer[Any]):
     ) -> tuple[catalog.Tool, takes.Arguments, Handler]:
         if lesson and self._lessons:
             parsed = takes.Match(lesson=lesson.lesson.name, params=lesson.params_from(given))
-            return catalog.for_lesson(name), parsed, partial(self._lessons.call, lesson)  # type: ignore[return-value]
+            return catalog.for_lesson(name), parsed, partial(self._lessons.call, lesson)
         tool = self._tools[name]
         return tool, tool.arguments.parse(name, given), handler_of(tool)
 

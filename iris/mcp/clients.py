@@ -72,7 +72,7 @@ class Client:
         """The run that a resumption goes on with."""
         self.logged_in: Session | None = None
         """The browser in which the setup lesson last ran."""
-        self._next_ref = 1
+        self._next_ref, self._untrusted = 1, True
         self._suspect = False
         """A call met something closed. Playwright does not notice every death, least of all its own driver's."""
         self._users, self._used_at = 0, time.monotonic()
@@ -120,6 +120,21 @@ class Client:
         finally:
             self._users, self._used_at = self._users - 1, time.monotonic()
 
+    @contextlib.contextmanager
+    def trusted(self) -> Iterator[None]:
+        """Meanwhile, files and secrets have the defaults of `iris run`, not those for a model. The policy holds."""
+
+        def distrust(untrusted: bool) -> None:
+            self._untrusted = untrusted
+            if self.session:
+                self.session.enforcer.rules.untrusted = untrusted
+
+        distrust(False)
+        try:
+            yield
+        finally:
+            distrust(True)
+
     @property
     def idle_s(self) -> float:
         return 0 if self._users or self.calls.jobs else time.monotonic() - self._used_at
@@ -159,8 +174,9 @@ class Client:
 
         await self._among.make_way_for(self)
         port = await self._among.browsers.open()
+        ask, untrusted = self.approvals.ask, self._untrusted
         session = Session(
-            port, self.settings, approve=self.approvals.ask, sentinel=self.sentinel, traces=self.traces, untrusted=True
+            port, self.settings, approve=ask, sentinel=self.sentinel, traces=self.traces, untrusted=untrusted
         )
         # Neither a ref nor a secret may be forgotten with the browser.
         session.workspace.surveyor.next_ref = self._next_ref

@@ -65,7 +65,8 @@ _HINTS = {
     "run_first": _Hint("Call iris_execute or iris_act first.", "Start with `iris run LESSON --session {session}`."),
     "one_call": _Hint(" Steps that belong together go in one iris_act.", ""),
     "overwrite": _Hint("pass overwrite=true", "add --overwrite"),
-    "run": _Hint("Run it with iris_execute(lesson, params).", "Run it: iris run {0} --session {session}"),
+    "run": _Hint("Run it with iris_execute(lesson, params).", "Run it: {0} --session {session}"),
+    "last": _Hint("pass last={0}", "add --last {0}"),
     "answer": _Hint(
         'Answer each in order: iris_record(action="edit", name, answers=["yes" or "no", ...]).',
         "Answer each in order: `iris save {0} --answer yes{s}` (or no), with one --answer for each.",

@@ -97,6 +97,8 @@ class Draft:
     unsaved: int = 0
     """How many steps were done since the last save. The history also has those before, for a save of the `last` few."""
     saved_as: str | None = None
+    saved: int = 0
+    """How many steps went into that lesson."""
 
     async def before_step(self, step: object) -> None:
         pass
@@ -107,8 +109,8 @@ class Draft:
     def note_script(self) -> None:
         self.scripted = True
 
-    def note_saved(self, name: str | None) -> None:
-        self.scripted, self.unsaved, self.saved_as = False, 0, name
+    def note_saved(self, name: str | None, steps: int = 0) -> None:
+        self.scripted, self.unsaved, self.saved_as, self.saved = False, 0, name, steps
 
     def clear(self) -> None:
         self.note_saved(None)

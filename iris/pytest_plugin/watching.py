@@ -91,8 +91,12 @@ class WatchedSession(Session):
             self._keep(run, error.result)
             raise
         self._keep(run, result)
-        if run in self._files and not result.dry_run and (lesson := run.healed_lesson()):
-            self._rewrites[self._files[run]] = lesson, run
+        if run in self._files and not result.dry_run:
+            file = self._files[run]
+            healed = {self.lessons.store_of(name, file).path(name): each for name, each in run.healed_calls().items()}
+            for path, lesson in {**healed, file: run.healed_lesson()}.items():
+                if lesson:
+                    self._rewrites[path.absolute()] = lesson, run
         return result
 
     def _keep(self, run: Run, result: RunResult) -> None:

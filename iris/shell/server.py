@@ -15,6 +15,7 @@ from typing import Any
 from iris import __version__
 from iris.batch.results import RunResult
 from iris.errors import UsageError
+from iris.lessons.parameters import secret_variable
 from iris.mcp import arguments, catalog
 from iris.mcp.approvals import Question
 from iris.mcp.browsers import Browsers
@@ -126,25 +127,27 @@ class Server:
     async def _call(self, request: Message, command: _Command) -> Reply:
         client, tool = self._client, _TOOLS[request["tool"]]
         self._check_fit(request, tool)
-        self._take_secrets(request.get("environment", {}))
         given = tool.arguments.parse(request["verb"], request["arguments"])
-        work = partial(client.attempt, handler_of(tool), given)
         if not tool.takes_turn:
-            return await work(None)
-        if isinstance(given, arguments.Execute):
-            work = partial(self._run, given, request.get("save_state"))
-        job = client.calls.begin(tool, given, work)
+            return await client.attempt(handler_of(tool), given, None)
+        job = client.calls.begin(tool, given, partial(self._work, request))
         client.approvals.can_ask = request["can_ask"]
         reply = await client.calls.follow(job, _no_progress, command.ask)
         assert isinstance(reply, Reply)
         return reply
 
-    async def _run(self, given: arguments.Execute, save_state: str | None, job: Job) -> Reply:
+    async def _work(self, request: Message, job: Job) -> Reply:
         """`iris run` is a go-ahead, and so is going on with it. Loose steps stay under the agent's own gate."""
-        client = self._client
+        client, given, save_state = self._client, job.arguments, request.get("save_state")
         work, stopped = partial(client.attempt, handler_of(job.tool), given, job), client.stopped
-        lesson = given.lesson or (stopped.lesson if stopped and stopped.verification else None)
-        reply = await (with_go_ahead(client, f"Replay {lesson}", work) if lesson else work())
+        lesson = given.lesson if isinstance(given, arguments.Execute) else None
+        self._take_secrets(request["environment"], only=lesson is not None)
+        if isinstance(given, arguments.Execute) and given.resume and stopped and stopped.verification:
+            lesson = stopped.lesson
+        if lesson is None:
+            return await work()
+        with client.trusted():
+            reply = await with_go_ahead(client, f"Replay {lesson}", work)
         if save_state and reply.error is None and client.session:
             try:
                 await client.session.save_state(save_state)
@@ -170,10 +173,22 @@ class Server:
             return (self._settings.project_dir / "iris.toml").read_bytes()
         return None
 
-    def _take_secrets(self, environment: Mapping[str, str]) -> None:
-        """An agent's shell may set a variable for one command only."""
-        named = {binding.env for binding in self._settings.secrets.values()}
-        os.environ.update({k: v for k, v in environment.items() if k.startswith("IRIS_SECRET_") or k in named})
+    def _take_secrets(self, environment: Mapping[str, str], *, only: bool) -> None:
+        """An agent's shell may set a variable for one command only, so a secret that is bound to its site is kept.
+
+        A run gets the others `only` from its own command: an earlier one's password may be for another site.
+        """
+        secrets = self._settings.secrets.items()
+        variables = {name: {secret_variable(name), binding.env or ""} for name, binding in secrets}
+        named = set().union(*variables.values())
+        bound = set().union(*(variables[name] for name, binding in secrets if binding.origins is not None))
+        for name in {*os.environ, *environment}:
+            if not (name.startswith("IRIS_SECRET_") or name in named):
+                continue
+            if name in environment:
+                os.environ[name] = environment[name]
+            elif only and name not in bound:
+                del os.environ[name]
 
 
 async def _no_progress(*_: object) -> None:

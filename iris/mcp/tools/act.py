@@ -320,28 +320,33 @@ async def replay(
     """Run a lesson that is the operator's own, as it is. Progress must rise, so only one run of a call may send it."""
     session = await client.browser()
     client.plans.began(None, False)
-    options = replace(options, **_callbacks(job, len(lesson.steps)) | ({"on_step": None} if quietly else {}))
+    options = replace(options, **_callbacks(job, len(lesson.steps)))
+    options = replace(options, on_step=None) if quietly else options
     result, error = await _ran(client, job, session, session.replay(lesson, params, options))
     return await (_refusal(client, session, result, error) if error else _executed(client, session, result))
 
 
 def _keep_heals(client: Client, session: Session) -> None:
-    """Into the stored lesson, which the one that ran differs from where a parameter named a secret."""
+    """Into the stored lessons. The one that ran differs from its file where a parameter named a secret."""
     run, name = session.latest_run, client.plans.lesson_name
-    if not (run and name and (healed := run.healed_lesson())):
+    if not (run and name and ((healed := run.healed_lesson()) or run.healed_calls())):
         return
-    stored = client.load_lesson(name)
+    stored, file = client.load_lesson(name), client.lesson_file(name)
     if stored.name != run.lesson.name:
         return
-    steps = [every_step(lesson) for lesson in (stored, run.lesson, healed)]
-    if [step.action_type for step in steps[0]] != [step.action_type for step in steps[1]]:
+    old, ran = every_step(stored), every_step(run.lesson)
+    same_kinds = [step.action_type for step in old] == [step.action_type for step in ran]
+    if not same_kinds or client.lessons.called_by(stored, file) != run.options.called:
         return client.notify("The lesson has been edited since the run began, so its heals are not kept.")
-    for kept, ran, now in zip(*steps, strict=True):
-        changes = {field: value for field, value in now if value != getattr(ran, field)}
-        kept.__dict__.update(changes)
-    write_lesson(stored, client.lesson_file(name))
-    run.journal.heals_saved()
-    client.notify(f"{quoted(stored.name)} is updated with what this run learnt.")
+    updated = [path.stem for path in session.save_healed_calls(run, file)]
+    if healed:
+        for kept, before, now in zip(old, ran, every_step(healed), strict=True):
+            kept.__dict__.update({field: value for field, value in now if value != getattr(before, field)})
+        write_lesson(stored, file)
+        run.journal.heals_saved()
+        updated.append(stored.name)
+    for each in updated:
+        client.notify(f"{quoted(each)} is updated with what this run learnt.")
 
 
 async def _executed(client: Client, session: Session, result: RunResult) -> Reply:

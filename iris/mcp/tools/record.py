@@ -120,16 +120,23 @@ async def _from_history(client: Client, name: str, last: int | None) -> BrowserL
     return await draft.history.lesson(name, last=last or draft.unsaved)
 
 
-def _saved(lesson: BrowserLesson, replaced: int | None = None) -> Reply:
-    secrets = parameters.secret_names(lesson)
-    needed = (
-        name
-        for name, each in lesson.parameters.items()
-        if not (name in secrets or each.same_as or parameters.may_default(lesson, name))
-    )
-    command = shlex.join([lesson.name, *(word for name in needed for word in ("--param", f"{name}=..."))])
+def _command(client: Client, lesson: BrowserLesson) -> str:
+    """What runs it in a shell, with a blank for each value that it needs."""
+    secrets, variables, words = parameters.secret_names(lesson), [], ["iris", "run", lesson.name]
+    for name, each in lesson.parameters.items():
+        if name in secrets and parameters.secret_source(name, lesson) not in client.settings.secrets:
+            variables.append(f"{parameters.secret_variable(name, lesson)}=...")
+        elif not (name in secrets or each.same_as or parameters.may_default(lesson, name)):
+            words += "--param", f"{name}=..."
+    return shlex.join([*dict.fromkeys(variables), *words])
+
+
+def _saved(client: Client, lesson: BrowserLesson, replaced: int | None = None) -> Reply:
     instead = "" if replaced is None else f", in place of a lesson of {counted(replaced, 'step')}"
-    text = f"Saved {len(lesson.steps)} steps as {signature(lesson)}{instead}."
+    text, command = (
+        f"Saved {counted(len(lesson.steps), 'step')} as {signature(lesson)}{instead}.",
+        _command(client, lesson),
+    )
     facts = {"lesson": lesson.name, "steps": len(lesson.steps), "parameters": parameters.parameter_names(lesson)}
     return Reply(f"{text} {questions(lesson) or hint('run', command)}", facts=facts)
 
@@ -147,7 +154,7 @@ async def _save(client: Client, given: arguments.Record) -> Reply:
         raise UsageError('Nothing is being recorded. action="save" keeps what was just done.', reason="not_recording")
     elif given.name and given.name == draft.saved_as and not (draft.unsaved or given.last):
         store.save(lesson := _amended(client, store.load(given.name), given))
-        return _saved(lesson)
+        return _saved(client, lesson)
     else:
         name, recording = _free_name(client, given.name, given.overwrite), None
         lesson = await _from_history(client, name, given.last)
@@ -163,10 +170,19 @@ async def _save(client: Client, given: arguments.Record) -> Reply:
     with contextlib.suppress(UsageError):
         replaced = len(every_step(store.load(name)))
     store.save(lesson)
+    _tell_of_omissions(client, name, given.last if recording is None else len(lesson.steps))
+    draft.note_saved(name, given.last or draft.unsaved)
+    return _saved(client, lesson, replaced)
+
+
+def _tell_of_omissions(client: Client, name: str, last: int | None) -> None:
+    draft = client.draft
     if draft.scripted:
         client.notify("What your script did is not in the lesson, which may not work without it.")
-    draft.note_saved(name)
-    return _saved(lesson, replaced)
+    if client.last_run and not client.last_run.ok:
+        client.notify("The last action failed, and is not in the lesson. Is the job done?")
+    if last is None and name == draft.saved_as and (both := draft.saved + draft.unsaved) <= len(draft.history):
+        client.notify(f"To keep the steps of the earlier save too, save it again and {hint('last', str(both))}.")
 
 
 async def record(client: Client, given: arguments.Record, _: object) -> Reply:
