@@ -132,8 +132,6 @@ def steps_of(args: argparse.Namespace) -> list[Step]:
     if name == "extract":
         step["output"] = args.output or ("rows" if args.fields else words[0].lstrip("@") if words else "text")
         step |= {"next": args.next and _target(args.next), "fields": args.fields}
-        if words == ["table"] and not any(key.startswith("element_") for key in step):
-            step["element_role"] = "table"
     step |= {"condition": given.get("condition"), "timeout_ms": args.timeout_ms}
     steps = [{key: item for key, item in step.items() if item is not None}]
     steps += [{"action_type": "key", "action_value": "Enter"}] if given.get("enter") else []
