@@ -12,6 +12,7 @@ from pathlib import Path
 from iris.cli.common import add_browser_arguments, address, parse_params, printable
 from iris.cli.in_session import add_session_arguments, browser_options, call, save_picture, session_of, show
 from iris.errors import IrisError, UsageError
+from iris.shell import skill
 from iris.shell.client import Message, Session, crash_notice
 from iris.shell.sessions import every_session, project_dir
 
@@ -81,6 +82,8 @@ def _open(args: argparse.Namespace) -> Message:
         raise UsageError("Give both --know and --uncertainty, each from 0 to 1.", reason="bad_argument")
     if args.idle_timeout_s is not None and not 0 < args.idle_timeout_s < float("inf"):
         raise UsageError("--idle-timeout-s must be more than 0.", reason="bad_argument")
+    for kind in skill.outdated(project_dir()):
+        print(f"iris: The project's skill is for another version. Run `iris install --skill {kind}`.", file=sys.stderr)
     url, options = address(args.url), browser_options(args) | ({"base_url": args.base_url} if args.base_url else {})
     visit = {"steps": [{"action_type": "navigate", "action_value": url}], "max_tokens": args.max_tokens}
     if args.know is None:

@@ -107,7 +107,7 @@ _REMEDIES: Mapping[FrontEnd, Mapping[str, str]] = {
     },
     "lesson_tools": {
         **dict.fromkeys(("add_context", "narrow_context", "choose_candidate"), "Check that the values name one thing."),
-        **dict.fromkeys(("repair", "clear_the_way", "accept_dialog"), "Tell the user that the lesson needs repair."),
+        **dict.fromkeys(("repair", "clear_the_way", "accept_dialog"), "If the values are right, tell the user."),
         "check_outcome": "Do not call it again until the user has looked at the site.",
         "log_in_again": "The login seems to have lapsed.",
         "give_base_url": "",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from iris import __version__
 from iris.files import write_atomically
 
 FOLDERS = {"claude": ".claude", "agents": ".agents"}
@@ -25,5 +26,6 @@ def install(project: Path, kind: str) -> Path:
 
 
 def outdated(project: Path) -> list[str]:
-    """The kinds that are installed, and differ from this version's."""
-    return [kind for kind in FOLDERS if (path := place(project, kind)).is_file() and path.read_bytes() != text()]
+    """The kinds that are installed for another version. A user's own edits do not count."""
+    mark = f'version: "{__version__}"'.encode()
+    return [kind for kind in FOLDERS if (path := place(project, kind)).is_file() and mark not in path.read_bytes()]

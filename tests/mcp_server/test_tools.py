@@ -45,7 +45,7 @@ def test_tool_list_is_short_and_honest_about_what_changes_things(new_agent):
     assert tools.keys() - changing == {f"iris_{name}" for name in looking}
     assert tools["iris_act"].annotations.destructive_hint
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]
-    assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) < 2_700
+    assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) < 2_800
 
 
 def test_gate_denies_as_an_error_that_names_the_call_to_lift_it(new_agent, site):

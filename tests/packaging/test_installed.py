@@ -14,7 +14,7 @@ from tests.support.docs import ROOT
 
 pytestmark = pytest.mark.slow
 
-SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "iris", "js/src", "fixtures/demo")
+SOURCES = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", "iris", "js/src", "fixtures/demo", "plugins")
 EXTRAS = {"empirica", "mcp", "pytest", "anthropic", "openai", "opentelemetry", "temporalio", "psycopg"}
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
@@ -63,6 +63,15 @@ def test_installed_package_runs_the_demo(way, tmp_path, without_node):
     assert os.listdir(elsewhere) == []
     refused = subprocess.run([venv / "bin/iris", "mcp"], cwd=elsewhere, capture_output=True, text=True, input="")
     assert refused.returncode and "extra" in refused.stderr and "Traceback" not in refused.stderr
+
+    in_project = {"cwd": elsewhere, "env": without_node}
+    skill = Path(json.loads(run(venv / "bin/iris", "install", "--skill", "--json", **in_project))["path"])
+    assert skill.read_bytes() == (ROOT / "plugins/claude-code-integration/skills/iris/SKILL.md").read_bytes()
+    try:  # A shell session needs no extra.
+        page = ("data:text/html,<button>Go</button>", "--know", "1", "--uncertainty", "0")
+        assert 'button "Go"' in run(venv / "bin/iris", "open", *page, **in_project)
+    finally:
+        run(venv / "bin/iris", "close", **in_project)
 
 
 def test_importing_iris_does_nothing_and_using_it_loads_no_extra(tmp_path):

@@ -9,6 +9,9 @@ import pytest
 def test_passes(replay_lesson):
     replay_lesson("passes")
 
+def test_calls(replay_lesson):
+    replay_lesson("calls")
+
 def test_fails_later(replay_lesson):
     replay_lesson("fails_later")
     assert False
@@ -30,8 +33,9 @@ def test_not_recorded(page):
 def scenario(project):
     project.setenv("CI", "true")
     project.lessons = project.path / ".empirica" / "iris-lessons"
-    for name in ("passes", "fails_later", "fails_in_teardown"):
+    for name in ("passes", "part", "fails_later", "fails_in_teardown"):
         project.lesson(name, "export", tags=["no-test"])
+    project.lesson("calls", "export", tags=["no-test"], steps=[{"action_type": "call", "lesson": "part"}])
     project.lesson("add_user", parameters={"username": "standard"})
     (project.lessons / "add_user.csv").write_bytes("\ufeffUser Name;note\r\nann;a\r\n\r\n007;b\r\n;c\r\n".encode())
     project.lesson("log_in", tags=["no-test"], parameters={"username": "admin"})
@@ -56,19 +60,19 @@ def test_a_failing_or_broken_lesson_fails_alone_with_no_traceback(ran):
     assert ran.problem("remove_user").startswith('Step 1 of "remove_user"')
     assert "Report: " in ran.problem("remove_user")
     assert "not valid JSON" in ran.problem("broken") and ".py" not in ran.problem("broken")
-    ran.result.assert_outcomes(passed=6, failed=4, errors=1)
+    ran.result.assert_outcomes(passed=7, failed=4, errors=1)
 
 
 def test_update_rewrites_a_lesson_only_after_a_passing_test(ran):
     names = {f.stem: json.loads(f.read_text("utf-8"))["steps"][0]["element_name"] for f in ran.lessons.glob("[pf]*")}
-    assert names == {"passes": "Export…", "fails_later": "Export", "fails_in_teardown": "Export"}
+    assert names == {"passes": "Export…", "part": "Export…", "fails_later": "Export", "fails_in_teardown": "Export"}
 
 
 def test_workers_heals_and_updates_reach_the_summary_and_junit(ran):
     assert ran.properties("test_passes", "iris_updated") == [".empirica/iris-lessons/passes.json"]
     assert ran.output.count("  healed: step 1 of") == 3
     updated = set(re.findall(r"  updated: .*/(\w+)\.json", ran.output))
-    assert updated == {"passes", "log_in", "add_user"}  # The last two have learnt their contracts.
+    assert updated == {"passes", "part", "log_in", "add_user"}  # The last two have learnt their contracts.
 
 
 def test_under_ci_a_missing_lesson_fails_and_nothing_is_recorded(ran):

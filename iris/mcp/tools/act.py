@@ -188,7 +188,7 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
         headline += f"\nA report for the user: {result.report}"
     blind = error.reason in _NO_VIEW or (isinstance(error, GateDenied) and not touched)
     lines = [*_effects(result, brief=False), *_outputs(result.outputs, None)]
-    view = "none" if blind else "changes"
+    view = "none" if blind else "changes" if client.config.browser_tools else "outcome"  # Refs are for those who act.
     return await _report(client, session, headline, lines, error=error, result=result, view=view)
 
 
