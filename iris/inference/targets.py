@@ -32,7 +32,7 @@ def describe(step: BrowserLessonStep, event: Event, values: Values) -> None:
     given, seen = event.given, event.target
     if event.point and not (seen and seen.element.name and seen.element.role in (*_COMMANDS, "link")):
         step.point = event.point
-    elif given and not given.has_target and not given.point:
+    elif given and not (given.has_target or given.point or given.element_context):
         return
     elif given and (
         seen is None or (not ACTIONS[event.action].praxic and not given.element_ref and not given.evidence)
