@@ -13,9 +13,10 @@ FORM = """<form method=post action=/joined><label>Name <input name=name></label>
 <label>Age <input name=age type=number></label><label><input name=paid type=checkbox> Paid</label>
 <label>Team <select name=team><option>Office<option>Sales</select></label><button>Join</button></form>"""
 HIDDEN_KEYS = """<label>Who <input id=q></label><table><thead><tr><th>Name<th></thead><tbody>
-<tr id=a1><td>Ann<td><button>Archive</button><tr id=b2><td>Bob<td><button>Archive</button></table><script>
-q.oninput = () => document.querySelectorAll('tbody tr').forEach((row) => row.hidden = !row.id.includes(q.value));
-onclick = ({target}) => target.matches('button') && fetch('/do', {method: 'POST', body: target.closest('tr').id})
+<tr><td>Ann<td><button>Archive</button><tr><td>Bob<td><button>Archive</button></table><script>
+const rows = [...document.querySelectorAll('tbody tr')], keys = ['a@x.test', 'b@x.test'];
+q.oninput = () => rows.forEach((row, at) => row.hidden = !keys[at].includes(q.value));
+for (const row of rows) row.onclick = () => fetch('/do', {method: 'POST', body: row.cells[0].textContent});
 </script>"""
 
 
@@ -36,11 +37,11 @@ def test_a_saved_lesson_becomes_a_typed_tool_behind_the_gate(new_agent, server, 
 
     agent = new_agent(message_handler=listen).open_gate()
     assert "lesson_club_join" not in agent.tools()
-    site.page("<p role=status>Welcome aboard</p>", "/joined")
+    site.page("<h1>The chess club</h1><p role=status>Welcome aboard</p>", "/joined")
     agent.visit(site.page(FORM))
     choices = (step("form_input", name, value) for name, value in (("Paid", "true"), ("Team", "Sales")))
     agent.act(fill("Name", "Maria"), step("type", "Age", "31"), *choices, press("Join"))
-    agent.act(step("extract", role="status", output="greeting"))
+    agent.act(step("extract", role="heading", output="club"))
     assert "Nothing was saved" in agent.refused("iris_record", name="club_join", params={"member": "Mary"})
     agent("iris_record", name="club_join", description="Join the club", params={"member": "Maria"})
     until(lambda: changes)
@@ -53,7 +54,7 @@ def test_a_saved_lesson_becomes_a_typed_tool_behind_the_gate(new_agent, server, 
     assert "Give member, age" in agent.refused("lesson_club_join")
     assert "gate_denied" in new_agent().refused("lesson_club_join", member="Eve", age=9)
     result = agent.result("lesson_club_join", member="Tom", age=40, paid=False, team="Office").structured_content
-    assert (result["confirmed"], result["outputs"]) == (True, {"greeting": "Welcome aboard"})
+    assert (result["confirmed"], result["outputs"]) == (True, {"club": "The chess club"})
     assert [body for _, _, body in site.writes][1:] == ["name=Tom&age=40&team=Office"]
 
     server.lessons.delete("club_join")
@@ -64,12 +65,12 @@ def test_a_saved_lesson_becomes_a_typed_tool_behind_the_gate(new_agent, server, 
 
 def test_a_question_is_answered_while_saving_and_until_then_there_is_no_tool(agent, site):
     agent.visit(site.page(HIDDEN_KEYS))
-    agent.act(fill("Who", "a1"), press("Archive", element_context="Ann"))
+    agent.act(fill("Who", "a@x.test"), press("Archive", element_context="Ann"))
     assert "exact matches?" in agent("iris_record", name="club_archive")
     assert "lesson_club_archive" not in agent.tools()
-    assert "Run it" in agent("iris_record", name="club_archive", answers=["yes"], params={"key": "a1"})
-    agent("lesson_club_archive", key="b2")
-    assert [body for _, _, body in site.writes] == ["a1", "b2"]
+    assert "Run it" in agent("iris_record", name="club_archive", answers=["yes"], params={"key": "a@x.test"})
+    agent("lesson_club_archive", key="b@x.test")
+    assert [body for _, _, body in site.writes] == ["Ann", "Bob"]
 
 
 def test_saving_the_last_steps_reaches_past_an_earlier_save_or_saves_nothing(agent, server, site):

@@ -68,6 +68,7 @@ def test_a_password_reaches_the_site_and_no_file_or_later_run(sh, script, site, 
     printed += sh("run log_in --session default --json", IRIS_SECRET_PASSWORD="pear-tree-48")
     assert "set IRIS_SECRET_PASSWORD" in sh("run log_in --session default", 2)
     sh(f"goto {url}")
+    sh("type Password guess")
     assert "bound to no origin" in sh("type Password '{{password}}'", 1, IRIS_SECRET_PASSWORD="pear-tree-48")
     assert "failed, and is not in the lesson" in sh("save unfinished")
     assert sent(site) == ["pw=plum-tree-47", "pw=pear-tree-48"] and "-tree-4" not in printed
