@@ -8,6 +8,7 @@ from pathlib import Path
 
 from iris.cli.common import parse_params
 from iris.cli.in_session import browser_options, call, show, whole_path
+from iris.cli.on_failure import tell
 from iris.errors import UsageError
 
 
@@ -15,8 +16,7 @@ def run_in_session(args: argparse.Namespace) -> int:
     for flag in ("data", "step", "pause", "capture"):
         if getattr(args, flag):
             raise UsageError(f"--{flag} needs a browser of its own. Leave out --session.", reason="bad_argument")
-    is_file = args.lesson.lower().endswith(".json") and (os.sep in args.lesson or os.path.exists(args.lesson))
-    lesson = whole_path(args.lesson) if is_file else args.lesson
+    lesson = _findable(args.lesson)
     if args.out:
         from iris.cli.outputs_file import check_outputs, write_outputs
         from iris.lessons.storage import LessonStore
@@ -29,6 +29,7 @@ def run_in_session(args: argparse.Namespace) -> int:
         {**given, "lesson": lesson, "params": parse_params(args.param), "allow_writes": args.allow_write},
         start_with=browser_options(args),
         save_state=args.save_state and whole_path(args.save_state),
+        setup=args.setup and _findable(args.setup),
         facts=bool(args.json or args.out),
     )
     try:
@@ -37,7 +38,14 @@ def run_in_session(args: argparse.Namespace) -> int:
             reply["text"] += f"\n{count} row{'s' * (count != 1)} written to {args.out}."
     finally:  # What could not be written is not lost.
         code = show(args, reply)
+    tell(args, code, reply["text"], reason=reply["reason"] or "unconfirmed")
     return code
+
+
+def _findable(lesson: str) -> str:
+    """The server is in another folder, so a file's path is whole."""
+    is_file = lesson.lower().endswith(".json") and (os.sep in lesson or os.path.exists(lesson))
+    return whole_path(lesson) if is_file else lesson
 
 
 def _was_held_back(facts: object) -> bool:

@@ -97,6 +97,7 @@ _REMEDIES: Mapping[FrontEnd, Mapping[str, str]] = {
         "narrow_context": "",
         "choose_candidate": "Check the page, or use one of these refs.",
         "check_outcome": "",
+        "log_in_again": COMMAND_LINE["log_in_again"],
         "allow_healing": COMMAND_LINE["allow_healing"],
         "give_base_url": COMMAND_LINE["give_base_url"],
         "use_evaluate": "Pass it to `iris eval{s}`.",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -113,8 +112,8 @@ def _inputs(lesson: BrowserLesson, called: Mapping[str, BrowserLesson], settings
 
 
 def _is_the_operators(name: str, lesson: BrowserLesson, settings: Settings) -> bool:
-    bound = parameters.secret_source(name, lesson) in settings.secrets
-    return bound or bool(os.environ.get(parameters.secret_variable(name, lesson)))
+    source = parameters.secret_source(name, lesson)
+    return source in settings.secrets or bool(parameters.secret_value(source, settings))
 
 
 def _input(name: str, declared: Parameter, lesson: BrowserLesson) -> Schema:

@@ -25,6 +25,7 @@ from iris.mcp.tools.act import replay
 from iris.mcp.tools.assess import with_go_ahead
 from iris.mcp.tools.match import with_named_secrets
 from iris.runtime.options import replay_options
+from iris.runtime.setup import was_shut_out
 from iris.settings import Settings
 from iris.text import quoted
 
@@ -36,13 +37,13 @@ class Setup:
 
     def __init__(self, source: str, store: LessonStore, settings: Settings) -> None:
         self.lesson = store.resolve(source)
-        self.options = replace(replay_options(), called=store.called_by(self.lesson, source))
+        self.options = replace(replay_options(), called=store.called_by(self.lesson, source), setup=False)
         check_gaps(self.lesson)
         try:
             values = parameters.resolve_values(self.lesson, {}, settings)
         except UsageError as error:
             ways = [remedy for remedy in error.remedies if remedy.kind == "set_secret"]
-            message = f"{error.detail} A --setup lesson takes its defaults, and its secrets from the environment."
+            message = f"{error.detail} A --setup lesson takes only its defaults and stored secrets."
             raise UsageError(message, reason=error.reason, remedies=ways) from None
         self.params = {name: values[name] for name in parameters.secret_names(self.lesson) & values.keys()}
 
@@ -76,10 +77,10 @@ class LessonTools:
             called = self._store.called_by(lesson)
             for each in (lesson, *called.values()):
                 check_gaps(each)
+            return lesson_tool(lesson, called, self._settings)
         except UsageError as error:
             _log.warning("%s is not served as a tool. %s", quoted(name), error)
             return None
-        return lesson_tool(lesson, called, self._settings)
 
     async def call(self, tool: LessonTool, client: Client, given: arguments.Match, job: Job) -> Reply:
         lesson, params = with_named_secrets(client, tool.lesson, given.params)
@@ -94,23 +95,23 @@ class LessonTools:
         self, tool: LessonTool, client: Client, job: Job, lesson: BrowserLesson, params: dict[str, Any]
     ) -> Reply:
         session, options = await client.browser(), replace(replay_options(), called=tool.called)
-        may_have_login = self._config.state or not client.owns_cookies
+        if self._setup is None or lesson.setup not in (None, self._setup.lesson.name):
+            return await replay(client, job, lesson, params, options)  # The runtime runs any that the lesson names.
+        options, may_have_login = replace(options, setup=False), self._config.state or not client.owns_cookies
         just_now = client.logged_in is not session and not may_have_login
-        if just_now and (failure := await self._log_in(client, job)):
+        if just_now and (failure := await self._log_in(self._setup, client, job)):
             return failure
         reply = await replay(client, job, lesson, params, options)
         result = reply.facts
-        if not (self._setup and isinstance(result, RunResult) and result.reason == "signed_out"):
+        if not (isinstance(result, RunResult) and result.reason == "signed_out"):
             return reply
         client.logged_in = None
-        if just_now or any(step.acted for step in result.steps):  # What may have written is never repeated.
+        if just_now or not was_shut_out(result):  # What may have written is never repeated.
             return reply
-        return await self._log_in(client, job) or await replay(client, job, lesson, params, options)
+        return await self._log_in(self._setup, client, job) or await replay(client, job, lesson, params, options)
 
-    async def _log_in(self, client: Client, job: Job) -> Reply | None:
+    async def _log_in(self, setup: Setup, client: Client, job: Job) -> Reply | None:
         """The failure, if there is one."""
-        if (setup := self._setup) is None:
-            return None
         reply = await replay(client, job, setup.lesson, setup.params, setup.options, quietly=True)
         if reply.error is None:
             client.logged_in = client.session

@@ -94,7 +94,8 @@ class WatchedSession(Session):
         if run in self._files and not result.dry_run:
             file = self._files[run]
             healed = {self.lessons.store_of(name, file).path(name): each for name, each in run.healed_calls().items()}
-            for path, lesson in {**healed, file: run.healed_lesson()}.items():
+            # The test is the check: nothing is written unless it passes.
+            for path, lesson in {**healed, file: run.healed_lesson(checked=True)}.items():
                 if lesson:
                     self._rewrites[path.absolute()] = lesson, run
         return result

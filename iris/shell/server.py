@@ -10,21 +10,22 @@ import os
 import socket
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from iris import __version__
 from iris.batch.results import RunResult
 from iris.errors import UsageError
-from iris.lessons.parameters import secret_variable
+from iris.lessons.parameters import secret_variables
 from iris.mcp import arguments, catalog
 from iris.mcp.approvals import Question
 from iris.mcp.browsers import Browsers
-from iris.mcp.clients import Clients
+from iris.mcp.clients import Clients, Handler
 from iris.mcp.dispatch import failed, handler_of
 from iris.mcp.exchange import Job
 from iris.mcp.flags import Config
 from iris.mcp.hints import hint
 from iris.mcp.replies import Reply
+from iris.mcp.tools.act import execute
 from iris.mcp.tools.assess import with_go_ahead
 from iris.page.redaction import masked_url
 from iris.settings import Settings
@@ -139,7 +140,8 @@ class Server:
     async def _work(self, request: Message, job: Job) -> Reply:
         """`iris run` is a go-ahead, and so is going on with it. Loose steps stay under the agent's own gate."""
         client, given, save_state = self._client, job.arguments, request.get("save_state")
-        work, stopped = partial(client.attempt, handler_of(job.tool), given, job), client.stopped
+        handler = partial(execute, setup=request["setup"]) if request.get("setup") else handler_of(job.tool)
+        work, stopped = partial(client.attempt, cast(Handler, handler), given, job), client.stopped
         lesson = given.lesson if isinstance(given, arguments.Execute) else None
         self._take_secrets(request["environment"], only=lesson is not None)
         if isinstance(given, arguments.Execute) and given.resume and stopped and stopped.verification:
@@ -179,7 +181,7 @@ class Server:
         A run gets the others `only` from its own command: an earlier one's password may be for another site.
         """
         secrets = self._settings.secrets.items()
-        variables = {name: {secret_variable(name), binding.env or ""} for name, binding in secrets}
+        variables = {name: set(secret_variables(name, self._settings)) for name, _ in secrets}
         named = set().union(*variables.values())
         bound = set().union(*(variables[name] for name, binding in secrets if binding.origins is not None))
         for name in {*os.environ, *environment}:

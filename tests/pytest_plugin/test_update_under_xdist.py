@@ -35,7 +35,8 @@ def scenario(project):
     project.lessons = project.path / ".empirica" / "iris-lessons"
     for name in ("passes", "part", "fails_later", "fails_in_teardown"):
         project.lesson(name, "export", tags=["no-test"])
-    project.lesson("calls", "export", tags=["no-test"], steps=[{"action_type": "call", "lesson": "part"}])
+    steps = [{"action_type": "call", "lesson": "part"}, {"action_type": "assert", "action_value": "Exported"}]
+    project.lesson("calls", "export", tags=["no-test"], steps=steps)
     project.lesson("add_user", parameters={"username": "standard"})
     (project.lessons / "add_user.csv").write_bytes("\ufeffUser Name;note\r\nann;a\r\n\r\n007;b\r\n;c\r\n".encode())
     project.lesson("log_in", tags=["no-test"], parameters={"username": "admin"})

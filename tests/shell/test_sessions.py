@@ -77,6 +77,23 @@ def test_a_password_reaches_the_site_and_no_file_or_later_run(sh, script, site, 
 
 
 @pytest.mark.slow
+def test_a_run_in_a_session_logs_in_first_and_tells_of_a_failure(sh, site):
+    Path("jobs").mkdir()
+    site.page("<p>Logged in</p>", "/in")
+    typed = {"action_type": "type", "element_name": "Password", "action_value": "{{password}}"}
+    steps = [typed, {"action_type": "click", "element_name": "Go"}]
+    Path("jobs/door.json").write_text(json.dumps({"name": "door", "start_url": site.page(LOGIN), "steps": steps}))
+    check = {"action_type": "assert", "action_value": "{{word}}", "timeout_ms": 500}
+    job = {"name": "job", "setup": "door", "start_url": site.page("Hello"), "steps": [check]}
+    Path("jobs/job.json").write_text(json.dumps(job))
+    sh("run jobs/job.json --session a --param word=Hello --param password=one")
+    flags = "--setup jobs/door.json --on-failure 'cat > told.json'"
+    sh(f"run jobs/job.json --session a --param word=Bye {flags}", 1, IRIS_SECRET_PASSWORD="two")
+    assert sent(site) == ["pw=one", "pw=two"]
+    assert json.loads(Path("told.json").read_text())["reason"] == "assertion_failed"
+
+
+@pytest.mark.slow
 def test_sessions_and_projects_share_no_gate_and_no_cookies(sh, site, tmp_path):
     site.routes["/in"] = (200, {"Set-Cookie": "me=1"}, "In")
     who = site.page(lambda request: f"Cookie: {request.headers.get('Cookie')}")

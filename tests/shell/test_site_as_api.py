@@ -19,7 +19,8 @@ def test_recorded_jobs_become_the_sites_api(script, tmp_path, monkeypatch):
     monkeypatch.setenv("IRIS_SECRET_PASSWORD", PASSWORD)
     with django_admin(tmp_path, users=5) as admin:
         script(recording.replace("https://admin.example", admin.origin))
-        with connect(stdio(tmp_path, *shlex.split(serving)[2:], IRIS_SECRET_PASSWORD=PASSWORD)) as agent:
+        server = stdio(tmp_path, *shlex.split(serving)[2:], IRIS_SECRET_PASSWORD=PASSWORD, IRIS_TIMEOUT_MS="5000")
+        with connect(server) as agent:
             assert {name: tool.annotations.read_only_hint for name, tool in agent.tools().items()} == {
                 "lesson_add_group": False,
                 "lesson_find_users": True,

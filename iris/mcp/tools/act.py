@@ -7,6 +7,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Awaitable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from iris.actions.binding import await_change
@@ -32,6 +33,7 @@ from iris.page.redaction import masked_url
 from iris.runtime import scripts
 from iris.runtime.options import Options, replay_options
 from iris.runtime.session import Session
+from iris.runtime.setup import with_setup
 from iris.text import counted, quoted
 
 _OUTCOME_TOKENS = 170
@@ -177,6 +179,7 @@ async def _refusal(client: Client, session: Session, result: RunResult, error: R
         and (len(result.steps) > 1 or result.verification)
         and (touched or failed.candidates)
         and error.reason != "policy_denied"
+        and not error.lesson  # A set-up lesson cannot be resumed.
     ):
         how = "resume_landed" if failed.acted else "resume_choice" if failed.candidates else "resume"
         headline += hint(how, failed.path if failed.step else "1")
@@ -261,14 +264,18 @@ async def _assess(client: Client, given: arguments.Execute) -> bool:
     return begins
 
 
-async def execute(client: Client, given: arguments.Execute, job: Job) -> Reply:
+async def execute(client: Client, given: arguments.Execute, job: Job, setup: str | None = None) -> Reply:
     options = replay_options(given.base_url, given.heal, given.dry_run, given.allow_writes)
     plan = client.plans.get(given.plan) if given.plan else None
     lesson, params = chosen_lesson(client, given.lesson, given.params) if given.lesson else (None, given.params or {})
     if lesson:
-        options = replace(options, called=client.lessons.called_by(lesson, client.lesson_file(given.lesson or "")))
+        file = client.lesson_file(given.lesson or "")
+        first, own = with_setup(client.lessons, lesson, file, params, setup)
+        if first and not setup and client.lesson_file(first.lesson.name) != Path(str(first.source)):
+            setup = str(first.source)  # It is beside the lesson's file, of which the runtime is not told.
+        options = replace(options, called=client.lessons.called_by(lesson, file), setup=setup)
         check_gaps(lesson)
-        resolve_values(lesson, params, client.settings)  # A missing value is told before a browser is started.
+        resolve_values(lesson, own, client.settings)  # A missing value is told before a browser is started.
     recording = client.session and client.draft.recording
     if given.fresh and (not client.owns_cookies or recording):
         why = "a recording is under way" if recording else "this browser and its logins are the user's own"
