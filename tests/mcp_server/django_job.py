@@ -102,7 +102,7 @@ async def first_time(call, origin, group, user):
 async def again(call, saved, old_values, new_values):
     """One call. Which parameter is which is read from the defaults in the reply that saved the lesson."""
     names = {json.loads(default): name for name, default in re.findall(r'(\w+)=("[^"]*")', saved)}
-    params = {name: old for old, name in names.items()}
+    params = {name: old for old, name in names.items() if not old.endswith("…")}  # A long default is cut.
     params |= {names[old]: new for old, new in zip(old_values, new_values, strict=True)}
     params |= {name: NEW_PASSWORD for name in re.findall(r"(\w+): secret", saved) if name != "admin_password"}
     reply = await call("iris_execute", lesson="admin_job", params=params, know=0.9, uncertainty=0.1)

@@ -11,7 +11,7 @@ from iris.mcp.clients import Client
 from iris.mcp.hints import hint
 from iris.mcp.replies import Reply, data, untrusted
 from iris.mcp.tools.lessons import signature
-from iris.text import quoted
+from iris.text import clipped, quoted
 
 _MOST_MENTIONED = 3
 
@@ -23,7 +23,7 @@ def mention(client: Client, url: str) -> str:
         lessons = client.lessons.search_by_url(url) if url != "about:blank" else []
     if not client.view.mention([lesson.name for lesson in lessons]):
         return ""
-    listed = "; ".join(signature(lesson)[:200] for lesson in lessons[:_MOST_MENTIONED])
+    listed = "; ".join(clipped(signature(lesson), 200) for lesson in lessons[:_MOST_MENTIONED])
     more = f", and {len(lessons) - _MOST_MENTIONED} more" if len(lessons) > _MOST_MENTIONED else ""
     return hint("lessons_here", listed + more)
 
