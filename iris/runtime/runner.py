@@ -151,15 +151,17 @@ class Run:
                     self._landed = failed.unseen
                     self._advance()
             else:
-                del self._finished[receipt.path]
                 self._chosen |= dict.fromkeys(self.paths_on_target(), chosen_ref) if chosen_ref else {}
+                del self._finished[receipt.path]
         self._covered |= self._start is None
         self.options = replace(self.options, **callbacks)
         self._begin_trace()
 
     def paths_on_target(self) -> list[str]:
-        """The current step and those straight after it that name the same element, as a field's click and typing do."""
-        first, *rest = self._cursor.remaining()
+        """The failed step and those straight after it that name the same element, as a field's click and typing do."""
+        # The check of the start page may blame a step that is still ahead.
+        ahead, blamed = list(self._cursor.remaining()), self.failed and self.failed.receipt.path
+        first, *rest = ahead[next((n for n, at in enumerate(ahead) if at.path == blamed), 0) :]
         named = first.template.model_dump(include=_TARGET)
         same = itertools.takewhile(lambda at: at.template.model_dump(include=_TARGET) == named, rest)
         return [first.path, *(at.path for at in same if spec_of(at.template).enters_data)]
