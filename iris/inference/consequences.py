@@ -52,7 +52,10 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
     for each, (_, later) in zip(steps, done[1:], strict=False):
         each.suggests = each.spec.types and any(each.parameter in names_in(key.value) for key in later.follows)
     named = {each.parameter: each.entered for each in steps if each.parameter}
-    named |= {step.output: event.output for event, step in done if step.output and event.output}
+    # A message is the site's own words, though the lesson reads it too.
+    said = {line.text for event, _ in done if event.aftermath for line in event.aftermath.shown if line.marked}
+    read = ((step.output, event.output, event.issued) for event, step in done)
+    named |= {name: text for name, text, issued in read if name and text and (issued or text not in said)}
     earlier = [*reading.unprompted.messages, *(start.messages if start else ())]
     learner = Learner(steps, named, values.secrets, earlier)
     for at, (each, (event, step, following)) in enumerate(zip(steps, triples, strict=True)):

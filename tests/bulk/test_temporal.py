@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from fixtures.counting_app.app import PROOF
 from iris.bulk.store import open_store
 from iris.cli import main
 from iris.lessons.storage import LessonStore
@@ -134,3 +135,22 @@ def test_a_missing_server_is_explained(app, postgres, capsys):
     nowhere = ["--temporal", f"127.0.0.1:{services.free_ports(1)[0]}", "--store", postgres.new_database()]
     assert main(arguments(app, "--engine", "temporal", *nowhere)) == 1
     assert "Temporal cannot be reached at 127.0.0.1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("engine", ["local", "temporal"])
+def test_a_proof_settles_the_row_of_a_killed_worker(app, cluster, new_worker, engine):
+    Path("proved.json").write_text(json.dumps({**json.loads(ORDER.read_text()), "proof": PROOF}))
+    orders(2)
+    workers = [new_worker()] if engine == "temporal" else []
+    words = arguments(app, *(("--engine", "temporal", "--lost-after", 5, *cluster) if workers else ()))
+    words[1] = "proved.json"
+
+    def replace_the_worker(reference):
+        if reference == "002":
+            kill(family(workers[0].pid) if workers else family(driver.pid)[1:])
+            workers.extend([new_worker()] if workers else [])
+
+    app.on_write = replace_the_worker
+    with started(words) as driver:
+        assert driver.wait(PATIENCE_S) == 0
+    assert (statuses(), app.writes) == (["done", "done"], {"002": 1, "003": 1}) and "proof" in results()[0]["message"]

@@ -13,7 +13,7 @@ from iris.traces.store import TraceStore
 from tests.support.axe import serious_findings
 
 MARKUP = '"><img src=x onerror="document.title=1"></pre>'
-PATHS = ["/", "/?days=1", "/runs", "/traces", "/denials", "/heals", "/evaluations", "/rules", "/lessons"]
+PATHS = ["/usage", "/", "/usage?days=1", "/runs", "/traces", "/denials", "/heals", "/evaluations", "/rules", "/lessons"]
 
 
 @pytest.fixture

@@ -58,9 +58,8 @@ def test_a_jobs_rows_lead_to_their_reports_and_its_commands_settle_them(page, we
     assert (result.done, result.unconfirmed, result.failed) == (0, 1, 1)
 
     page.goto(dashboard.url + "jobs")
-    assert [" ".join(page.inner_text("tbody tr").split())] == [
-        "my orders.results.csv order needs a look 0 of 2 done – 1 – 1"
-    ]
+    listed = " ".join(page.inner_text("tbody tr").split())
+    assert listed.startswith("my orders.results.csv order") and listed.endswith("needs a look 0 of 2 done – 1 – 1")
     follow(page, "my orders.results.csv")
     assert serious_findings(page) == []
     commands = page.locator(".command").all_inner_texts()
@@ -86,8 +85,8 @@ def test_a_killed_job_is_not_running_and_shows_the_row_that_may_have_written(das
             jobs.finish(job, str(n), "c", "failed", Exposure.NONE, Outcome(reason="not_found", secret_params=["pin"]))
         jobs.intend(job, "13", "c")
         with jobs.driving(job.name):
-            assert table(dashboard, "/jobs")[0][2:] == ["running", "0 of 15 done", "–", "12", "–", "–"]
-    assert table(dashboard, "/jobs")[0][2:] == ["stopped", "0 of 15 done", "1", "12", "–", "–"]
+            assert table(dashboard, "/jobs")[0][3:] == ["running", "0 of 15 done", "–", "12", "–", "–"]
+    assert table(dashboard, "/jobs")[0][3:] == ["stopped", "0 of 15 done", "1", "12", "–", "–"]
 
     unknown, failed, *_ = table(dashboard, "/jobs/j1")
     assert unknown[0] == "13" and MARKUP in unknown[1] and "--retry 13 --resume" in unknown[4]
@@ -112,7 +111,7 @@ def test_lessons_denials_heals_and_claims_tell_what_really_ran(new_browser, dash
         with pytest.raises(IrisError, match="policy"):
             refused()
     closed = browser.sentinel.postflight(know=0.5, uncertainty=0.1).calibration
-    assert (closed.claimed, closed.measured, closed.steps) == (0.9, 0.75, 4)
+    assert (closed.claimed, closed.measured, closed.steps) == (0.9, 0.8, 5)
     with pytest.raises(IrisError, match="rule 2"):
         browser.navigate(url)
 
@@ -123,11 +122,15 @@ def test_lessons_denials_heals_and_claims_tell_what_really_ran(new_browser, dash
     assert f"Policy evaluate {url}" in script and "rules for elements" in script
     assert 'Policy click button "Erase all"' in policy and "deny_elements" in policy
 
+    filters = ("by=gate", "by=policy", "agent=ERA", "reason=transaction+closed", "until=2001-01-01")
+    assert [len(table(dashboard, f"/denials?{each}")) for each in filters] == [1, 2, 1, 1, 0]
+    assert [row[1] for row in table(dashboard, "/")] == ["erase"]
+
     follow(page, "Assessments")
-    assert rows(page)[0][:4] == [site.origin.removeprefix("http://"), "0.90", "0.75", "3 of 4"]
+    assert rows(page)[0][:4] == [site.origin.removeprefix("http://"), "0.90", "0.80", "4 of 5"]
     assert serious_findings(page) == []
 
-    assert [row[:4] for row in table(dashboard, "/lessons")] == [["apply", "1", "1", "100%"], ["erase", "1", "1", "0%"]]
+    assert [row[:4] for row in table(dashboard, "/lessons")] == [["apply", "2", "1", "100%"], ["erase", "1", "1", "0%"]]
     follow(page, "Lessons")
     follow(page, "erase")
     assert rows(page)[0][:2] == ["1", 'click button "Erase all"'] and serious_findings(page) == []
@@ -136,7 +139,7 @@ def test_lessons_denials_heals_and_claims_tell_what_really_ran(new_browser, dash
     assert dashboard.history.store.latest_run("erase").trace_id in page.inner_text("footer")
 
     assert [row[:3] for row in table(dashboard, "/heals")] == [["apply", "1", "1 of 1"]]
-    assert browser.sentinel.preflight("Again", know=0.8, uncertainty=0.1).calibration.measured == 0.75
+    assert browser.sentinel.preflight("Again", know=0.8, uncertainty=0.1).calibration.measured == 0.8
     browser.replay("apply", heal="update")
     assert table(dashboard, "/heals") == []
 
@@ -211,3 +214,14 @@ def test_a_released_store_shows_its_lessons_and_policy_refusals(dashboard, monke
         store.close()
     assert [row[0] for row in table(dashboard, "/lessons")] == ["order"]
     assert [(row[1], row[4]) for row in table(dashboard, "/denials")] == [("Policy", "The policy forbids it.")]
+
+
+def test_heals_are_listed_under_the_called_lesson_with_each_change_apart(new_browser, dashboard, site):
+    browser, url = new_browser(), site.page("", "/")
+    browser.lessons.save(BrowserLesson(name="inner", start_url=url, steps=[click("Apply")]))
+    browser.lessons.save(BrowserLesson(name="outer", steps=[{"action_type": "call", "lesson": "inner"}]))
+    for name in ("Apply…", "Apply…", "Apply!"):
+        site.page(f"<button>{name}</button>", "/")
+        browser.replay("outer")
+    listed = [(row[0].split()[0][:5], *row[1:3], row[4]) for row in table(dashboard, "/heals")]
+    assert listed == [("inner", "1", "2 of 3", 'button "Apply…"'), ("inner", "1", "1 of 3", 'button "Apply!"')]

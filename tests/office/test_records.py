@@ -301,3 +301,11 @@ def test_choice_between_two_like_buttons_of_a_form_is_kept(desk):
     choice = max(failure.value.candidates, key=lambda each: each.element.bounds.y)
     assert desk.web.resume(failure.value.result, choice).confirmed and desk.web.replay("job").confirmed
     assert desk.sent() == ["bottom", "bottom"]
+
+
+def test_message_that_the_lesson_also_reads_still_confirms_its_write(desk):
+    desk.serve("<button onclick=\"send({}).then(() => say('It is kept'))\">Save</button>", save=(204, {}, ""))
+    with desk.recording():
+        desk.press("Save", until="It is kept")
+        desk.web.extract(iris.Target(selector="[role=status]"), output="said")
+    assert desk.replay() == "confirmed"

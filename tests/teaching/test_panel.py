@@ -175,3 +175,23 @@ def test_a_step_that_wrote_is_not_offered_again_unasked(headed, desk):
     person.press("It worked: go on")
     person.sees("Not confirmed")
     assert (len(desk.stored), headed.lessons.load("invite").steps[2].expect is None) == (1, False)
+
+
+def test_a_proof_is_shown_from_the_start_page_and_must_end_in_a_check_of_a_value(headed, desk):
+    desk.buttons = f"{SEND}<a href=/members>Members</a>"
+    panel, person = recording_at(headed, desk.url)
+    headed.page.get_by_label("Email").fill("ann@example.com")
+    headed.page.get_by_role("button").click()
+    person.press("Show where you would check that it worked")
+    person.sees("Find what you saved")
+    headed.page.get_by_role("link", name="Members").click()
+    for text, said in (("Plans", "would hold for any run"), ("Invited", "Iris will look here")):
+        person.press("Check")
+        person.point_at(text)
+        person.press("Add step")
+        person.sees(said)
+    assert serious_findings(person.window) == []
+    headed.lessons.save(lesson := panel.finish())
+    assert (len(lesson.steps), lesson.proof[-1].element_context) == (2, "{{email}}")
+    desk.site.routes["/invite"] = lambda request: desk.stored.append({"email": "bob@example.com"}) or (504, {}, "")
+    assert headed.replay("invite", {"email": "bob@example.com"}).proof == "held"
