@@ -22,6 +22,7 @@ from iris.matching.records import OWN_NAME, Cell, record_of, without_icons
 
 _LONGEST = 120
 _ID = re.compile(r"[\da-f]{8}-[\da-f-]{27}|[\da-f]{12,}|\d+")
+_COUNT = re.compile(r"(?<=\S) \(\d{1,3}(?: \w+)?\)$")
 _PRESSED = ("link", "button", "clickable", "text", "menuitem", "treeitem", "row", "cell", "gridcell", "listitem")
 
 
@@ -50,9 +51,16 @@ def _siblings(seen: RecordedTarget) -> list[MappedElement]:
     return [other for other in found if element.path.count("/", 0, shared(other)) == nearest]
 
 
+def _without_count(text: str, others: Sequence[str]) -> str:
+    """A count that follows every name of a list is no part of the name, unless only it tells two apart."""
+    bare = _COUNT.sub("", text)
+    counted = others and all(map(_COUNT.search, others))
+    return bare if counted and bare not in (_COUNT.sub("", each) for each in others) else text
+
+
 def _by_name(rule: str, event: Event, seen: RecordedTarget, traffic: Traffic, *labels: str) -> Pick | None:
     """A name may have more than the choice in it, such as its shortcut. Then the write shows which part counts."""
-    name = without_icons(seen.element.name)
+    name = _without_count(without_icons(seen.element.name), [each.name for each in _siblings(seen)])
     first = re.match(r"[\w\s'’.&/-]*\w", name)
     text = first[0] if first and traffic.place_of(first[0], event) and not traffic.place_of(name, event) else name
     if not 0 < len(text) <= _LONGEST:
@@ -93,10 +101,22 @@ def shown_by_its_opener(event: Event, seen: RecordedTarget, traffic: Traffic) ->
     return _by_name("shown_by_its_opener", event, seen, traffic, opener.element.context.partition(" | ")[0])
 
 
+def _selects_its_row(element: MappedElement) -> bool:
+    """A box with no label, beside a record's cells."""
+    cells = [cell.text for cell in record_of(element).cells if cell.text] if element.record else []
+    unlabelled = element.name_inferred and not any(text in element.name for text in cells)
+    return element.role in roles.BOXES and unlabelled and bool(cells)
+
+
 def box_among_like(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
     """Boxes that share a field's name or an id's stem, or whose labels are the site's data. Any other is a setting."""
     element, siblings = seen.element, _siblings(seen)
-    if element.role not in roles.BOXES or not siblings or "tr" in dom.SHAPE[element.path][-4:]:
+    if (
+        element.role not in roles.BOXES
+        or not siblings
+        or "tr" in dom.SHAPE[element.path][-4:]
+        or _selects_its_row(element)
+    ):
         return None
     name, stem = (
         element.attributes.get("name"),
@@ -168,6 +188,8 @@ def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] 
         return None
     # What only sets it apart from the next cell is no part of it.
     text, columns = without_icons(cell.text).rstrip(" ,;:·|"), [each.column for each in record_of(seen.element).cells]
+    theirs = [each.text for other in seen.others for each in record_of(other).cells if each.column == cell.column]
+    text = _without_count(text, theirs)
     key = RecordKey(value="", by="pick", recorded=text, column=cell.column, columns=columns)
     key.part = next((part for part in records.parts(text, cell)[:1] if part != records.WHOLE), None)
     headed = dom.SHAPE[records.place_of(seen.element)[1]][-1:] == ("tr",) and not cell.heading.startswith("#")
@@ -187,6 +209,7 @@ def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pi
         return None  # A form that is laid out in rows has a field of its own in each.
     inside = {cell.text for cell in record.cells if cell.text and cell.text in element.name}
     listed = (in_table and bool(seen.others)) or (dom.in_row(element.path) and bool(same)) or len(same) > 1
+    listed = listed or (_selects_its_row(element) and bool(seen.others))
     pick = title_pick("record_in_a_list", seen)
     if pick and not listed and seen.others and pick.text in element.name:
         listed = (

@@ -309,3 +309,14 @@ def test_message_that_the_lesson_also_reads_still_confirms_its_write(desk):
         desk.press("Save", until="It is kept")
         desk.web.extract(iris.Target(selector="[role=status]"), output="said")
     assert desk.replay() == "confirmed"
+
+
+def test_unlabelled_box_picks_its_card_by_a_name_without_the_count_after_it(desk):
+    card = "<section><input type=checkbox id=box-{0} value={0}><p>{1} ({0} slots)</p><i>Open</i></section>"
+    cards = "".join(card.format(at, name) for at, name in enumerate(("imports", "exports", "mail"), 3))
+    desk.serve(f"<div>{cards}</div><button onclick=\"send($(':checked').value).then(() => say('Gone'))\">Drop</button>")
+    with desk.recording() as page:
+        page.locator("#box-4").click()
+        desk.press("Drop", until="Gone")
+    ((name, parameter),) = desk.lesson.parameters.items()
+    assert (parameter.default, desk.replay(**{name: "mail"}), desk.sent()) == ("exports", "confirmed", ["5"])
