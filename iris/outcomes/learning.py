@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import urldefrag, urlsplit
 
 from iris.equivalence import folded, is_telling
 from iris.lessons.browser_schema import Expectation, ExpectedWrite, FreshRead, PageChange
@@ -308,6 +308,13 @@ class Learner:
             ]
             lines = [line for line in lines if not line.gone] or lines[-1:]
             page.texts = list(dict.fromkeys(digest(data.words(line.text)) for line in lines))[:_MOST_TEXTS]
+        if not expect.message and request.next_hop and urldefrag(request.last_hop.url).url == urldefrag(step.url).url:
+            # Back on its own page, only a sentence that was not there tells. A count that has changed is none.
+            before = " ".join(data.words(after.text_before))
+            new_words = (data.words(x.text) for x in lines if x.kind == "text" and x.on_arrival)
+            page.texts = [digest(words) for words in new_words if len(words) > 2 and " ".join(words[:3]) not in before][
+                :1
+            ]
         sources = [s for s in self._new_data(request) if s.parameter and is_telling(s.entered)]
         sources = [s for s in sources if s.spec.types] or [s for s in sources if request.next_hop]
         new = {s.parameter or "": s.entered for s in sorted(sources, key=self._steps.index)}

@@ -320,3 +320,18 @@ def test_unlabelled_box_picks_its_card_by_a_name_without_the_count_after_it(desk
         desk.press("Drop", until="Gone")
     ((name, parameter),) = desk.lesson.parameters.items()
     assert (parameter.default, desk.replay(**{name: "mail"}), desk.sent()) == ("exports", "confirmed", ["5"])
+
+
+def test_write_that_comes_back_to_its_page_is_confirmed_by_the_new_sentence_and_not_by_a_count(desk):
+    said = []
+
+    def save(request):
+        said[:] = ["<p>It cannot be done now." if "Kept" in request.body else "<p>One item has been affected."]
+        return 303, {"Location": "/"}, ""
+
+    form = "<form method=post action=/save><label>Code <input name=code></label><button>Void</button></form>"
+    desk.serve(lambda _: f"<p>Items in all {len(desk.site.requests)}</p>{said.pop() if said else ''}{form}", save=save)
+    with desk.recording():
+        desk.enter("Code", "Spring")
+        desk.press("Void", until="affected")
+    assert [desk.replay(code=code) for code in ("Autumn", "Kept")] == ["confirmed", "verification_failed"]

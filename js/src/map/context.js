@@ -271,7 +271,8 @@ export function scopeHolds(scope, element, name) {
 }
 
 /**
- * Whether a scope that has changed is still about the same record: its title stays, and all other cells but one.
+ * Whether a scope that has changed is still about the same record: its title stays, and in a row or a card all other
+ * cells but one. Anything else is a part of the page, which a menu's entry may replace.
  * @param {Scope} scope
  * @param {Element} element
  * @param {string} name
@@ -281,5 +282,7 @@ export function keepsItsRecord(scope, element, name) {
   const [was, now] = [scope.text, scopeText(scope.nodes, element, name)].map((text) => text.split(" | "));
   const title = was.findIndex((cell) => /\p{L}/u.test(cell));
   const lost = was.filter((cell) => !now.includes(cell));
-  return title >= 0 && lost.length <= 1 && was.slice(0, title + 1).every((cell) => now.includes(cell));
+  const [node] = scope.nodes;
+  const record = !(node instanceof Element) || /^(tr|li)$/.test(node.localName) || (node.hasAttribute("class") && repeats(node));
+  return title >= 0 && (lost.length <= 1 || !record) && was.slice(0, title + 1).every((cell) => now.includes(cell));
 }
