@@ -208,6 +208,8 @@ class Dependencies:
                 continue
             if not self.may_name(entry, event, seen) and _is_own_name(key, element):
                 continue
+            if entry.field and entry.event.url == event.url and _is_within(entry.field, element):
+                continue  # What is entered in a record is its data, and did not find it.
             if entry.is_telling or entry.looks_like_search:
                 found.append(key)
             elif key.part is None and entry.field and not _in_same_list(entry.field, element):
@@ -396,6 +398,11 @@ def _in_same_list(field: MappedElement, element: MappedElement) -> bool:
         return False
     (_, one), (_, other) = records.place_of(field), records.place_of(element)
     return dom.SHAPE[one] == dom.SHAPE[other] and one.rpartition("/")[0] == other.rpartition("/")[0]
+
+
+def _is_within(field: MappedElement, element: MappedElement) -> bool:
+    frame, place = records.place_of(element)
+    return field.frame == frame and field.path.startswith(f"{place}/")
 
 
 def _unfolds(event: Event) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from iris.actions import dialogs
 from iris.actions.context import Bound, RunContext, StepContext
 from iris.actions.flow import holds_when_settled
+from iris.actions.folds import open_again, was_shut_by
 from iris.actions.later_pages import turn_to_record
 from iris.actions.waiting import UNREAD_MS, await_refresh, own_writes, settle
 from iris.batch.results import GateVerdict, StepResult
@@ -126,6 +127,7 @@ class StepRunner:
         self._ahead: dict[str, StepContext] = {}
         self._tracker, self._handlers = tracker, handlers
         self.stopped_dry = self._skipped_last = False
+        self._pressed_again: StepContext | None = None
 
     async def prepare(self, position: Position) -> None:
         """What must be done before a step's placeholders are filled."""
@@ -230,6 +232,10 @@ class StepRunner:
         await self._handlers.check(self._now.position, step, miss)
         if self._options.whole and miss.reason == "not_found" and (refused := page_refused(step)):
             raise refused
+        press = self._tracker.previous
+        if miss.reason == "not_found" and press and press is not self._pressed_again and await was_shut_by(press, step):
+            self._pressed_again = press
+            await open_again(press, step)
 
     async def _perform(self, step: StepContext, last: bool) -> Any:
         enforcer, scope = self._enforcer, self._now.position.scope

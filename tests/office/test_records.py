@@ -335,3 +335,26 @@ def test_write_that_comes_back_to_its_page_is_confirmed_by_the_new_sentence_and_
         desk.enter("Code", "Spring")
         desk.press("Void", until="affected")
     assert [desk.replay(code=code) for code in ("Autumn", "Kept")] == ["confirmed", "verification_failed"]
+
+
+def test_fold_that_the_site_remembers_as_open_is_left_open(desk):
+    desk.serve("""<h2 onclick="localStorage.open = (f.hidden = !f.hidden) ? '' : 1">New queue</h2>
+        <div id=f><label>Name <input id=n></label><button onclick="send(n.value).then(() => say('Added'))">Add</button>
+        </div><script>f.hidden = !localStorage.open</script>""")
+    with desk.recording() as page:
+        page.get_by_text("New queue").click()
+        desk.enter("Name", "mail")
+        desk.press("Add", until="Added")
+    assert (desk.replay(name="orders"), desk.sent()) == ("confirmed", ["orders"])
+
+
+def test_value_entered_in_a_section_does_not_pick_the_section_that_lists_it(desk):
+    section = """<section><h2>{0}</h2><table><tr><th>Site</th></tr><tr><td><a href=#{0}>{1}</a></td></tr></table>
+        <label>{0} site <input id={0}></label><button onclick="send({0}.value).then(() => say('Set'))">Set</button>
+        </section>"""
+    desk.serve(section.format("Reading", "Northgate") + section.format("Writing", "Harbour"))
+    with desk.recording() as page:
+        desk.enter("Reading site", "Northgate")
+        page.get_by_role("button").first.click()
+        page.get_by_role("status").get_by_text("Set").wait_for()
+    assert (desk.replay(reading_site="Harbour"), desk.sent()) == ("confirmed", ["Harbour"])
