@@ -14,9 +14,10 @@ from urllib.parse import unquote
 _PASSWORD = """pass(word|wd|code|phrase) passwort kennwort contraseña mot.de.passe (?<![a-z])senha palavra.passe
     wachtwoord has[łl]o heslo jelszó lösenord adgangskode passord salasana [şs]ifre(?![a-z]) kata.sandi mật.khẩu
     парол κωδικός.πρόσβασης 密[码碼] パスワード 暗証番号 비밀번호 كلمة.(المرور|السر) סיסמ"""
-# "Secretary" and "Max tokens" name none.
+# "Secretary" and "Max tokens" name none, and "Token name" names what is said about one.
 _SECRET_NAME = re.compile(
-    "|".join(_PASSWORD.split()) + r"|secret(?!ar|s?ion)|api.?key|private.?key|token(?!s|i[sz])|seed.?phrase"
+    "|".join(_PASSWORD.split()) + r"|secret(?!ar|s?ion)|seed.?phrase"
+    r"|(?:api.?key|private.?key|token(?!s|i[sz]))(?![ _-]?(?:name|label|title|description|note|type|scope|expir))"
     r"|(?<![a-z])(pwd?|pass|pin|t?otp|cvv|cvc)(?![a-z])",
     re.IGNORECASE,
 )

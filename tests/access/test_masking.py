@@ -11,6 +11,7 @@ from iris import IrisError, Target
 from iris.lessons.browser_schema import BrowserLesson
 from iris.lessons.parameters import masked
 from iris.masking import MASK, Masker
+from iris.url_tokens import names_a_secret
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ6cTd4In0.c2lnbmVkLWJ5LXRoZS1kZXNr"
 RANDOM = "q7Xv2LmP9aRt4KzW8bNc3HyE6uJd5FsG"
@@ -144,3 +145,11 @@ def test_signed_link_that_was_read_can_be_opened(new_browser, site):
     web.act([{**read, "output": "url"}, {"action_type": "navigate", "action_value": "{{url}}"}] * 2)
     web.navigate(web.extract(Target("link", "File"), "@href"))
     assert [path for _, path, _ in site.requests if "?" in path] == [link] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "secret"),
+    [("Token", True), ("API key", True), ("token_id", True), ("Token Name", False), ("token-expiration", False)],
+)
+def test_what_is_said_about_a_token_is_no_secret(name, secret):
+    assert names_a_secret(name) is secret

@@ -358,3 +358,16 @@ def test_value_entered_in_a_section_does_not_pick_the_section_that_lists_it(desk
         page.get_by_role("button").first.click()
         page.get_by_role("status").get_by_text("Set").wait_for()
     assert (desk.replay(reading_site="Harbour"), desk.sent()) == ("confirmed", ["Harbour"])
+
+
+def test_wide_row_that_listens_for_the_pointer_is_picked_by_its_name(desk):
+    rows = [(name, *map(str, range(at, at + 7))) for at, name in enumerate(("Coast survey", "Town plans", "Minutes"))]
+    desk.serve(f"""{table(["Name", *"ABCDEFG"], rows)}<button id=b hidden>Pause</button><script>
+        for (const row of document.querySelectorAll("tr:has(td)")) row.addEventListener("mousedown", () => {{
+            b.hidden = false; b.onclick = () => send(row.cells[0].textContent).then(() => say("Paused")) }})
+        </script>""")
+    with desk.recording() as page:
+        assert sum(each.role == "clickable" for each in desk.web.map().elements) == 3
+        page.get_by_text("Town plans").click(button="right")
+        desk.press("Pause", until="Paused")
+    assert (desk.replay(name="Minutes"), desk.sent()) == ("confirmed", ["Minutes"])

@@ -92,8 +92,9 @@ function isClickable(element, around, pointer) {
     const wraps = () => inner.length < 5 && squeeze(inner.map((each) => textOf(each, 40)).join(" ")) === textOf(element, 200);
     return (invites || (listens && element.matches("tr,li"))) && !wraps();
   }
-  // A listener on something this large serves its children.
-  return invites || (element.textContent ?? "").length <= 400 && element.childElementCount <= 6;
+  // A listener on something this large serves its children. A row is one thing, however many cells it has.
+  const few = element.childElementCount <= 6 || element.localName === "tr";
+  return invites || (few && (element.textContent ?? "").length <= 400);
 }
 
 /** @param {Element} element */
