@@ -204,11 +204,13 @@ class StepContext:
         """Own the input of this same step, which had to be authorised ahead of its turn."""
         self._progress.inputs += earlier._progress.inputs
 
-    def beside(self, action: BrowserLessonStep, *, quietly: bool = False) -> StepContext:
+    def beside(
+        self, action: BrowserLessonStep, *, quietly: bool = False, template: BrowserLessonStep | None = None
+    ) -> StepContext:
         """A side step. What follows one that is made `quietly` stays the doing of the step before."""
         # A handler makes its step start over, which would lose the pages that have been turned.
         run = replace(self.run, interrupt=None) if self.sent else self.run
-        side = StepContext(run, self.path, action, action, self.deadline.renewed())
+        side = StepContext(run, self.path, template or action, action, self.deadline.renewed())
         side._progress.aftermath = self.workspace.activity.aftermath if quietly else None
         return side
 

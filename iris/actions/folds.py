@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from iris.actions.binding import decide, on_target
 from iris.actions.context import StepContext
 from iris.actions.pointer import click_on
@@ -30,7 +28,7 @@ def _controls(survey: Survey) -> set[str]:
 
 
 async def open_again(press: StepContext, step: StepContext) -> None:
-    side = replace(step.beside(press.filled), template=press.template)
+    side = step.beside(press.filled, quietly=step.began, template=press.template)
     await step.run.side_steps.admit(side)
     await on_target(side, lambda bound: click_on(side, bound))
     await step.run.side_steps.conclude(step, side)

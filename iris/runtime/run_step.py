@@ -88,6 +88,11 @@ class _Running:
     started_ms: float
     verdict: GateVerdict | None = None
 
+    def later(self) -> Iterable[Position]:
+        """The steps that follow, as often as they are asked for."""
+        self.following, again = itertools.tee(self.following)
+        return again
+
 
 @cache
 def handler_named(name: str) -> Callable[[StepContext, Any], Awaitable[Any]]:
@@ -127,7 +132,7 @@ class StepRunner:
         self._ahead: dict[str, StepContext] = {}
         self._tracker, self._handlers = tracker, handlers
         self.stopped_dry = self._skipped_last = False
-        self._pressed_again: StepContext | None = None
+        self._press: StepContext | None = None
 
     async def prepare(self, position: Position) -> None:
         """What must be done before a step's placeholders are filled."""
@@ -164,6 +169,8 @@ class StepRunner:
                 return Finished(step.template, self._receipt(step, "skipped"), step.aftermath)
             output = await self._perform(step, last)
             step.end()
+            if step.spec.praxic and not step.spec.enters_data:  # Fields can be filled while their fold slides shut.
+                self._press = step
             for observer in () if step.spec.has_steps else self._observers:
                 await observer.after_step(step, output)
         except HandlerDue:
@@ -232,9 +239,8 @@ class StepRunner:
         await self._handlers.check(self._now.position, step, miss)
         if self._options.whole and miss.reason == "not_found" and (refused := page_refused(step)):
             raise refused
-        press = self._tracker.previous
-        if miss.reason == "not_found" and press and press is not self._pressed_again and await was_shut_by(press, step):
-            self._pressed_again = press
+        if miss.reason == "not_found" and (press := self._press) and await was_shut_by(press, step):
+            self._press = None
             await open_again(press, step)
 
     async def _perform(self, step: StepContext, last: bool) -> Any:
@@ -284,7 +290,7 @@ class StepRunner:
         try:
             await self._handlers.check(self._now.position, step)
         except HandlerDue:
-            return any(self._now.following)
+            return any(self._now.later())
         return False
 
     def _parsed(self, step: StepContext) -> Command:
@@ -333,7 +339,7 @@ class StepRunner:
 
     async def _plan_answers(self) -> None:
         planned = self.shared.dialogs.planned = {}
-        for position in itertools.takewhile(lambda later: answers_dialog(later.template), self._now.following):
+        for position in itertools.takewhile(lambda later: answers_dialog(later.template), self._now.later()):
             step = self._ahead[position.path] = self.context_for(position)
             command = parse_step(step.filled, step.path)
             assert isinstance(command, AnswerDialog)

@@ -337,15 +337,20 @@ def test_write_that_comes_back_to_its_page_is_confirmed_by_the_new_sentence_and_
     assert [desk.replay(code=code) for code in ("Autumn", "Kept")] == ["confirmed", "verification_failed"]
 
 
-def test_fold_that_the_site_remembers_as_open_is_left_open(desk):
+@pytest.mark.parametrize("name", ["mail", ""])
+def test_fold_that_the_site_remembers_as_open_is_left_open(desk, name):
     desk.serve("""<h2 onclick="localStorage.open = (f.hidden = !f.hidden) ? '' : 1">New queue</h2>
-        <div id=f><label>Name <input id=n></label><button onclick="send(n.value).then(() => say('Added'))">Add</button>
-        </div><script>f.hidden = !localStorage.open</script>""")
+        <div id=f><label>Name <input id=n></label>
+        <button onclick="confirm('Sure?') && send(n.value).then(() => say('Added'))">Add</button></div>
+        <script>f.hidden = !localStorage.open</script>""")
     with desk.recording() as page:
         page.get_by_text("New queue").click()
-        desk.enter("Name", "mail")
+        if name:
+            desk.enter("Name", name)
+        page.once("dialog", lambda dialog: dialog.accept())
         desk.press("Add", until="Added")
-    assert (desk.replay(name="orders"), desk.sent()) == ("confirmed", ["orders"])
+    values = {"name": "orders"} if name else {}
+    assert (desk.replay(**values), desk.sent()) == ("confirmed", [values.get("name", "")])
 
 
 def test_value_entered_in_a_section_does_not_pick_the_section_that_lists_it(desk):
