@@ -100,6 +100,11 @@ def _suspects(failed: StepResult) -> list[tuple[Mark, str]]:
     return target + [(Mark(letter, "rival", c.element), c.why) for letter, c in zip(letters, rivals, strict=False)]
 
 
+def _is_away(mark: Mark) -> bool:
+    """Of what the picture lacks. A rival was mapped as the run stopped, but a target may have changed since."""
+    return mark.kind == "rival" or mark.element.offscreen
+
+
 def _page(run: StoredRun) -> Html | None:
     scene, failed = run.scene, run.failed
     suspects = [mark for mark, _ in _suspects(failed)] if failed else []
@@ -109,8 +114,8 @@ def _page(run: StoredRun) -> Html | None:
         for mark in suspects:
             if seen := pictures.in_scene(scene, mark.element):
                 marks.append(mark._replace(element=seen))
-            elif mark.element.offscreen:
-                marks.append(mark)
+            elif _is_away(mark):
+                marks.append(mark._replace(element=mark.element.model_copy(update={"offscreen": True})))
         return pictures.photograph(scene, marks)
     if failed is None:
         return None
@@ -141,7 +146,7 @@ def _suspect(run: StoredRun, mark: Mark, why: str, difference: str) -> Html:
     seen = pictures.in_scene(run.scene, element)
     states = [state for state in _STATES if getattr(seen or element, state)]
     if run.scene and not seen:
-        states += ["off screen"] * element.offscreen
+        states += ["off screen"] * _is_away(mark)
     chips = (el("span.chip", state) for state in states)
     named = element.model_copy(update={"context": ""}).describe()
     context = element.context and el("p", f"in {quoted(element.context, 120)}")
@@ -181,6 +186,8 @@ def _failure(run: StoredRun, failed: StepResult) -> Iterator[Content]:
         if (more := rivals.unlisted(failed, len(suspects))) > 0:
             yield el("p.more", f"And {more:,} more.")
     yield _messages(run)
+    if failed.status == "failed" and not run.job:  # A row has a line of its own for this.
+        yield el("p.advice", f"{subject} {'reached the page' if failed.acted else 'did nothing'}.")
 
 
 def _verdict(run: StoredRun) -> Iterator[Content]:

@@ -97,7 +97,7 @@ def test_secret_cells_are_masked_wherever_they_stand():
         (["--workers", "0"], "from 1 to 64"),
         (["--rate", "fast"], "A rate is"),
         (["--resume", "--restart"], "Give one of them"),
-        (["--dry-run"], "is for a single run"),
+        (["--save-state", "state.json"], "is for a single run"),
         (["--heal", "update"], "single run"),
         (["--param", "colour=red"], 'no parameter "colour"'),
         (["--column", "customer"], "PARAMETER=HEADER"),

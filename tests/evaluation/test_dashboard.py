@@ -75,6 +75,7 @@ def test_a_user_filters_pages_and_follows_a_denial_to_its_run(page, dashboard, f
             page.get_by_role(role, name=name, exact=True).click()
 
     page.goto(dashboard.url)
+    follow("link", "Usage")
     totals = dict(zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts(), strict=True))
     assert [totals[name] for name in ("Traces", "Failed", "Agent cost", "Gate denials")] == ["59", "1.7%", "$5.50", "1"]
     assert page.get_by_role("img").count() == 3
@@ -92,7 +93,8 @@ def test_a_user_filters_pages_and_follows_a_denial_to_its_run(page, dashboard, f
     assert [(row[1], row[3]) for row in rows(page)] == [("checkout", "failed")]
 
     follow("link", "Heals")
-    assert [row[:5] for row in rows(page)] == [["checkout", "1", "2 of 3", 'button "Save"', f"button 1 {MARKUP}"]]
+    heals = [["checkout", "1", "1 of 3", 'button "Save"', f"button {turn} {MARKUP}"] for turn in (1, 0)]
+    assert [row[:5] for row in rows(page)] == heals
 
     follow("link", "Denials")
     follow("link", "checkout")
@@ -123,7 +125,7 @@ def test_the_command_serves_and_a_taken_port_is_a_usage_error(capsys):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = process.stdout.readline().split()[-1]
-            assert "Nothing is stored yet" in get(url, "/")[1]
+            assert "Nothing is stored yet" in get(url, "/usage")[1]
             assert main(["dashboard", "--port", str(urlsplit(url).port)]) == 2
         finally:
             process.terminate()

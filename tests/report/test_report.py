@@ -69,7 +69,8 @@ def test_a_failure_is_explained_marked_masked_and_usable_by_everyone(web, replay
     assert page.inner_text(".outcome h2") == "Step 4 is ambiguous"
     assert page.inner_text(".wanted") == 'click button "Remove"'
     assert page.inner_text("blockquote") == "Two are sold out"
-    assert page.inner_text(".advice").startswith("Steps 1-3 ran; step 4 did nothing.")
+    did, remedy, *_ = page.locator(".advice").all_inner_texts()
+    assert did == "Step 4 did nothing." and "iris fix basket" in remedy
     assert page.locator(".steps .badge").all_inner_texts() == ["Done", "Done", "Healed", "Done", "Failed", "Not run"]
     assert page.locator(".change dd").all_inner_texts()[0] == 'button "Apply"'
     assert page.locator(".change ins").all_inner_texts()[0] == "…"
