@@ -54,12 +54,11 @@ async def launch(
     *,
     storage_state: StorageState | None = None,
     profile: str | os.PathLike[str] | None = None,
-    untrusted: bool = False,
 ) -> PlaywrightPort:
     if profile is not None and storage_state is not None:
         raise UsageError("A profile keeps its own logins. Give `profile` or `storage_state`.", reason="bad_setting")
     executable = find_chromium(settings.chromium)
-    chosen, state = ContextOptions(settings, untrusted=untrusted), _state(storage_state)
+    chosen, state = ContextOptions(settings), _state(storage_state)
 
     async def start(playwright: Any) -> PlaywrightPort:
         options = _context_options(chosen, playwright, settings)
@@ -124,14 +123,14 @@ def attach(driver: Driver, page: Any) -> PlaywrightPort:
 class SharedChromium:
     """One Chromium that gives out isolated contexts, for servers and bulk jobs."""
 
-    def __init__(self, driver: Driver, settings: Settings, *, untrusted: bool = False) -> None:
-        self._driver, self._settings, self._untrusted = driver, settings, untrusted
+    def __init__(self, driver: Driver, settings: Settings) -> None:
+        self._driver, self._settings = driver, settings
         self._playwright: Any = None
         self._browser: Any = None
 
     async def start(self) -> ContextOptions:
         """Start Chromium unless it is running. Gives the options of its contexts."""
-        chosen = ContextOptions(self._settings, untrusted=self._untrusted)
+        chosen = ContextOptions(self._settings)
         if self._browser is None or not self._browser.is_connected():
             executable = find_chromium(self._settings.chromium)
             self._playwright = self._playwright or await self._driver.start()

@@ -37,10 +37,10 @@ class _BoundHeader:
 
 
 class ContextOptions:
-    """Raises UsageError, before any browser starts. `untrusted` is for a browser that a model steers."""
+    """Raises UsageError, before any browser starts."""
 
-    def __init__(self, settings: Settings, *, untrusted: bool = False) -> None:
-        self._settings, self._untrusted, given = settings, untrusted, settings.browser
+    def __init__(self, settings: Settings) -> None:
+        self._settings, given = settings, settings.browser
         self.secrets: list[str] = []
         """What must be masked."""
         self.bound_headers: list[_BoundHeader] = []
@@ -97,7 +97,7 @@ class ContextOptions:
 
     def _refuse_unbound(self, option: str, *templates: str) -> None:
         for name in (name for template in templates for name in names_in(template)):
-            if self._untrusted and not self._origins(f"{{{{{name}}}}}"):
+            if not self._origins(f"{{{{{name}}}}}"):
                 raise _bad(option, f"any site could get the secret `{name}`. Give it `origins` under [secrets.{name}]")
 
     def _hide_login(self, login: Json) -> None:

@@ -39,7 +39,7 @@ class Browsers:
         from iris.browser.opening import SharedChromium
 
         if self._shared is None:
-            self._shared = SharedChromium(driver or AsyncDriver(), self._settings, untrusted=True)
+            self._shared = SharedChromium(driver or AsyncDriver(), self._settings)
             self._early = asyncio.ensure_future(self._prepare(self._shared))
         if self._expiry:
             self._expiry.cancel()
@@ -75,7 +75,7 @@ class Browsers:
             if config.cdp_url:
                 return await opening.connect(AsyncDriver(), config.cdp_url)
             if config.profile:
-                return await opening.launch(AsyncDriver(), self._settings, profile=config.profile, untrusted=True)
+                return await opening.launch(AsyncDriver(), self._settings, profile=config.profile)
             if port := await self._take_early():
                 return port
             if self._shared:
@@ -85,7 +85,7 @@ class Browsers:
                     if isinstance(error, IrisError) and error.reason in ("bad_state", "bad_setting"):
                         raise
                     await self.close()
-            self._shared = opening.SharedChromium(AsyncDriver(), self._settings, untrusted=True)
+            self._shared = opening.SharedChromium(AsyncDriver(), self._settings)
             return await self._shared.open(storage_state=config.state)
 
     async def open_throwaway(self) -> Port:
@@ -96,7 +96,7 @@ class Browsers:
         logins = dict.fromkeys(("http_credentials", "extra_http_headers", "client_certificates"))
         settings = self._settings.model_copy(update={"browser": self._settings.browser.model_copy(update=logins)})
         async with self._turn:
-            self._for_previews = self._for_previews or opening.SharedChromium(AsyncDriver(), settings, untrusted=True)
+            self._for_previews = self._for_previews or opening.SharedChromium(AsyncDriver(), settings)
             return await self._for_previews.open()
 
     async def _close_shared(self) -> None:

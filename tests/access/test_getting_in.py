@@ -95,6 +95,8 @@ def test_launch_takes_the_file_and_its_arguments_and_keeps_a_bound_header_on_its
         timezone_id = "Europe/Lisbon"
         extra_http_headers = { X-Team = "desk", X-Gate = "Key {{key}}" }
         http_credentials = { username = "clerk", password = "{{word}}" }
+        [secrets.word]
+        origins = ["http://desk.test", "http://other.test"]
         [secrets.key]
         origins = ["http://desk.test"]""")
     seen = {}
@@ -148,7 +150,7 @@ def test_wrong_option_is_refused_by_its_cause(monkeypatch, table, said):
         monkeypatch.setenv(f"IRIS_SECRET_{name}", "zq7x")
     Path("iris.toml").write_text(f'[browser]\n{table}\n[secrets.tied]\norigins = ["https://a.test"]')
     with pytest.raises(UsageError, match=said) as caught:
-        ContextOptions(load_settings(), untrusted=True).for_playwright({"Pixel 7": {}})
+        ContextOptions(load_settings()).for_playwright({"Pixel 7": {}})
     assert caught.value.reason == "bad_setting" and "zq7x" not in str(caught.value)
 
 
