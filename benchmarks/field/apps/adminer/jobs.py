@@ -1,5 +1,6 @@
 import sqlite3
 
+from shared import sets
 from trial import PASSWORD, USER, Job
 
 HOME = f"/?sqlite=&username={USER}&db=shop.db"
@@ -76,10 +77,6 @@ def delete(page, v):
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     page.get_by_text("1 item has been affected").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

@@ -2,6 +2,7 @@ import json
 import sqlite3
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 READY = "/api/v2/version"
@@ -46,16 +47,6 @@ def log_in(page, app):
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.get_by_role("heading", name="Welcome").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def query(text):

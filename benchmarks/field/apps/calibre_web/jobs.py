@@ -1,6 +1,7 @@
 import re
 import sqlite3
 
+from shared import sets
 from trial import PASSWORD, USER, Job
 
 READY = "/login"
@@ -77,10 +78,6 @@ def shelve(page, v):
     book.get_by_role("button", name="Add to shelf").click()
     book.locator("#add-to-shelves").get_by_text(v["shelf"], exact=True).click()
     book.locator("#remove-from-shelves").get_by_text(v["shelf"]).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

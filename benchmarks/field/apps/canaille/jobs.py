@@ -1,5 +1,6 @@
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = "/login"
@@ -12,16 +13,6 @@ def log_in(page, app):
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Users").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def query(text):

@@ -2,6 +2,7 @@ import base64
 import json
 import urllib.request
 
+from shared import sets
 from trial import HTTP, Job
 
 READY = "/v1/catalog/service/storefront"
@@ -95,10 +96,6 @@ def delete(page, v):
     row.get_by_role("menuitem", name="Delete").click()
     row.locator("button.type-delete").click()
     page.get_by_text("Your intention was deleted").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

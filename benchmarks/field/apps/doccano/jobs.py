@@ -3,6 +3,7 @@ import sqlite3
 import urllib.request
 
 from playwright.sync_api import expect
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 PROJECTS = ["Support mail", "Support mail 2023", "Reviews", "Reviews German", "Survey", "Survey pilot"]
@@ -37,16 +38,6 @@ def log_in(page, app):
     page.locator("[name=password]").fill(PASSWORD)
     page.get_by_role("button", name="Login").last.click()
     page.get_by_text(PROJECTS[0], exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def query(text):

@@ -1,3 +1,4 @@
+from shared import sets
 from trial import PASSWORD, USER, Job
 
 READY = HOME = "/doku.php?id=start"
@@ -74,10 +75,6 @@ def edit_user(page, v):
         page.keyboard.type(text)
     page.get_by_role("button", name="Save Changes").click()
     page.get_by_text("User updated successfully").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = "/login"
@@ -40,16 +41,6 @@ def wiki(app):
     return {name: run("export", name) for name in run("list").splitlines()}
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def submit(page):
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Submit").click()
@@ -59,10 +50,10 @@ def submit(page):
 def report(page, v):
     page.get_by_role("link", name="Tickets", exact=True).click()
     page.get_by_role("link", name="New ticket").first.click()
-    retype(page, page.locator("[name=title]"), v["title"])
+    enter(page.locator("[name=title]"), v["title"])
     page.locator("[name=type]").select_option(label=v["type"])
     page.locator("[name=severity]").select_option(label=v["severity"])
-    retype(page, page.locator("[name=icomment]"), v["text"])
+    enter(page.locator("[name=icomment]"), v["text"])
     submit(page)
 
 
@@ -74,7 +65,7 @@ def update(page, v):
     ).first.click()
     page.get_by_role("link", name="Edit", exact=True).click()
     page.locator("[name=status]").select_option(label=v["status"])
-    retype(page, page.locator("[name=icomment]"), v["text"])
+    enter(page.locator("[name=icomment]"), v["text"])
     submit(page)
 
 

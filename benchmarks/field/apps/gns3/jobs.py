@@ -2,6 +2,7 @@ import json
 import re
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 READY = "/v3/version"
@@ -46,16 +47,6 @@ def log_in(page, app):
     page.locator("[formcontrolname=password]").fill(PASSWORD)
     page.get_by_role("button", name="Login").click()
     page.get_by_text(PROJECTS[0], exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def users(app):

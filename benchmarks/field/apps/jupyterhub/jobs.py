@@ -2,6 +2,7 @@ import contextlib
 import json
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = "/hub/login"
@@ -44,16 +45,6 @@ def members(app):
             join groups g on g.id = m.group_id join users u on u.id = m.user_id""",
         )
     )
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 def request_token(page, v):

@@ -2,6 +2,7 @@ import base64
 import json
 import urllib.request
 
+from shared import sets
 from trial import HTTP, PASSWORD, USER, Job
 
 READY = "/v1/"
@@ -97,10 +98,6 @@ def delete(page, v):
     page.once("dialog", lambda dialog: dialog.accept())
     row(page, v["name"]).get_by_title("Delete record").click()
     page.get_by_text("Record deleted").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 FIELDS = ["name", "kind", "room", "bought"]

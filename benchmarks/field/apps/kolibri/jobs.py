@@ -1,5 +1,6 @@
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = "/api/public/info/"
@@ -13,16 +14,6 @@ def log_in(page, app):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url(lambda url: "/auth/" not in url)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def query(text):

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 
+from shared import sets
 from trial import PASSWORD, USER, Job
 
 KINDS = {1: "Intel® AMT only, no agent", 2: "Manage using a software agent"}
@@ -86,10 +87,6 @@ def join(page, v):
     page.locator("#dialog").get_by_role("combobox").select_option(label=v["group"])
     confirm(page)
     page.locator("#p30").get_by_text(v["group"], exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

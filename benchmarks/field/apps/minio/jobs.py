@@ -2,6 +2,7 @@ import functools
 import json
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 BUCKETS = ["invoices", "invoices-2023", "scans", "scans-old", "photos", "photos-staff"]
@@ -41,16 +42,6 @@ def log_in(page, app):
     page.get_by_placeholder("Password").fill(PASSWORD)
     page.get_by_role("button", name="Login").click()
     page.get_by_text(BUCKETS[0], exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def users(app):

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from urllib.request import Request
 
+from shared import enter, sets
 from trial import HTTP, Job
 
 MODELS = ["churn", "churn-weekly", "demand", "demand-by-store", "fraud", "pricing", "routing", "spam"]
@@ -46,34 +47,24 @@ def models(app):
     }
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def create(page, v):
     page.get_by_test_id("create-experiment-button").click()
     dialog = page.get_by_role("dialog")
-    retype(page, dialog.get_by_role("textbox").first, v["name"])
+    enter(dialog.get_by_role("textbox").first, v["name"])
     with page.expect_response("**/experiments/create"):
         dialog.get_by_role("button", name="Create", exact=True).click()
     dialog.wait_for(state="hidden")
 
 
 def describe(page, v):
-    retype(page, page.get_by_placeholder("Search registered models"), v["name"])
+    enter(page.get_by_placeholder("Search registered models"), v["name"])
     with page.expect_response(
         lambda response: "registered-models/search" in response.url and v["name"] in response.url
     ):
         page.keyboard.press("Enter")
     page.get_by_role("link", name=v["name"], exact=True).click()
     page.get_by_role("button", name="Edit", exact=True).click()
-    retype(page, page.locator("textarea:visible"), v["text"])
+    enter(page.locator("textarea:visible"), v["text"])
     with page.expect_response("**/registered-models/update"):
         page.get_by_role("button", name="Save", exact=True).click()
 
@@ -81,8 +72,8 @@ def describe(page, v):
 def tag(page, v):
     page.get_by_role("link", name=v["name"], exact=True).click()
     page.get_by_role("button", name="Tags").click()
-    retype(page, page.get_by_placeholder("Name", exact=True), v["key"])
-    retype(page, page.get_by_placeholder("Value", exact=True), v["value"])
+    enter(page.get_by_placeholder("Name", exact=True), v["key"])
+    enter(page.get_by_placeholder("Value", exact=True), v["value"])
     page.get_by_role("button", name="Add", exact=True).click()
     page.get_by_role("cell", name=v["value"], exact=True).wait_for()
 

@@ -3,6 +3,7 @@ import json
 import time
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, Job
 
 READY = "/v1/status/leader"
@@ -57,16 +58,6 @@ def tokens(app):
 
 def variables(app):
     return {each["Path"]: api(app, f"var/{each['Path']}")["Items"] for each in api(app, "vars")}
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 def row(page, name):

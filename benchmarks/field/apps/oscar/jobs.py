@@ -2,6 +2,7 @@ import contextlib
 import re
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = "/dashboard/login/"
@@ -38,16 +39,6 @@ def products(app):
 
 def orders(app):
     return dict(query(app, "select number, status from order_order"))
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 def pick(page, name, text):

@@ -3,6 +3,7 @@ import re
 import sqlite3
 import subprocess
 
+from shared import sets
 from trial import Job
 
 READY = "/misc/ping"
@@ -113,10 +114,6 @@ def drop(page, v):
     page.get_by_role("menuitem", name=re.compile("^Drop")).click()
     page.locator(".MuiDialog-root button", has_text="Drop").click()
     node(page, v["role"]).wait_for(state="detached")
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

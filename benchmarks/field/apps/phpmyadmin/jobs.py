@@ -2,6 +2,7 @@ import os
 import platform
 import subprocess
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 HOME = "/index.php?route=/database/structure&db=office"
@@ -44,16 +45,6 @@ def log_in(page, app):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()
     page.get_by_role("link", name="office", exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def table(name, columns):

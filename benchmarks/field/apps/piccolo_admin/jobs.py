@@ -1,5 +1,6 @@
 import sqlite3
 
+from shared import enter
 from trial import PASSWORD, USER, Job
 
 
@@ -21,20 +22,14 @@ def plants(app):
     }
 
 
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def create(page, v):
     page.get_by_role("link", name="plant").click()
     page.get_by_role("link", name="Add Row").click()
-    retype(page, page.locator("[name=name]"), v["name"])
-    retype(page, page.get_by_placeholder("None"), v["grower"])
+    enter(page.locator("[name=name]"), v["name"])
+    enter(page.get_by_placeholder("None"), v["grower"])
     page.get_by_role("listitem").get_by_text(v["grower"], exact=True).click()
     page.locator("select[name=light]").select_option(label=v["light"])
-    retype(page, page.locator("[name=stock]"), v["stock"])
+    enter(page.locator("[name=stock]"), v["stock"])
     page.get_by_role("button", name="Create").click()
     page.get_by_text("Successfully added").wait_for()
 
@@ -42,7 +37,7 @@ def create(page, v):
 def find(page, name):
     page.get_by_role("link", name="plant").click()
     page.get_by_text("Show filters").click()
-    retype(page, page.locator("[name=name]"), name)
+    enter(page.locator("[name=name]"), name)
     with page.expect_response(lambda response: "/plant/?" in response.url and "name=" in response.url):
         page.get_by_role("button", name="Apply").click()
     return page.get_by_role("row").filter(has=page.get_by_role("cell", name=name, exact=True))
@@ -51,7 +46,7 @@ def find(page, name):
 def restock(page, v):
     find(page, v["name"]).get_by_role("link").first.click()
     page.get_by_role("button", name="Save").wait_for()
-    retype(page, page.locator("[name=stock]"), v["stock"])
+    enter(page.locator("[name=stock]"), v["stock"])
     page.get_by_role("button", name="Save").click()
     page.get_by_text("Successfully saved").wait_for()
 

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from urllib.request import Request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, Job
 
 READY = HOME = "/_/"
@@ -71,18 +72,8 @@ def equipment(app):
     return {name: {"price": str(price), "state": state, "room": room} for name, price, state, room in rows}
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def price_and_state(page, v):
-    retype(page, page.get_by_role("spinbutton", name="price"), v["price"])
+    enter(page.get_by_role("spinbutton", name="price"), v["price"])
     page.locator(".record-panel .select .selected-container").click()
     page.get_by_role("menuitem", name=v["state"], exact=True).click()
 
@@ -90,7 +81,7 @@ def price_and_state(page, v):
 def create(page, v):
     page.get_by_role("link", name="equipment").click()
     page.get_by_role("button", name="New record").first.click()
-    retype(page, page.get_by_role("textbox", name="name"), v["name"])
+    enter(page.get_by_role("textbox", name="name"), v["name"])
     price_and_state(page, v)
     page.get_by_role("button", name="Open picker").click()
     page.locator(".picker-list").get_by_text(v["room"], exact=True).click()

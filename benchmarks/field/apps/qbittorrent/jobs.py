@@ -4,6 +4,7 @@ import json
 import urllib.parse
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 CATEGORIES = ["Archive", "Maps", "Training", "Training videos"]
@@ -47,16 +48,6 @@ def downloads(app):
         (each["name"], each["category"], max(each["dl_limit"], 0) // 1024)
         for each in json.loads(api(app, "torrents/info"))
     )
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 def row(page, name):

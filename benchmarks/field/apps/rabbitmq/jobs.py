@@ -2,6 +2,7 @@ import base64
 import json
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 HOSTS = ["billing", "billing-test", "shop", "shop-test"]
@@ -51,12 +52,6 @@ def permissions(app):
     }
 
 
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
 def section(page, title):
     """Open a folding section, unless the console remembers it as open."""
     heading = page.get_by_role("heading", name=title, exact=True)
@@ -96,10 +91,6 @@ def delete_queue(page, v):
     page.once("dialog", lambda dialog: dialog.accept())
     section(page, "Delete").get_by_role("button", name="Delete Queue").click()
     page.get_by_role("heading", name="Add a new queue").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 JOBS = [

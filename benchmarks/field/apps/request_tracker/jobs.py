@@ -1,6 +1,7 @@
 import re
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 
@@ -10,16 +11,6 @@ def log_in(page, app):
     page.locator("[name=pass]").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Printer jam", exact=True).wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 PRIORITIES = {"Low": 0, "Medium": 50, "High": 100}

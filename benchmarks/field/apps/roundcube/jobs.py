@@ -1,6 +1,7 @@
 import imaplib
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 FOLDERS = ["Bills", "Bills paid", "Family", "Travel"]
@@ -72,16 +73,6 @@ def messages(app):
     return sorted(held)
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def address_book(page):
     page.locator("#messagelist tr.message").first.wait_for()  # Clicks are ignored while a list loads.
     page.get_by_role("button", name="Contacts").click()
@@ -89,7 +80,7 @@ def address_book(page):
 
 
 def save(page, frame, mail):
-    retype(page, frame.locator("input.ff_email").first, mail)
+    enter(frame.locator("input.ff_email").first, mail)
     frame.get_by_role("button", name="Save").click()
     page.get_by_text("Successfully saved").wait_for()
 
@@ -98,8 +89,8 @@ def add(page, v):
     address_book(page)
     page.locator("#toolbar-menu a.create").click()
     frame = page.frame_locator("#contact-frame")
-    retype(page, frame.locator("#ff_firstname"), v["first"])
-    retype(page, frame.locator("#ff_surname"), v["last"])
+    enter(frame.locator("#ff_firstname"), v["first"])
+    enter(frame.locator("#ff_surname"), v["last"])
     save(page, frame, v["mail"])
 
 

@@ -5,6 +5,7 @@ import re
 import time
 from urllib.request import Request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 READY = "/login"
@@ -64,33 +65,23 @@ def links(app):
     }
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def add(page, v):
     page.get_by_role("link", name="Shaare").first.click()
     page.get_by_role("button", name="Add link", exact=True).click()
-    retype(page, page.locator("#lf_title"), v["title"])
-    retype(page, page.locator("#lf_description"), v["text"])
-    retype(page, page.locator("#lf_tags"), v["tag"])
+    enter(page.locator("#lf_title"), v["title"])
+    enter(page.locator("#lf_description"), v["text"])
+    enter(page.locator("#lf_tags"), v["tag"])
     page.get_by_role("button", name="Save", exact=True).click()
     page.locator(".linklist-item").get_by_text(v["title"], exact=True).wait_for()
 
 
 def edit(page, v):
-    retype(page, page.locator("#search-linklist [name=searchterm]"), v["title"])
+    enter(page.locator("#search-linklist [name=searchterm]"), v["title"])
     page.keyboard.press("Enter")
     page.wait_for_url("**searchterm=**")
     item = page.locator(".linklist-item").filter(has=page.get_by_text(v["title"], exact=True))
     item.locator("a[title=Edit]:visible").first.click()
-    retype(page, page.locator("#lf_description"), v["text"])
+    enter(page.locator("#lf_description"), v["text"])
     page.get_by_role("button", name="Apply Changes").click()
     item.get_by_text(v["text"]).wait_for()
 
@@ -98,9 +89,9 @@ def edit(page, v):
 def rename_tag(page, v):
     page.get_by_role("link", name="Tools").click()
     page.get_by_role("link", name="Manage tags").click()
-    retype(page, page.locator("[name=fromtag]"), v["old"])
+    enter(page.locator("[name=fromtag]"), v["old"])
     page.get_by_role("listitem").or_(page.get_by_role("option")).filter(has_text=re.compile(f"^{v['old']}$")).click()
-    retype(page, page.locator("[name=totag]"), v["new"])
+    enter(page.locator("[name=totag]"), v["new"])
     page.get_by_role("button", name="Rename tag").click()
     page.get_by_text("The tag was renamed").wait_for()
 

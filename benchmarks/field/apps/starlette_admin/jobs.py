@@ -1,6 +1,7 @@
 import contextlib
 import sqlite3
 
+from shared import enter, sets
 from trial import Job
 
 READY = HOME = "/admin/"
@@ -26,16 +27,6 @@ def claims(app):
 
 def employees(app):
     return query(app, "select name, phone, office from employee order by id")
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
 
 
 def row(page, name):

@@ -1,6 +1,7 @@
 import re
 import sqlite3
 
+from shared import enter, sets
 from trial import PASSWORD, USER, Job
 
 READY = HOME = "/admin/"
@@ -24,16 +25,6 @@ def articles(app):
     }
 
 
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def retype(page, field, text):
-    field.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-
-
 def explore(page):
     page.get_by_role("button", name="Pages", exact=True).click()
     page.get_by_role("dialog").get_by_role("link", name="Home", exact=True).click()
@@ -50,8 +41,8 @@ def create(page, v):
     explore(page)
     page.get_by_role("link", name="Add child page").first.click()
     page.locator(".public-DraftEditor-content").wait_for()
-    retype(page, page.locator("#id_title"), v["title"])
-    retype(page, page.locator("#id_summary"), v["summary"])
+    enter(page.locator("#id_title"), v["title"])
+    enter(page.locator("#id_summary"), v["summary"])
     page.locator(".public-DraftEditor-content").click()
     page.keyboard.type(v["body"], delay=30)
     # The editor hands its text to the form a moment after the last key.
@@ -60,12 +51,12 @@ def create(page, v):
 
 
 def edit(page, v):
-    retype(page, page.locator("#menu-search-q"), v["title"])
+    enter(page.locator("#menu-search-q"), v["title"])
     page.keyboard.press("Enter")
     page.wait_for_url("**/search/**")
     page.get_by_role("link", name=v["title"], exact=True).click()
     page.locator(".public-DraftEditor-content").wait_for()
-    retype(page, page.locator("#id_summary"), v["summary"])
+    enter(page.locator("#id_summary"), v["summary"])
     publish(page)
 
 

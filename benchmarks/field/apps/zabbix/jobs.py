@@ -1,6 +1,7 @@
 import json
 import urllib.request
 
+from shared import enter, sets
 from trial import HTTP, PASSWORD, USER, Job
 
 HOSTS = "/zabbix.php?action=host.list&filter_rst=1"
@@ -40,16 +41,6 @@ def log_in(page, app):
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("heading", name="Global view").wait_for()
-
-
-def sets(keys, *rows):
-    return [dict(zip(keys.split(), row, strict=True)) for row in rows]
-
-
-def enter(field, text):
-    field.click()
-    field.page.keyboard.press("Control+a")
-    field.page.keyboard.type(text)
 
 
 def hosts(app):
