@@ -66,11 +66,7 @@ def unseen_keys(done: Sequence[tuple[Event, BrowserLessonStep]], masker: Masker)
     for at, (event, step) in enumerate(done):
         for key in (key for key in step.follows if key.by == "only_hit" and not key.column and key.value not in asked):
             asked.add(key.value)
-            writing = (
-                n
-                for n, (_, s) in enumerate(done)
-                if n >= at and s.expect and any(not w.optional for w in s.expect.writes)
-            )
+            writing = (n for n, (_, s) in enumerate(done) if n >= at and s.needs_a_write)
             if (end := next(writing, None)) is None:
                 continue
             expect, afters = done[end][1].expect, [each.aftermath for each, _ in done[at:end] if each.aftermath]

@@ -60,7 +60,8 @@ def _without_count(text: str, others: Sequence[str]) -> str:
 
 def _by_name(rule: str, event: Event, seen: RecordedTarget, traffic: Traffic, *labels: str) -> Pick | None:
     """A name may have more than the choice in it, such as its shortcut. Then the write shows which part counts."""
-    name = _without_count(without_icons(seen.element.name), [each.name for each in _siblings(seen)])
+    siblings = _siblings(seen)
+    name = _without_count(without_icons(seen.element.name), [each.name for each in siblings])
     first = re.match(r"[\w\s'’.&/-]*\w", name)
     text = first[0] if first and traffic.place_of(first[0], event) and not traffic.place_of(name, event) else name
     if not 0 < len(text) <= _LONGEST:
@@ -68,9 +69,7 @@ def _by_name(rule: str, event: Event, seen: RecordedTarget, traffic: Traffic, *l
     part = records.parts(text, Cell(OWN_NAME, seen.element.name))[:1]
     key = RecordKey(value="", by="pick", recorded=text, column=OWN_NAME, name="*")
     key.part = part[0] if part and part[0] != records.WHOLE else None
-    if (group := seen.element.attributes.get("name")) and any(
-        e.attributes.get("name") == group for e in _siblings(seen)
-    ):
+    if (group := seen.element.attributes.get("name")) and any(e.attributes.get("name") == group for e in siblings):
         key.group = group
     return Pick(rule, text, (*labels, key.group or "", traffic.place_of(text, event)), key)
 

@@ -33,7 +33,7 @@ def _names(steps: Sequence[BrowserLessonStep]) -> set[str]:
 
 def _lacks(lesson: BrowserLesson, at: int) -> str:
     job, shown = lesson.steps[:at], lesson.steps[at:]
-    if any(not write.optional for step in shown if step.expect for write in step.expect.writes):
+    if any(step.needs_a_write for step in shown):
         return "One of these steps saves something, and a proof only looks. Undo it."
     if any(gap.after_step >= at for gap in lesson.gaps):
         return "Iris cannot repeat one of these steps. Undo it, and find the record another way."

@@ -33,7 +33,7 @@ def verdicts(file: CaptureFile) -> Iterator[tuple[str, Verdict]]:
     for at, done in enumerate(steps):
         typed.update(names_in(done.step.action_value) if spec_of(done.step).types else ())
         step = fill(done.step, values) if placeholders(done.step) <= values.keys() else done.step
-        if step.expect and done.effects and any(not write.optional for write in step.expect.writes):
+        if step.expect and done.effects and step.needs_a_write:
             late = any(write.late for write in step.expect.writes)
             afters = [each.effects for each in steps[at : None if late else at + 1] if each.effects]
             seen = Evidence(afters, data, done.url, done.effects.navigation or done.url, file.run["recorded"], typed)

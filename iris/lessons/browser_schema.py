@@ -221,6 +221,10 @@ class Expectation(_Model):
     or_earlier: bool = False
     """The step answers a warning. If none comes, all this must have followed the step before."""
 
+    @property
+    def needs_a_write(self) -> bool:
+        return any(not write.optional for write in self.writes)
+
 
 class DropTarget(_Model):
     """Where a drag ends, or the control that leads to a list's next page."""
@@ -373,6 +377,10 @@ class BrowserLessonStep(_Model):
     def asserted_condition(self) -> Condition:
         """What an ASSERT step checks, with the default filled in."""
         return self.condition or ("contains" if self.action_value else "visible")
+
+    @property
+    def needs_a_write(self) -> bool:
+        return self.expect is not None and self.expect.needs_a_write
 
     @property
     def has_target(self) -> bool:

@@ -230,7 +230,7 @@ class Tracker:
         self._check_sent_once(step)
         self.checked += len(expect.writes) + bool(expect.url) + bool(expect.message)
         if verdict.outcome is not Outcome.FAILED:
-            if expect.message or any(not write.optional for write in expect.writes):
+            if expect.message or expect.needs_a_write:
                 self._unsent, self._fields = {}, {}
                 self._faults = [pair for pair in self._faults if not pair[0].spec.types]
             if verdict.outcome is Outcome.UNCONFIRMED:

@@ -186,7 +186,7 @@ class RecordingPanel(Panel):
             return el("h2", "Proof"), el("ol.list", rows), None if shown.lacks else ready
         login = self._recording.login
         job = lesson.steps[login.steps if login else login_length(lesson) :]
-        if lesson.start_url and any(not write.optional for step in job if step.expect for write in step.expect.writes):
+        if lesson.start_url and any(step.needs_a_write for step in job):
             return button(
                 "Show where you would check that it worked", "proof", aria_disabled=self._draft.paused and "true"
             )

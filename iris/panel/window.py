@@ -51,7 +51,7 @@ def step_words(step: BrowserLessonStep) -> Html:
     plain_step = step.model_copy(update={"optional": False} | ({"element_selector": None} if selector else {}))
     action, _, rest = describe_step(plain_step).partition(" ")
     words = ([plain, name and el("code", name)] for plain, name in pieces(_QUOTED_NAME.sub(r"\1", rest)))
-    saves = step.expect and any(not write.optional for write in step.expect.writes)
+    saves = step.needs_a_write
     outcome = el("details", el("summary", "Saves to the site"), el("small", describe_outcome(step))) if saves else None
     return el("div.words", el("b", _VERBS.get(action, action.replace("_", " "))), " ", words, outcome, title=selector)
 

@@ -22,7 +22,7 @@ def leaves_doubt(steps: Sequence[StepResult], reason: str) -> bool:
 
 
 def _may_write(step: BrowserLessonStep, lesson: BrowserLesson) -> bool:
-    if step.expect and any(not write.optional for write in step.expect.writes):
+    if step.needs_a_write:
         return True
     recorded = step.evidence is not None and not lesson.lacks_contracts
     spec = spec_of(step)

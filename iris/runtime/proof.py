@@ -114,7 +114,8 @@ async def prove(
         cancelled=asked.cancelled,
         claim_code=asked.claim_code,
     )
-    values = {name: value for name, value in values.items() if name in proof_names(proof)}
+    taken = proof_names(proof)
+    values = {name: value for name, value in values.items() if name in taken}
     left, aftermath, page = workspace.page, workspace.activity.aftermath, None
     try:
         await workspace.switch(page := await workspace.port.new_page(like=left))

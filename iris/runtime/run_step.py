@@ -347,7 +347,7 @@ class StepRunner:
 
     async def _would_write(self, step: StepContext, last: bool) -> bool:
         after, expect = step.aftermath, step.filled.expect or Expectation()
-        expected = any(not write.optional for write in expect.writes)
+        expected = expect.needs_a_write
 
         def held() -> bool:
             own = [w for w in own_writes(after.blocked, step.url) if digest([signature(w)]) not in expect.background]
