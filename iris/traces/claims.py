@@ -25,7 +25,9 @@ def of_transaction(store: TraceStore, transaction_id: str, site: str | None = No
 def latest(store: TraceStore, site: str | None) -> tuple[str, Tally] | None:
     """The last transaction that acted on a site, or with None on any, and that site."""
     here, values = ("site <> ''", ()) if site is None else ("site = ?", store._masked({"site": site}).values())
-    sql = f"SELECT transaction_id, site FROM claims WHERE tenant = ? AND {here} ORDER BY at DESC LIMIT 1"
+    # Times are in milliseconds, so the order in which traces were stored settles a tie.
+    stored = "(SELECT rowid FROM traces t WHERE (t.tenant, t.trace_id) = (claims.tenant, claims.trace_id))"
+    sql = f"SELECT transaction_id, site FROM claims WHERE tenant = ? AND {here} ORDER BY at DESC, {stored} DESC LIMIT 1"
     for transaction_id, found in store._read(sql, (store.tenant, *values)):
         if tally := of_transaction(store, transaction_id, found):
             return site or found, tally

@@ -9,6 +9,7 @@ from iris.runtime.calibration import measured, recalled
 from iris.runtime.journal import Journal
 from iris.runtime.options import Options
 from iris.sentinel.gate import Calibration, Sentinel
+from iris.traces.records import iso
 from iris.traces.store import TraceStore
 
 SURE = {"know": 0.9, "uncertainty": 0.1}
@@ -41,7 +42,10 @@ def test_a_postflight_measures_the_claim_that_opened_the_gate(settings, store):
     assert closed.calibration == Calibration(0.9, 0.5, 4)
 
 
-def test_a_preflight_recalls_the_last_transaction_on_its_own_site(settings, store):
+@pytest.mark.parametrize("same_moment", [False, True])
+def test_a_preflight_recalls_the_last_transaction_on_its_own_site(settings, store, monkeypatch, same_moment):
+    if same_moment:
+        monkeypatch.setattr("iris.runtime.journal.iso", lambda _, now=iso(time.time()): now)
     sentinel = Sentinel(settings)
     sentinel.preflight("job", **SURE)
     run(store, sentinel, "done")
