@@ -17,6 +17,8 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Reply = Callable[[], Awaitable[Json]]
 """Waits for the answer to a command that was begun. It need not be called."""
+Server = Callable[[Json], Coroutine[Any, Any, None] | None]
+"""Gives what is to be done about an event, if anything."""
 DialogAnswer = Callable[[str, str], str | None]
 """From a dialog's type and message to the text to accept it with, or None to dismiss it."""
 
@@ -56,7 +58,7 @@ class Channel(Protocol):
 
     def off(self, event: str, handler: Callable[[Json], None]) -> None: ...
 
-    def serve(self, event: str, handler: Callable[[Json], Coroutine[Any, Any, None]]) -> None:
+    def serve(self, event: str, handler: Server) -> None:
         """Like `on`, for a handler that awaits the port. It runs while other calls are still waiting."""
 
     async def detach(self) -> None: ...
@@ -67,6 +69,9 @@ class PagePort(Protocol):
     opener: PagePort | None
     downloads: list[str]
     """Suggested names, in order of arrival."""
+
+    def listen(self, event: str, listener: Callable[[Any], None]) -> None:
+        """To one of Playwright's own events, for as long as the port has the page."""
 
     @property
     def gone(self) -> PortClosed | None: ...

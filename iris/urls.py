@@ -28,6 +28,11 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{host}:{port}" if host and parts.scheme != "file" else f"{parts.scheme}:"
 
 
+def site_address(url: str) -> str:
+    """Its origin as a browser writes it, without the usual port."""
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin_of(url))
+
+
 def origin_in(url: str, origins: Iterable[str]) -> bool:
     """An origin may start its host with `*.`, for any subdomain."""
     origin = origin_of(url)

@@ -166,15 +166,18 @@ async def _allow_heal(step: StepContext, bound: Bound, choice: Choice) -> None:
         raise NotYet("unsettled", "only a look-alike was found, on a page that is still changing", candidates)
 
 
-async def await_change(workspace: Workspace, most_ms: float) -> None:
-    """Wait for the page to change. Styles, frames and animations change it silently, so never for long."""
+async def await_change(workspace: Workspace, most_ms: float, *, hurry: bool = False) -> None:
+    """Wait for the page to change. Styles, frames and animations change it silently, so never for long.
+
+    To `hurry` brings short animations to their end. That is for a step that has passed the gate.
+    """
     most_ms = max(min(most_ms, _LONGEST_SLEEP_MS), 1)
     latest = workspace.latest
     if latest is None or not latest.alive or latest.tab.loading.leaving or latest.tab.page is not workspace.page:
         return await workspace.port.pause(min(most_ms, 10))
     with contextlib.suppress(DocumentGone, PortClosed):
         top = latest.frames[0]
-        await latest.tab.call(top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure})
+        await latest.tab.call(top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure, "hurry": hurry})
 
 
 async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline: Deadline | None = None) -> T:
@@ -206,8 +209,8 @@ async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline
             raise telling
         step.run.check_cancelled()
         if not prompt:
-            await await_change(workspace, min(deadline.left_ms, 15 * misses))
-        workspace.distrust(wholly=miss.reason != "stale")
+            await await_change(workspace, min(deadline.left_ms, 15 * misses), hurry=step.spec.operates)
+        workspace.distrust(wholly=miss.reason not in ("stale", "moving"))
 
 
 async def on_target(

@@ -62,5 +62,10 @@ async def take_from(url: str, tab: Tab) -> str:
     return bare
 
 
+def was_used(tab: Tab) -> bool:
+    """The browser remembers such a login."""
+    return tab in _of_tab
+
+
 def was_rejected(tab: Tab) -> bool:
     return tab in _of_tab and _of_tab[tab].rejected

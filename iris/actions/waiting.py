@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from iris.actions.context import Bound, StepContext
 from iris.actions.guarding import next_task
 from iris.errors import IrisError, OutcomeUnknown, Refusal
-from iris.lessons.browser_schema import Refresh
+from iris.lessons.browser_schema import BrowserLessonStep, Refresh
 from iris.lessons.conditions import path_matches
 from iris.page.traffic import Aftermath, Request
 from iris.page.workspace import Workspace
@@ -30,6 +30,13 @@ QUIET_MS = 1_600  # for a page that never rests, or that asks how its work is go
 DEBOUNCE_MS = 2_500  # for an autosave to leave, or a search to begin before a step takes the page as it is
 _LONGEST_CHAIN = 4
 _SMALL_ANSWER = 16_000
+
+
+def expect_long_polls(workspace: Workspace, steps: Iterable[BrowserLessonStep]) -> None:
+    """A read that stayed open at any point of the recording is waited for at none, unless a step's data came by it."""
+    recorded = [step.expect.refresh for step in steps if step.expect and step.expect.refresh]
+    paths = {path for each in recorded for path in each.streams}.difference(*(each.reads for each in recorded))
+    workspace.activity.is_long_poll = lambda request: any(path_matches(path, request.url) for path in paths)
 
 
 def own_writes(messages: Sequence[Request], page_url: str) -> list[Request]:

@@ -18,7 +18,7 @@ from iris.masking import names_a_secret
 from iris.port import Channel, Json
 from iris.settings import Settings
 from iris.text import did_you_mean, quoted, similar
-from iris.urls import origin_in, origin_of
+from iris.urls import origin_in, origin_of, site_address
 
 _TIMEOUT_MS = 5_000
 _FILLED_APART = {"proxy", "extra_http_headers", "http_credentials", "client_certificates", "device"}
@@ -147,8 +147,7 @@ class ContextOptions:
             if not all(origin_in(origin, allowed) for allowed in bound):
                 raise _bad("http_credentials", f"its secret is not bound to {quoted(origin)}")
         # Playwright compares the text of origins, as a browser writes them.
-        written = (re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin_of(origin)) for origin in origins)
-        return [{**login, "origin": origin} for origin in written]
+        return [{**login, "origin": site_address(origin)} for origin in origins]
 
     def _certificate(self, given: Certificate) -> Json:
         certificate = self._filled("client_certificates", given)

@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 
 from playwright.sync_api import Error, TimeoutError
 
-from iris.browser import session_storage
+from iris.browser import session_storage, wiping
 from iris.browser.drivers import Driver
 from iris.browser.options import ContextOptions
-from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply
+from iris.port import Channel, DialogAnswer, Json, PagePort, PortClosed, PortTimeout, ProtocolError, Reply, Server
 from iris.remedies import Remedy
+from iris.urls import site_address
 
 T = TypeVar("T")
 _KEPT_DOWNLOADS = 20
@@ -47,6 +48,7 @@ class _Channel:
         self._driver, self._session, self._gone = driver, session, gone
         self.closed = self.detached = False
         self._handlers: dict[str, tuple[Callable[[Json], None], ...]] = {}
+        self._servers: dict[str, tuple[Server, ...]] = {}
         session.on("close", lambda _: setattr(self, "closed", True))
 
     async def send(self, method: str, params: Json | None = None, *, timeout_ms: float) -> Json:
@@ -75,24 +77,34 @@ class _Channel:
         with contextlib.suppress(PortClosed):  # Whoever sends the next command hears of it.
             await self.begin(method, params, timeout_ms=_POST_TIMEOUT_MS)
 
+    def _listen(self, event: str) -> None:
+        """Playwright copies an event for each listener, so there is only one."""
+        if event in self._handlers:
+            return
+
+        def hear(params: Json) -> None:
+            for each in self._handlers[event]:
+                each(params)
+            self._driver.wake()
+            for server in self._servers.get(event, ()):
+                if work := server(params):
+                    self._driver.spawn(work)
+
+        # Playwright works out a listener's signature at every event, unless it is given.
+        hear.__signature__ = inspect.signature(hear)  # type: ignore[attr-defined]
+        self._handlers[event] = ()
+        self._session.on(event, hear)
+
     def on(self, event: str, handler: Callable[[Json], None]) -> None:
-        if event not in self._handlers:
-
-            def hear(params: Json) -> None:
-                for each in self._handlers[event]:
-                    each(params)
-                self._driver.wake()
-
-            # Playwright works out a listener's signature at every event, unless it is given.
-            hear.__signature__ = inspect.signature(hear)  # type: ignore[attr-defined]
-            self._session.on(event, hear)
-        self._handlers[event] = (*self._handlers.get(event, ()), handler)
+        self._listen(event)
+        self._handlers[event] += (handler,)
 
     def off(self, event: str, handler: Callable[[Json], None]) -> None:
         self._handlers[event] = tuple(each for each in self._handlers[event] if each != handler)
 
-    def serve(self, event: str, handler: Callable[[Json], Coroutine[Any, Any, None]]) -> None:
-        self._session.on(event, lambda params: self._driver.spawn(handler(params)))
+    def serve(self, event: str, handler: Server) -> None:
+        self._listen(event)
+        self._servers[event] = (*self._servers.get(event, ()), handler)
 
     async def detach(self) -> None:
         if not self.closed and not self._gone():
@@ -124,6 +136,10 @@ class _Page:
         for event, listener in self._listeners.items():
             page.on(event, listener)
 
+    def listen(self, event: str, listener: Callable[[Any], None]) -> None:
+        self._listeners[event] = listener
+        self.page.on(event, listener)
+
     @property
     def gone(self) -> PortClosed | None:
         if closed := self._port.gone():
@@ -147,8 +163,9 @@ class _Page:
         return _Channel(self._driver, session, lambda: self.gone)
 
     async def channel(self) -> Channel:
-        self._main = await self._open(self.page)
-        return self._main
+        channel = await self._open(self.page)
+        self._main = self._main if self._main and not self._main.closed else channel
+        return channel
 
     async def new_frame_channels(self) -> list[Channel]:
         self._frames = {frame: channel for frame, channel in self._frames.items() if not channel.closed}
@@ -173,8 +190,7 @@ class _Page:
 
     def answer_dialogs(self, answer: DialogAnswer | None) -> None:
         if answer and not self._answer:
-            self._listeners["dialog"] = lambda dialog: self._driver.spawn(self._on_dialog(dialog))
-            self.page.on("dialog", self._listeners["dialog"])
+            self.listen("dialog", lambda dialog: self._driver.spawn(self._on_dialog(dialog)))
         elif self._answer and not answer:
             self.page.remove_listener("dialog", self._listeners.pop("dialog"))
         self._answer = answer
@@ -228,6 +244,8 @@ class PlaywrightPort:
         self._watched: list[tuple[Any, Any]] = []
         self._headers: Channel | None = None
         self.secrets: list[str] = []
+        self._origins, self._viewport = set[str](), page.viewport_size
+        self._tabs_had = 0
         first = self.adopt(page, None)
         self.borrowed: PagePort | None = first if borrowed else None
 
@@ -238,6 +256,7 @@ class PlaywrightPort:
             return known
         self._pages = [known for known in self._pages if not known.page.is_closed()]
         self._pages.append(_Page(self, page, opener))
+        self._tabs_had += 1
         self.pages[:] = self._pages
         return self._pages[-1]
 
@@ -341,6 +360,28 @@ class PlaywrightPort:
     async def restore_session_storage(self, state: Json) -> None:
         with _translated(self.gone):
             await session_storage.restore(self.driver, self._pages[0].page, state)
+
+    def note_origins(self) -> None:
+        """From now on, as `wipe` must know them."""
+        self._pages[0].listen("framenavigated", lambda frame: self._origins.add(site_address(frame.url)))
+
+    async def wipe(self, state: Json) -> bool:
+        """Leave only this login in the context. False, with nothing done, if that cannot be made sure of."""
+        origins = [origin for origin in self._origins if not origin.startswith("about:")]
+        if self._tabs_had > 1 or len(origins) != 1 or self._pages[0].page.viewport_size != self._viewport:
+            return False
+        if not origins[0].startswith("http") or not wiping.can_wipe(state, origins[0]):
+            return False
+        with _translated(self.gone):
+            await wiping.wipe(self.driver, self._pages[0].page, state, origins[0])
+        return True
+
+    def successor(self) -> PlaywrightPort:
+        """A port that takes over the tab and its context, and knows nothing of what was done there."""
+        self._pages[0].let_go()
+        port = PlaywrightPort(self.driver, self._pages[0].page, borrowed=False, owned=self._owned)
+        port.secrets = self.secrets
+        return port
 
     async def close_pages(self) -> None:
         for page in self._pages:

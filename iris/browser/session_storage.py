@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from iris.browser.blank_page import blank_pages
 from iris.browser.drivers import Driver
 from iris.errors import UsageError
 from iris.port import Channel, Json, ProtocolError
@@ -48,17 +49,8 @@ async def restore(driver: Driver, page: Any, state: Json) -> None:
         stored = {}
     if not stored or not all(map(_ORIGIN.fullmatch, stored)):
         raise UsageError(f"`{KEY}` in the saved login is damaged. Save the login again.", reason="bad_state")
-
-    def blank(route: Any) -> Any:
-        return route.fulfill(content_type="text/html", body='<link rel="icon" href="data:,">')
-
-    await driver.result(page.route("**/*", blank))
-    for origin, items in stored.items():
-        await driver.result(page.goto(origin))
-        fill = "items => items.forEach(([name, value]) => sessionStorage.setItem(name, value))"
-        await driver.result(page.evaluate(fill, [list(item) for item in items.items()]))
-    await driver.result(page.goto("about:blank"))
-    await driver.result(page.unroute("**/*", blank))
-    session = await driver.result(page.context.new_cdp_session(page))
-    await driver.result(session.send("Page.resetNavigationHistory"))
-    await driver.result(session.detach())
+    async with blank_pages(driver, page) as (_, visit):
+        for origin, items in stored.items():
+            await visit(origin)
+            fill = "items => items.forEach(([name, value]) => sessionStorage.setItem(name, value))"
+            await driver.result(page.evaluate(fill, [list(item) for item in items.items()]))

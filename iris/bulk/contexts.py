@@ -1,4 +1,8 @@
-"""A warm Chromium that gives each row a session in a browser context of its own, made while the row before it runs."""
+"""A warm Chromium that gives each row a context with nothing in it but the login.
+
+A row that went well leaves its context to the next, wiped, so that the site's files and compiled scripts are at hand.
+Where a context cannot be wiped, the next is made while a row runs.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,28 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from iris.actions import http_login
 from iris.browser.drivers import AsyncDriver
 from iris.browser.opening import SharedChromium
+from iris.browser.ports import PlaywrightPort
 from iris.errors import IrisError
+from iris.page.workspace import Workspace
 from iris.port import Port
 from iris.runtime.session import Session
 from iris.settings import Settings
+from iris.urls import origin_in
 
 LoginState = dict[str, Any] | None
 _CLOSE_TIMEOUT_S = 20
+_MOST_USES = 100  # Playwright keeps a tab's requests for as long as it is open.
+_MOST_MISSES = 3
 
 
 @dataclass(frozen=True)
 class _Spare:
     state: LoginState
     settings: Settings
-    session: asyncio.Task[Session]
+    session: asyncio.Future[Session]
 
 
 class Contexts:
@@ -34,14 +44,20 @@ class Contexts:
         self._chromium = SharedChromium(driver or AsyncDriver(), settings)
         self._spare: _Spare | None = None
         self._closing: asyncio.Task[None] | None = None
+        self._taken: tuple[LoginState, Settings] = None, settings
+        self._uses = self._misses = 0
 
     async def _open(self, state: LoginState, settings: Settings) -> Session:
         try:
-            return self._new_session(await self._chromium.open(storage_state=state), settings)
+            return self._session_on(await self._chromium.open(storage_state=state), settings)
         except IrisError:
             raise
         except Exception as error:  # Playwright reports the death of its own driver untyped.
             raise IrisError(f"The browser gave no page: {error}.", reason="browser_closed") from None
+
+    def _session_on(self, port: PlaywrightPort, settings: Settings) -> Session:
+        port.note_origins()
+        return self._new_session(port, settings)
 
     async def _prepare(self, state: LoginState, settings: Settings) -> Session:
         """Not `Session.open`: its hold on requests is the whole browser's, and would judge the running row's."""
@@ -51,9 +67,10 @@ class Contexts:
         return session
 
     async def take(self, state: LoginState, settings: Settings, *, prepare_next: bool = True) -> Session:
-        """In a context that no page has been loaded in. It has yet to be opened."""
+        """It has yet to be opened."""
+        self._taken = state, settings
         session = await self._take_spare(state, settings) or await self._open(state, settings)
-        if prepare_next:
+        if prepare_next and self._misses >= _MOST_MISSES:
             self._spare = _Spare(state, settings, asyncio.ensure_future(self._prepare(state, settings)))
         return session
 
@@ -67,11 +84,34 @@ class Contexts:
                 await session.close()
         return None
 
-    async def close_later(self, session: Session) -> None:
+    async def give_back(self, session: Session) -> None:
         """For a row whose outcome no longer depends on what its page sends."""
+        state, settings = self._taken
+        self._uses += 1
+        if self._spare is None and self._uses % _MOST_USES:
+            port = await self._wiped(session, state)
+            self._misses = 0 if port else self._misses + 1
+            if port:
+                successor = self._session_on(port, settings)
+                successor.enforcer.interceptor.revalidates = True
+                self._spare = _Spare(state, settings, asyncio.get_running_loop().create_future())
+                return self._spare.session.set_result(successor)
+        if session.enforcer.rules.watches_requests:
+            return await session.close()
         await session.enforcer.interceptor.stop()
         await self._closed()
         self._closing = asyncio.ensure_future(session.close())
+
+    async def _wiped(self, session: Session, state: LoginState) -> PlaywrightPort | None:
+        assert isinstance(session.port, PlaywrightPort)
+        if _leaves_traces(session.workspace):
+            return None
+        session.enforcer.interceptor.lets_pass = lambda _: False
+        with contextlib.suppress(IrisError):
+            if await session.port.wipe(state or {}):
+                await session.let_go()
+                return session.port.successor()
+        return None
 
     async def _closed(self) -> None:
         closing, self._closing = self._closing, None
@@ -90,3 +130,12 @@ class Contexts:
 
         with contextlib.suppress(Exception):  # A browser that has died may fail in any way, or never answer.
             await asyncio.wait_for(everything(), _CLOSE_TIMEOUT_S)
+
+
+def _leaves_traces(workspace: Workspace) -> bool:
+    """Whether the next row could meet something of this one that a wipe does not reach."""
+    activity = workspace.activity
+    # A request that outlives its page may yet bring a cookie. Only the page's own origin can be told to answer anew.
+    late = any(request.writes and not request.answered for request in activity.open.values())
+    cached = any(r.stays_fresh and r.fetches_data and not origin_in(r.url, [workspace.url]) for r in activity.requests)
+    return late or cached or any(map(http_login.was_used, workspace.tabs))

@@ -11,7 +11,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 from urllib.parse import unquote_plus, urlsplit
 
 from iris.bulk.records import Exposure, Instructions
@@ -52,8 +51,7 @@ class IntentWatch:
 
     async def _watch_sockets(self, tab: Tab) -> None:
         # What goes through a socket cannot be held. Playwright's own event covers frames and workers too.
-        page: Any = tab.page.page
-        page.on("websocket", lambda socket: self._on_socket(socket.url))
+        tab.page.listen("websocket", lambda socket: self._on_socket(socket.url))
         tab.channel.on("Network.webSocketCreated", lambda event: self._on_socket(event["url"]))
         tab.channel.on("Network.webTransportCreated", lambda event: self._on_socket(event["url"]))
 

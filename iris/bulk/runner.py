@@ -253,7 +253,7 @@ class RowRunner:
             ending: State = "done" if result.confirmed else "unconfirmed"
             store.finish(*row, ending, watch.exposure, outcome, contract_unmet=unmet)
             self._go_ahead.record(not unmet)
-            await (session.close() if session.enforcer.rules.watches_requests else self._contexts.close_later(session))
+            await self._contexts.give_back(session)
             return True
         crashed = _reason(result.reason or "", session) in _CRASHES
         with contextlib.suppress(IrisError):

@@ -40,13 +40,21 @@ def _fills_other_fields(event: Event, following: Event) -> bool:
     return any(e.value and e.value not in event.view.values for e in fields)
 
 
+def _stays_open(request: Request, at_the_end: bool) -> bool:
+    """At the end of a recording any read may be unanswered, so there it must be a poll's next turn."""
+    held = request.polling and request.answered_ms - request.started_ms > _TIMER_MS[1]
+    return request.fetches_data and (held or (not request.answered and (request.polling or not at_the_end)))
+
+
 def refresh_of(event: Event, done: DoneStep, following: Event | None, learner: Learner) -> Refresh | None:
     after = done.after
-    if after is None or following is None or ACTIONS[following.action].leaves_page:
+    if after is None:
         return None
+    refresh = Refresh(streams=_paths([r for r in after.messages if _stays_open(r, following is None)], learner))
+    if following is None or ACTIONS[following.action].leaves_page:
+        return refresh if refresh.streams else None
     writes = [request for request, rule in done.writes.items() if rule not in OPTIONAL]
     data = [r for r in after.messages if r.fetches_data and r not in writes and not r.polling]
-    refresh = Refresh(streams=_paths([r for r in data if not r.answered], learner))
     refresh.on_load = page_data(after, after.navigation or done.url, learner)
     reads = [r for r in data if r.answered and not r.on_load]
     searches = [r for r in reads if learner.carries_value_of(r, done)]

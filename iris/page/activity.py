@@ -6,8 +6,10 @@ import base64
 import codecs
 import contextlib
 import math
+import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from iris.errors import IrisError
 from iris.frozen import Frozen
@@ -44,6 +46,8 @@ class Activity:
         self.open: dict[str, Request] = {}
         self.streams: set[tuple[str, ...]] = set()
         """Endpoints that have been seen to stay open, and so are not waited for."""
+        self.is_long_poll: Callable[[Request], bool] = lambda _: False
+        """What the running lesson's recording knows."""
         self.old_messages: deque[str] = deque(maxlen=50)
         self.keeps_reads = False
         """A recording needs the answers of all reads. A run needs only those that follow a write."""
@@ -95,7 +99,7 @@ class Activity:
         channel.serve("Network.responseReceived", lambda event: self._stream_answer(channel, event))
         channel.on("Network.dataReceived", lambda event: self._on_data(event["requestId"], event.get("data", "")))
         channel.on("Network.loadingFinished", self._on_end)
-        channel.serve("Network.loadingFinished", lambda event: self._read_answer(channel, event["requestId"]))
+        channel.serve("Network.loadingFinished", lambda event: self._answer_to_read(channel, event["requestId"]))
         channel.on("Network.webSocketCreated", lambda event: self._sockets.update({event["requestId"]: event["url"]}))
         channel.on("Network.eventSourceMessageReceived", self._on_event)
         channel.on("Network.webSocketClosed", lambda event: self._on_socket_closed(event["requestId"]))
@@ -135,6 +139,7 @@ class Activity:
         request = self.request_of(sent, event.get("type", "Other"), event.get("frameId", ""))
         request.on_load = bool(self.aftermath.documents) and request.type != "Document"
         request.polling = request.started_ms - self._polls_ended.get(request.call, -math.inf) < _NEXT_POLL_MS
+        request.polling |= request.fetches_data and not request.writes and self.is_long_poll(request)
         if redirected:
             redirected.next_hop, request.redirected = request, True
         self.requests.append(request)
@@ -157,6 +162,7 @@ class Activity:
         request.status, request.mime, request.answered_ms = answer["status"], headers.get("content-type", ""), now
         request.names = " ".join(filter(None, map(headers.get, ("etag", "location", "content-location"))))
         request.retry_after, length = headers.get("retry-after", ""), headers.get("content-length", "")
+        request.stays_fresh = bool(re.search(r"(?<!-)max-age=0*[1-9]", headers.get("cache-control", "")))
         request.length = int(length) if length.isdecimal() else None
         if request.polling or request.started_ms < self.aftermath.began_ms:
             self._polls_ended[request.call] = now
@@ -208,17 +214,17 @@ class Activity:
             if (request.fetches_data or failed) and size <= limit and not request.polling and request.status != 204:
                 request.being_read, self._unread[event["requestId"]] = True, request
 
-    async def _read_answer(self, channel: Channel | Workers, key: str) -> None:
+    def _answer_to_read(self, channel: Channel | Workers, key: str) -> Coroutine[Any, Any, None] | None:
+        return self._read_answer(channel, key, self._unread.pop(key)) if key in self._unread else None
+
+    async def _read_answer(self, channel: Channel | Workers, key: str, request: Request) -> None:
         """At once, since the body goes with its document."""
-        if request := self._unread.pop(key, None):
-            try:
-                with contextlib.suppress(IrisError):
-                    read = await channel.send(
-                        "Network.getResponseBody", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS
-                    )
-                    request.answer = _text(read["body"], read["base64Encoded"])
-            finally:
-                request.being_read = False
+        try:
+            with contextlib.suppress(IrisError):
+                read = await channel.send("Network.getResponseBody", {"requestId": key}, timeout_ms=_READ_TIMEOUT_MS)
+                request.answer = _text(read["body"], read["base64Encoded"])
+        finally:
+            request.being_read = False
 
     def _on_frame(self, event: Json, frames: list[Request]) -> None:
         frame, now = event["response"], self._clock.now_ms()

@@ -45,6 +45,8 @@ class Request:
     names: str = ""
     """What the answer's headers call the thing that was stored: its ETag and its Location."""
     retry_after: str = ""
+    stays_fresh: bool = False
+    """Its answer lets the browser use it again without asking."""
     length: int | None = None
     answer: str | None = None
     answered_ms: float = 0.0

@@ -10,12 +10,11 @@ import itertools
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable
 
 from iris.errors import IrisError
 from iris.page.traffic import NETWORK_BUFFERS
-from iris.port import Channel, Json, Port, PortTimeout, ProtocolError
+from iris.port import Channel, Json, Port, PortTimeout, ProtocolError, Server
 
 _MESSAGE = "Target.receivedMessageFromTarget"
 _POLL_MS = 5
@@ -27,7 +26,7 @@ class Workers:
     def __init__(self, page: Channel, port: Port) -> None:
         self._page, self._port, self._ids = page, port, itertools.count(1)
         self._handlers: defaultdict[str, list[Callable[[Json], None]]] = defaultdict(list)
-        self._servers: defaultdict[str, list[Callable[[Json], Coroutine[Any, Any, None]]]] = defaultdict(list)
+        self._servers: defaultdict[str, list[Server]] = defaultdict(list)
         self._replies: dict[int, Json | None] = {}
         self._sessions: dict[str, str] = {}
 
@@ -41,7 +40,7 @@ class Workers:
     def on(self, event: str, handler: Callable[[Json], None]) -> None:
         self._handlers[event].append(handler)
 
-    def serve(self, event: str, handler: Callable[[Json], Coroutine[Any, Any, None]]) -> None:
+    def serve(self, event: str, handler: Server) -> None:
         self._servers[event].append(handler)
 
     async def _post(self, session: str, method: str, params: Json | None, number: int = 0) -> None:
@@ -78,4 +77,5 @@ class Workers:
     async def _serve(self, event: Json) -> None:
         message = json.loads(event["message"])
         for handler in self._servers.get(message.get("method"), ()):
-            await handler(message["params"])
+            if work := handler(message["params"]):
+                await work

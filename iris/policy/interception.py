@@ -24,7 +24,7 @@ from iris.policy.rules import Rules
 from iris.policy.sockets import SocketGuard
 from iris.port import Channel, Json, ProtocolError
 from iris.text import quoted
-from iris.urls import globbed, url_matches
+from iris.urls import globbed, origin_in, url_matches
 
 DRY_RUN = "this is a dry run"
 READ_ONLY = "the policy is read-only"
@@ -51,6 +51,8 @@ class Interceptor:
         """While a proof runs, it alone says which requests the dry run lets leave."""
         self.before_send: Callable[[Request], None] | None = None
         """Told of each request that is about to be let go. It may raise an IrisError, which keeps the request back."""
+        self.revalidates = False
+        """The cache is an earlier run's, so pages and data are asked for again, as on a reload."""
         self._is_stale: Callable[[Request], object] | None = None
         self._only_vetting = False
         self._channel: Channel | None = None
@@ -218,13 +220,21 @@ class Interceptor:
                     watched = self._workspace.activity.open.get(event.get("networkId", ""))
                     if watched and "redirectedRequestId" not in event and watched.url == request.url:
                         watched.blocked = objection
-                await self._answer(channel, key, allow=objection is None)
+                await self._answer(channel, key, allow=objection is None, **self._afresh(request, sent))
 
-    async def _answer(self, channel: Channel, key: str, *, allow: bool) -> None:
+    def _afresh(self, request: Request, sent: Json) -> Json:
+        # To another origin, the header would make a script's request need that origin's leave.
+        own = request.type == "Document" or (request.fetches_data and origin_in(request.url, [self._workspace.url]))
+        if not (self.revalidates and own) or request.writes:
+            return {}
+        headers = {"cache-control": "max-age=0", **{name.lower(): value for name, value in sent["headers"].items()}}
+        return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
+
+    async def _answer(self, channel: Channel, key: str, *, allow: bool, **changes: Json) -> None:
         # An aborted navigation leaves the page as it was, where any other failure shows an error page.
-        method, more = ("Fetch.continueRequest", {}) if allow else ("Fetch.failRequest", {"errorReason": "Aborted"})
+        method, more = ("continueRequest", changes) if allow else ("failRequest", {"errorReason": "Aborted"})
         with contextlib.suppress(IrisError):  # The page gave the request up.
-            await channel.send(method, {"requestId": key, **more}, timeout_ms=_TIMEOUT_MS)
+            await channel.send(f"Fetch.{method}", {"requestId": key, **more}, timeout_ms=_TIMEOUT_MS)
 
     async def fail_held(self) -> None:
         """Before leaving. From here on nobody is asked, so nothing more is held."""

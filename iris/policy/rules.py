@@ -16,7 +16,7 @@ from iris.mapper.elements import MappedElement
 from iris.remedies import Remedy
 from iris.settings import Policy, SecretBinding, Settings
 from iris.text import quoted
-from iris.urls import globbed, origin_in, origin_of
+from iris.urls import globbed, origin_in, origin_of, site_address
 
 _BLANK = re.compile(r"about:(blank|srcdoc)([?#]|$)")
 
@@ -55,16 +55,12 @@ def toml(key: str, value: object, table: str = "policy") -> str:
     return f"[{table}]\n{key} = {json.dumps(value, ensure_ascii=False)}"
 
 
-def _site_of(url: str) -> str:
-    return re.sub(r"^(http://.*):80$|^(https://.*):443$", lambda found: found[1] or found[2], origin_of(url))
-
-
 def allow_origin(policy: Policy, url: str) -> str:
-    return toml("allow_origins", [*(policy.allow_origins or ()), _site_of(url)])
+    return toml("allow_origins", [*(policy.allow_origins or ()), site_address(url)])
 
 
 def allow_write(policy: Policy, url: str) -> str:
-    return toml("allow_writes", [*policy.allow_writes, _site_of(url) + urlsplit(url).path[:200]])
+    return toml("allow_writes", [*policy.allow_writes, site_address(url) + urlsplit(url).path[:200]])
 
 
 def _plain(name: str) -> str:
@@ -148,7 +144,7 @@ class Rules:
 
     def _binding(self, name: str, origins: list[str], url: str) -> str:
         table = f"secrets.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else json.dumps(name)}"
-        return toml("origins", [*origins, _site_of(url)], table) if url.startswith("http") else ""
+        return toml("origins", [*origins, site_address(url)], table) if url.startswith("http") else ""
 
     def _upload_dir(self, text: str) -> str:
         return toml("upload_dirs", [*map(str, self.policy.upload_dirs or ()), os.path.dirname(text[:200]) or "."])

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from iris.actions.context import StepContext
+from iris.actions.waiting import expect_long_polls
 from iris.batch.results import NOT_PROVED, Heal, RunResult, StepResult, Verification
 from iris.errors import IrisError, OutcomeUnknown, UsageError
 from iris.lessons import parameters
@@ -193,7 +194,8 @@ class Run:
             self._enforcer, self.journal, self.options, self._observers, self._address, self._tracker, self._handlers
         )
         self._workspace.answer_dialogs(self._runner.shared.dialogs.answer)
-        steps = (step for lesson in (self.lesson, *self._scope.called.values()) for step in every_step(lesson))
+        steps = [step for lesson in (self.lesson, *self._scope.called.values()) for step in every_step(lesson)]
+        expect_long_polls(self._workspace, steps)
         # The hit of a search is compared with the list as it stood when the value was typed.
         self._workspace.keeps_records = bool(self._observers) or any(step.follows for step in steps)
         try:

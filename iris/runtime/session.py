@@ -136,6 +136,12 @@ class Session:
                 for resource in self._owned:
                     await self.port.offload(resource.close)
 
+    async def let_go(self) -> None:
+        """End the session and leave its tab open, for another. Its sentinel and traces must be the caller's."""
+        self._closed = True
+        await self.enforcer.interceptor.stop()
+        await self.workspace.leave()
+
     async def _survey(self, focus: Focus) -> Survey:
         """One that is to be shown or kept."""
         survey = await self.workspace.survey(focus)

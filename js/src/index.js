@@ -9,7 +9,7 @@ import { beginChoice, beginKey, beginText, endChoice, endText, isHeard, nextBox,
 import { fingerprint, nextChange, structure, unwatch, watch } from "./map/fingerprint.js";
 import { elementAt, isOutOfSight } from "./dom/geometry.js";
 import { arm, armed, disarm, listen, stopListening } from "./act/guard.js";
-import { nextFrame } from "./dom/motion.js";
+import { finishAnimations, nextFrame } from "./dom/motion.js";
 import { pack } from "./map/pack.js";
 import { band } from "./pictures/bands.js";
 import { read, scroll } from "./act/read.js";
@@ -43,9 +43,10 @@ function framePath() {
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
   aim, aimDrop, arm, beginChoice, beginKey, beginText, endChoice, endText, extract, fingerprint, finish, follow, nextBox,
-  nextChange, nextFrame, paint, passesTo, read, readyForFiles, scroll, secretBoxes, stageChoice, stillUnder, strayOptions, structure,
+  nextFrame, paint, passesTo, read, readyForFiles, scroll, secretBoxes, stageChoice, stillUnder, strayOptions, structure,
   isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList,
   beginCopy, copiedText, endCopy, fieldValues, labelOfValue, select, ticked,
+  nextChange: (request) => (request.hurry && finishAnimations() ? nextFrame() : nextChange(request)),
   stoppedBecause: () => ({ stopped: armed()?.stopped ?? "" }),
   ...WIDGET_CALLS, optionLabels,
   disarm: () => ({ stopped: disarm()?.stopped }),

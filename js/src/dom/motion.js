@@ -5,6 +5,18 @@ import { latelyRestyled } from "../map/fingerprint.js";
 
 const CARRIES = /^(transform|translate|scale|rotate)/;
 const PUSHES = /^(left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
+const SHORT_MS = 600;
+
+/** Bring the animations with which things open and close to their end. The page gets the events that it waits for. */
+export function finishAnimations() {
+  const short = document.getAnimations().filter((animation) => {
+    const paint = animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty);
+    const timed = animation.playState === "running" && animation.playbackRate > 0 && animation.timeline === document.timeline;
+    return timed && !paint && Number(animation.effect?.getComputedTiming().endTime) <= SHORT_MS;
+  });
+  for (const animation of short) animation.finish();
+  return short.length > 0;
+}
 
 export function nextFrame() {
   // A tab in the background draws no frames.
