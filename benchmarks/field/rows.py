@@ -64,7 +64,8 @@ ROWS = {
     "fava_filter_and_tag": changing(PAYEES, lambda payee, n: {"payee": payee, "tag": f"#{of(THINGS, n)}"}),
     "fava_assert_balance": adding(lambda n: {
         "date": day(n), "account": of(["Assets:Cash", "Assets:Bank"], n), "number": amount(n)}),
-    "flask_admin_add_member": adding(lambda n: {"name": person(n), "team": of(["Legal", "Sales"], n), "joined": day(n)}),
+    "flask_admin_add_member": adding(lambda n: {
+        "name": person(n), "team": of(["Legal", "Sales"], n), "joined": day(n)}),
     "flask_admin_edit_in_place": changing(PEOPLE, lambda name, n: {"name": name, "desk": f"{of('BCD', n)}{n % 7 + 2}"}),
     "flask_admin_search_and_delete": changing(PEOPLE, lambda name, n: {"name": name}),
     "ihatemoney_add_bill": adding(lambda n: {
@@ -103,7 +104,8 @@ ROWS = {
     "syncthing_add_device": adding(lambda n: {
         "name": f"Laptop {101 + n}", "id": device_id(f"Laptop {101 + n}"), "folder": "Photos raw"}),
     "syncthing_add_folder": adding(lambda n: {
-        "label": f"Box{101 + n} files", "id": f"shelf-{301 + n}", "path": f"~/box{101 + n}-files", "versioning": SIMPLE}),
+        "label": f"Box{101 + n} files", "id": f"shelf-{301 + n}", "path": f"~/box{101 + n}-files",
+        "versioning": SIMPLE}),
     "syncthing_share_folder": changing(["Photos", "Contracts", "Invoices", "Invoices 2023", "Contracts draft"],
                                        lambda folder, n: {"folder": folder, "device": "Roy desktop"}),
     "tiddlywiki_add_note": adding(lambda n: {"title": title(n), "tag": "Partner", "text": sentence(n)}),

@@ -177,7 +177,9 @@ async def await_change(workspace: Workspace, most_ms: float, *, hurry: bool = Fa
         return await workspace.port.pause(min(most_ms, 10))
     with contextlib.suppress(DocumentGone, PortClosed):
         top = latest.frames[0]
-        await latest.tab.call(top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure, "hurry": hurry})
+        await latest.tab.call(
+            top.document, "nextChange", {"timeoutMs": most_ms, "since": top.structure, "hurry": hurry}
+        )
 
 
 async def retry(step: StepContext, attempt: Callable[[], Awaitable[T]], deadline: Deadline | None = None) -> T:

@@ -13,11 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from playwright.sync_api import Error
 
+from iris.browser import http_client
 from iris.browser.chromium import find_chromium, sandbox_possible
 from iris.browser.drivers import AsyncDriver, Driver
+from iris.browser.http_client import HttpClient
 from iris.browser.options import ContextOptions
 from iris.browser.ports import PlaywrightPort, browser_channel
 from iris.errors import IrisError, UsageError
+from iris.port import Json
 
 if TYPE_CHECKING:
     from playwright.async_api import Page as AsyncPage
@@ -149,6 +152,16 @@ class SharedChromium:
             raise IrisError(f"The browser gave no page: {_cause(error)}.", reason="browser_closed") from None
         port.secrets = chosen.secrets
         return port
+
+    async def http_client(self, cookies: list[Json]) -> HttpClient:
+        chosen = await self.start()
+        options = _context_options(chosen, self._playwright, self._settings)
+        shared = {name: options[name] for name in http_client.OPTIONS if name in options}
+        try:
+            context = self._playwright.request.new_context(**shared, storage_state={"cookies": cookies, "origins": []})
+            return HttpClient(self._driver, await self._driver.result(context), chosen)
+        except Error as error:
+            raise IrisError(f"Playwright gave no client: {_cause(error)}.", reason="browser_closed") from None
 
     async def close(self) -> None:
         browser, self._browser, self._playwright = self._browser, None, None

@@ -160,17 +160,24 @@ class ContextOptions:
                 raise _bad("client_certificates", f"there is no file {path} that can be read")
         return certificate
 
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Those whose secrets are bound to its origin."""
+        bound = (header for header in self.bound_headers if all(origin_in(url, each) for each in header.origins))
+        return {header.name.lower(): header.value for header in bound}
+
     async def send_bound_headers(self, browser: Channel) -> None:
         """Playwright's headers, and those of its routes, follow a redirect to any site. These are added hop by hop."""
 
         async def add(event: Json) -> None:
             request = event["request"]
-            headers = {name.lower(): {"name": name, "value": value} for name, value in request["headers"].items()}
-            for header in self.bound_headers:
-                if all(origin_in(request["url"], origins) for origins in header.origins):
-                    headers[header.name.lower()] = {"name": header.name, "value": header.value}
+            headers = {name.lower(): value for name, value in request["headers"].items()} | self.headers_for(
+                request["url"]
+            )
             with contextlib.suppress(IrisError):  # The page gave the request up.
-                answer = {"requestId": event["requestId"], "headers": list(headers.values())}
+                answer = {
+                    "requestId": event["requestId"],
+                    "headers": [{"name": n, "value": v} for n, v in headers.items()],
+                }
                 await browser.send("Fetch.continueRequest", answer, timeout_ms=_TIMEOUT_MS)
 
         sites = {origin_of(each).rpartition(":")[0] for header in self.bound_headers for each in header.origins[0]}

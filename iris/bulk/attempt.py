@@ -7,6 +7,7 @@ import hashlib
 import json
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from iris.batch.results import StepResult
@@ -19,6 +20,7 @@ from iris.lessons.browser_schema import BrowserLessonStep
 from iris.lessons.parameters import whole_name
 from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
+from iris.page.traffic import Request
 from iris.policy.approved_content import content_of
 from iris.policy.rules import Approval
 from iris.runtime.session import Session
@@ -49,7 +51,7 @@ class Attempt:
     ) -> None:
         self._store, self._instructions, self._ask, self._stopping = store, instructions, ask, stopping
         self._job, self._row = ticket.job, (ticket.job, ticket.key, ticket.claim)
-        self._approved = list(claimed.approved)
+        self._approved, self._number = list(claimed.approved), claimed.number
         self._paced: set[str] = set()
         self.watch = IntentWatch(instructions, claimed.params, lambda: store.intend(*self._row))
         self.question: Question | None = None
@@ -71,17 +73,33 @@ class Attempt:
 
     async def before_step(self, receipt: StepResult, step: BrowserLessonStep, clock: Clock) -> None:
         opened = opened_by(receipt.action_type, receipt.value)
-        await self._pace(opened.url if opened else receipt.url, clock)
+        await self.pace(opened.url if opened else receipt.url, clock.hold)
         with clock.hold():
-            # The site may ask for hours, so a stop ends this wait even for a row that has written.
-            await wait_for_site(
-                self._store, self._job, lambda: self._stopping() or bool(self._store.stopped(self._job))
-            )
+            await self._wait_for_site()
         if name := whole_name(step.action_value):
             self.entering[receipt.path] = name
         self.watch.before_step(step)
 
-    async def _pace(self, url: str, clock: Clock) -> None:
+    async def before_request(self, request: Request, *, commits: bool) -> None:
+        """For a row with no page."""
+        if self.cancelled():
+            raise IrisError("the job was stopped", reason="cancelled")
+        await self.pace(request.url)
+        await self._wait_for_site()
+        if commits:
+            self.watch.before_write(request)
+
+    async def _wait_for_site(self) -> None:
+        """The site may ask for hours, so a stop ends this wait even for a row that has written."""
+        await wait_for_site(self._store, self._job, lambda: self._stopping() or bool(self._store.stopped(self._job)))
+
+    def labels(self) -> dict[str, object]:
+        """For the row's trace."""
+        job = self._job
+        about = {"id": job.id, "name": job.name, "out": job.out, "row": self._number, "arguments": job.arguments}
+        return {"job": about, "exposure": self.watch.exposure.name.lower()}
+
+    async def pace(self, url: str, waiting: Callable[[], AbstractContextManager[object]] = nullcontext) -> None:
         origin, rates = origin_of(url), self._instructions.rates
         if not rates or origin in self._paced or not origin.startswith("http"):
             return
@@ -89,7 +107,7 @@ class Attempt:
         named = [rate for pattern, rate in rates.items() if pattern != "*" and origin_in(url, [pattern])]
         if rate := min(named, default=rates.get("*")):
             until = time.monotonic() + self._store.reserve(f"{origin} at {rate:g}", 60 / rate)
-            with clock.hold():
+            with waiting():
                 while (left := until - time.monotonic()) > 0:
                     if self._may_give_up():
                         raise IrisError("the job was stopped", reason="cancelled")

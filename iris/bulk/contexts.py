@@ -14,11 +14,12 @@ from typing import Any
 
 from iris.actions import http_login
 from iris.browser.drivers import AsyncDriver
+from iris.browser.http_client import HttpClient
 from iris.browser.opening import SharedChromium
 from iris.browser.ports import PlaywrightPort
 from iris.errors import IrisError
 from iris.page.workspace import Workspace
-from iris.port import Port
+from iris.port import Json, Port
 from iris.runtime.session import Session
 from iris.settings import Settings
 from iris.urls import origin_in
@@ -49,7 +50,7 @@ class Contexts:
 
     async def _open(self, state: LoginState, settings: Settings) -> Session:
         try:
-            return self._session_on(await self._chromium.open(storage_state=state), settings)
+            return self._session_on(await self._chromium.open(storage_state=state or None), settings)
         except IrisError:
             raise
         except Exception as error:  # Playwright reports the death of its own driver untyped.
@@ -83,6 +84,9 @@ class Contexts:
                     return session
                 await session.close()
         return None
+
+    async def http_client(self, cookies: list[Json]) -> HttpClient:
+        return await self._chromium.http_client(cookies)
 
     async def give_back(self, session: Session) -> None:
         """For a row whose outcome no longer depends on what its page sends."""

@@ -94,8 +94,12 @@ class IntentWatch:
             self._store()
         carries_data = any(value in unquote_plus(request.url) for value in self._values)
         self._sent.append((request, request.writes or self._step_writes or carries_data))
-        sent = f"{request.method} {request.url.partition('?')[0][:200]} was sent"
-        self._expose(Exposure.WRITES if request.writes else Exposure.READS, sent)
+        self._expose(Exposure.WRITES if request.writes else Exposure.READS, _was_sent(request))
+
+    def before_write(self, request: Request) -> None:
+        """For a row with no page, whose reads are known."""
+        self._store()
+        self._expose(Exposure.WRITES, _was_sent(request))
 
     def was_turned_away(self, answered: Iterable[Request], status: int) -> bool:
         """Whether nothing of the row can be stored, as all that may have written was refused with this status.
@@ -129,6 +133,10 @@ def _search_steps(lesson: BrowserLesson) -> list[BrowserLessonStep]:
         search = steps[at : at + next(hits, 0)] if marked else []
         found += () if any(step.expect and step.expect.writes for step in search) else search
     return found
+
+
+def _was_sent(request: Request) -> str:
+    return f"{request.method} {request.url.partition('?')[0][:200]} was sent"
 
 
 def _name(request: Request) -> tuple[str, str]:

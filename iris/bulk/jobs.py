@@ -93,6 +93,7 @@ def run_rows(
     sheet: str | None = None,
     encoding: str | None = None,
     hidden_rows: HiddenRows = "refuse",
+    direct: bool = False,
     dry_run: bool = False,
     allow_writes: Sequence[str] = (),
     on_failure: Callable[[JobResult], object] | None = None,
@@ -127,7 +128,7 @@ def run_rows(
         "workers": workers, "params": params, "setup": setup, "storage_state": storage_state, "heal": heal,
         "rate": rate, "max_failures": max_failures, "duplicates": duplicates, "harmless": harmless, "sheet": sheet,
         "encoding": encoding, "hidden_rows": hidden_rows, "key": key, "columns": columns,
-        "ignore_columns": ignore_columns, **{each: settings.get(each) for each in SHARED_SETTINGS},
+        "ignore_columns": ignore_columns, "direct": direct, **{each: settings.get(each) for each in SHARED_SETTINGS},
     }  # fmt: skip
     kept = _stored_options(name, Path(data).expanduser(), chosen, url) if resume else {}
     said = given(options, named)
@@ -142,7 +143,8 @@ def run_rows(
     about: dict[str, Any] = {"arguments": (*naming, *_store_arguments(url, engine)), "out": str(out.absolute())}
     if dry_run:  # It checks every row, however many fail.
         about |= {"max_failures": 0, "has_proof": False}
-        prepared = replace(prepared, instructions=prepared.instructions.model_copy(update={"allow_writes": allowed}))
+        rehearsal = {"allow_writes": allowed, "direct": False}
+        prepared = replace(prepared, instructions=prepared.instructions.model_copy(update=rehearsal))
     prepared = replace(prepared, job=prepared.job.model_copy(update=about))
     check_destination(out, Path(data).expanduser(), prepared.rows.count)
     shown, memory = Progress(progress), _RowMemory()

@@ -18,6 +18,7 @@ from iris.bulk.input.table import HiddenRows, Table
 from iris.bulk.policies import SHARED_SETTINGS
 from iris.bulk.records import Instructions, Job
 from iris.bulk.store import JobStore
+from iris.direct.values import extremes
 from iris.errors import UsageError
 from iris.lessons import parameters
 from iris.lessons.browser_schema import BrowserLesson, Parameter
@@ -73,6 +74,7 @@ def prepare(
     columns: Mapping[str, str] | None,
     ignore_columns: Sequence[str],
     key: Sequence[str],
+    direct: bool,
     kept_params: Mapping[str, str],
     run_here: bool,
 ) -> Prepared:
@@ -133,6 +135,8 @@ def prepare(
         harmless=_several(harmless),
         rates=_rates(rate),
         approval_wait_s=0 if run_here else _APPROVAL_WAIT_S,
+        direct=direct,
+        extremes=_extremes(rows) if direct else {},
         alike=rows.alike,
         policy=settings.policy,
         secret_origins={secret: binding.origins for secret, binding in settings.secrets.items()},
@@ -162,6 +166,13 @@ def prepare(
         windows_file=table.encoding != "utf-8",
     )
     return Prepared(job, instructions, rows)
+
+
+def _extremes(rows: CheckedRows) -> dict[str, list[dict[str, str]]]:
+    columns: dict[str, set[str]] = {}
+    for name, text in (pair for row in rows.rows("") for pair in row.params.items()):
+        columns.setdefault(name, set()).add(text)
+    return extremes(columns)
 
 
 def _several(texts: Sequence[str]) -> tuple[str, ...]:

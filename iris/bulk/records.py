@@ -79,6 +79,9 @@ class Instructions(Frozen):
     approval_wait_s: float = 0
     allow_writes: tuple[str, ...] | None = None
     """Set for a dry run, which holds back every other write."""
+    direct: bool = False
+    extremes: dict[str, list[dict[str, str]]] = Field(default_factory=dict)
+    """For direct rows: the values near each end of the columns, to try on the page."""
     alike: tuple[str, ...] = ()
     """Digests of the values that the proof looks for, where several rows have the same."""
     policy: Policy = Field(default_factory=Policy)
@@ -123,6 +126,7 @@ class Outcome(Frozen):
     report: str = ""
     trace_id: str = ""
     worker: str = ""
+    via: Literal["", "browser", "direct"] = ""
     confirmed: bool | None = None
     """None for a row that did not reach its end, or did so before this was kept."""
     beyond_proof: bool = False
@@ -179,6 +183,10 @@ class JobResult(Frozen):
     first_failure: str = ""
     stopped: str = ""
     """Why the job stopped early, if it did."""
+    direct: int = 0
+    """How many rows were sent with no page."""
+    not_direct: str = ""
+    """Why `direct` was given up, or has yet to send a row."""
     dry_run: bool = False
     rehearsed: dict[int, str] = Field(default_factory=dict)
     """In a dry run, what each row would send, or why it would fail. `done` then counts those that would go through."""

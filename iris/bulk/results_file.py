@@ -20,7 +20,7 @@ from iris.errors import UsageError
 from iris.files import replacing
 from iris.masking import MASK
 
-_TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker", "row", "confirmed")
+_TAIL = ("may_have_written", "reason", "message", "report", "trace_id", "worker", "row", "confirmed", "via")
 _FORMULA = re.compile(r"\A(?=[\t\r]|\s*[=+\-@＝＋－＠])|(?<=[;\t])(?=\s*[=@]|[+-]\w*[(|])")
 _NUMBER = re.compile(r"-\d+([.,]\d+)*")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -128,7 +128,7 @@ def write_results(
     taken = {"status", *_TAIL}
     inputs = _input_titles(job, taken)
     header = [*inputs, "status", *(_free(name, "output", taken) for name in outputs), *_TAIL]
-    counts: Counter[str] = Counter()
+    counts, ways = Counter[str](), Counter[str]()
     unconfirmed, set_aside = list[int](), list[int]()
     to_settle, to_approve, failures = list[int](), dict[int, str](), list[str]()
 
@@ -136,6 +136,7 @@ def write_results(
         for row in store.rows(job):
             status, outcome = _status(row, running=running)
             counts[status] += 1
+            ways[outcome.via] += 1
             unconfirmed.extend([row.number] * (status == "unconfirmed"))
             set_aside.extend([row.number] * row.changed)
             counts["left out"] += row.state in ("duplicate", "denied") and not row.changed
@@ -155,6 +156,7 @@ def write_results(
                 outcome.worker,
                 row.number,
                 {True: "yes", False: "no", None: ""}[outcome.confirmed],
+                outcome.via or "browser" * bool(outcome.trace_id),
             )
             data = (shown.get(column, "") for column in job.columns)
             yield [*data, status, *(outcome.outputs.get(name) for name in outputs), *tail]
@@ -179,6 +181,8 @@ def write_results(
         to_approve=to_approve,
         first_failure="".join(failures),
         stopped=store.stopped(job),
+        direct=ways["direct"],
+        not_direct=store.direct_note(job)[0],
     )
 
 

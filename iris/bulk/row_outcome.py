@@ -39,6 +39,7 @@ def outcome_of(
         report=result.report or "",
         trace_id=result.trace_id,
         worker=f"{socket.gethostname()}:{os.getpid()}",
+        via="browser",
         secret_params=tuple(sorted(secret)),
         entered={
             name: value

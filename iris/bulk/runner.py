@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from iris.batch.results import RunResult
@@ -21,6 +22,7 @@ from iris.bulk.throttling import MOST_TRIES, wait_asked, wait_for_site
 from iris.errors import IrisError, ReplayError
 from iris.lessons import parameters
 from iris.lessons.proofs import sought_names
+from iris.masking import Masker
 from iris.outcomes.tracking import SIGNED_OUT
 from iris.page.survey import Focus
 from iris.policy.rules import Approval
@@ -34,16 +36,19 @@ from iris.sentinel.shared_go_ahead import SharedGoAhead
 from iris.settings import Settings
 from iris.urls import same_site
 
+if TYPE_CHECKING:
+    from iris.bulk.direct import DirectRows
+
 _CRASHES = ("browser_closed", "tab_crashed")
 _STATUS: Mapping[str | None, int] = {"rate_limited": 429, "unavailable": 503}
 _NEVER_DROPPED = ("worker_lost", "unconfirmed", "", *_CRASHES)
-_KEPT_LOGINS = 16
+_KEPT_LOGINS, _KEPT_PROOFS = 16, 4
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
 
 class _Login:
     def __init__(self, state: LoginState, result: RunResult | None = None) -> None:
-        self.state = state
+        self.state = state or {}
         steps = (result.start, *result.steps) if result else ()
         asked_at = next((step.url for step in steps if step and step.element), None)
         self._path = asked_at and urlsplit(asked_at).path
@@ -102,6 +107,7 @@ class RowRunner:
         self._traces = RowTraces(settings)
         self._sentinel = go_ahead.sentinel()
         self._logins: dict[str, _Login] = {}
+        self._direct: dict[str, DirectRows] = {}
         self._renewed_for: Ticket | None = None
         """The last row for which a lapsed login was made again. Once is enough for any."""
         self.stopping = False
@@ -127,7 +133,11 @@ class RowRunner:
             for tries in itertools.count(1):
                 await wait_for_site(self._store, job, lambda: self.stopping or bool(self._store.stopped(job)))
                 login = self._logins.get(job.run) or await self._log_in(job.run, instructions, settings)
-                if await self._attempt(ticket, instructions, claimed, settings, login, tries):
+                attempt = Attempt(self._store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
+                ended = await self._send_directly(ticket, instructions, claimed, attempt, settings, login, tries)
+                if ended is None:
+                    ended = await self._in_browser(ticket, instructions, claimed, attempt, settings, login, tries)
+                if ended:
                     return
         except IrisError as error:
             if error.reason == "job_store_failed":
@@ -178,9 +188,27 @@ class RowRunner:
         self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str], login: _Login, settings: Settings
     ) -> Session:
         session = await self._contexts.take(login.state, settings)
-        secret = parameters.secret_names(instructions.lesson, settings.secrets) | self._store.secret_params(ticket.job)
-        self._traces.secrets.begin_row(instructions.column_values, secret, params, session.masker)
+        self._begin_row(ticket, instructions, params, settings, session.masker)
         return session
+
+    def _begin_row(
+        self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str], settings: Settings, masker: Masker
+    ) -> None:
+        secret = parameters.secret_names(instructions.lesson, settings.secrets) | self._store.secret_params(ticket.job)
+        for name in secret & params.keys():
+            masker.add(params[name])
+        self._traces.secrets.begin_row(instructions.column_values, secret, params, masker)
+
+    def _direct_rows(self, ticket: Ticket, instructions: Instructions, settings: Settings) -> DirectRows | None:
+        """None unless they were asked for, and have not ended."""
+        if not instructions.direct:
+            return None
+        from iris.bulk.direct import DirectRows
+
+        if (run := ticket.job.run) not in self._direct:
+            rows = DirectRows(self._store, self._contexts, self._traces, self._sentinel, instructions, settings)
+            self._direct = dict([*self._direct.items(), (run, rows)][-_KEPT_PROOFS:])
+        return self._direct[run] if self._direct[run].is_on(ticket) else None
 
     def _new_session(self, port: Port, settings: Settings) -> Session:
         return _RowSession(port, settings, sentinel=self._sentinel, traces=self._traces)
@@ -214,21 +242,66 @@ class RowRunner:
         self._logins = dict([*self._logins.items(), (run, login)][-_KEPT_LOGINS:])
         return login
 
-    async def _attempt(
+    async def _send_directly(
         self,
         ticket: Ticket,
         instructions: Instructions,
         claimed: Claimed,
+        attempt: Attempt,
+        settings: Settings,
+        login: _Login,
+        tries: int,
+    ) -> bool | None:
+        """As `_in_browser`, or None for a row that must go there."""
+        if (direct := self._direct_rows(ticket, instructions, settings)) is None:
+            return None
+
+        async def new_session(params: Mapping[str, str]) -> Session:
+            return await self._take(ticket, instructions, params, login, settings)
+
+        await direct.widen_for(attempt, claimed.params, login.state, new_session)
+        self._begin_row(ticket, instructions, claimed.params, settings, masker := Masker())
+        if (sent := await direct.send(ticket, attempt, claimed.params, login.state, masker)) is None:
+            return None
+        store, row, result = self._store, (ticket.job, ticket.key, ticket.claim), sent.result
+        if (wait_s := wait_asked(result, tries)) is not None:
+            store.hold(ticket.job, wait_s)
+        if sent.turned_away:
+            store.retract(*row)
+            if wait_s is not None and tries < MOST_TRIES:
+                return False
+            if wait_s is None and instructions.setup and self._renewed_for != ticket:
+                self._renewed_for = ticket
+                self._logins.pop(ticket.job.run, None)
+                return False
+        exposure = Exposure.NONE if sent.turned_away else attempt.watch.exposure
+        outcome = outcome_of(result, masker, claimed.params, instructions.params, {})
+        entered = {name: text for name, text in claimed.params.items() if text and name in direct.open_params}
+        note = _may_have_written(attempt, masker) if exposure and not result.ok else ""
+        outcome = outcome.model_copy(update={"via": "direct", "entered": entered, "message": outcome.message + note})
+        state: State = "unknown" if sent.unknown and exposure else "failed"
+        state = "done" if result.confirmed else "unconfirmed" if result.ok else state
+        store.finish(*row, state, exposure, self._traces.secrets.without(outcome), contract_unmet=result.contract_unmet)
+        self._go_ahead.record(result.confirmed)
+        return True
+
+    async def _in_browser(
+        self,
+        ticket: Ticket,
+        instructions: Instructions,
+        claimed: Claimed,
+        attempt: Attempt,
         settings: Settings,
         login: _Login,
         tries: int,
     ) -> bool:
         """False if the row should be tried again, after a new login or the wait that the site asked for."""
         store, row = self._store, (ticket.job, ticket.key, ticket.claim)
-        attempt = Attempt(store, ticket, instructions, claimed, self._ask, lambda: self.stopping)
+        direct = self._direct_rows(ticket, instructions, settings)
         session = await self._take(ticket, instructions, claimed.params, login, settings)
         session.enforcer.approve = attempt.approve
         try:
+            sampler = direct and await direct.sampler(session, claimed.params, login.state)
             result, turned_away = await self._play(session, attempt, ticket.job, instructions, claimed)
         except BaseException:
             await session.close()
@@ -253,6 +326,10 @@ class RowRunner:
             ending: State = "done" if result.confirmed else "unconfirmed"
             store.finish(*row, ending, watch.exposure, outcome, contract_unmet=unmet)
             self._go_ahead.record(not unmet)
+            if direct and sampler and result.confirmed and not result.proof:
+                await direct.learn(ticket, sampler, result.outputs, outcome, session.masker)
+            elif sampler:
+                await sampler.stop()
             await self._contexts.give_back(session)
             return True
         crashed = _reason(result.reason or "", session) in _CRASHES
@@ -285,9 +362,7 @@ class RowRunner:
             doubt = result.failed_step is not None and result.failed_step.status == "unknown"
             state: State = "unknown" if watch.exposure and (doubt or crashed) else "failed"
             if watch.exposure:
-                sent = session.masker.text(watch.first_sent)
-                sent = sent if watch.exposure is Exposure.WRITES else f"it sent no form, but {sent}"
-                note = f"\nIt may have written ({sent}), so it is not run again."
+                note = _may_have_written(attempt, session.masker)
                 outcome = outcome.model_copy(update={"message": outcome.message + note})
             store.finish(*row, state, watch.exposure, outcome)
             self._go_ahead.record(False)
@@ -298,14 +373,13 @@ class RowRunner:
     ) -> tuple[RunResult, bool]:
         """The result, and whether the write that failed was turned away to log in."""
         dry_run, fix = instructions.allow_writes is not None, (*job.arguments[1:], "--row", str(claimed.number))
-        about = {"id": job.id, "name": job.name, "out": job.out, "row": claimed.number, "arguments": job.arguments}
         options = Options(
             heal=instructions.heal,
             dry_run=dry_run,
             allow_writes=instructions.allow_writes or (),
             proves=not _is_alike(instructions, claimed.params),
             setup=False,
-            labels=None if dry_run else lambda: {"job": about, "exposure": attempt.watch.exposure.name.lower()},
+            labels=None if dry_run else attempt.labels,
             before_step=lambda about: attempt.before_step(*about, session.workspace.clock),
             cancelled=attempt.cancelled,
             open_start=True,
@@ -329,6 +403,12 @@ class RowRunner:
             ), SIGNED_OUT in error.remedies
         except IrisError as error:
             return RunResult(lesson=instructions.lesson.name, ok=False, reason=error.reason, message=str(error)), False
+
+
+def _may_have_written(attempt: Attempt, masker: Masker) -> str:
+    sent = masker.text(attempt.watch.first_sent)
+    sent = sent if attempt.watch.exposure is Exposure.WRITES else f"it sent no form, but {sent}"
+    return f"\nIt may have written ({sent}), so it is not run again."
 
 
 def _is_alike(instructions: Instructions, params: Mapping[str, str]) -> bool:

@@ -40,6 +40,8 @@ def _add_marks(database: Database) -> None:
     for statement in (
         "iris_jobs ADD COLUMN secret_params TEXT NOT NULL DEFAULT ''",
         "iris_jobs ADD COLUMN held_until DOUBLE PRECISION NOT NULL DEFAULT 0",
+        "iris_jobs ADD COLUMN direct_note TEXT NOT NULL DEFAULT ''",
+        "iris_jobs ADD COLUMN direct_ended INTEGER NOT NULL DEFAULT 0",
         "iris_rows ADD COLUMN marks TEXT NOT NULL DEFAULT '{}'",
         "iris_rows ADD COLUMN changed TEXT",
         "iris_rows ADD COLUMN proofs INTEGER NOT NULL DEFAULT 0",

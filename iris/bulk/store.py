@@ -123,7 +123,7 @@ class JobStore:
                 "INSERT INTO iris_jobs (tenant, name, id, run, data_digest, record, instructions)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (tenant, name) DO UPDATE SET run = excluded.run,"
                 " data_digest = excluded.data_digest, record = excluded.record, instructions = excluded.instructions,"
-                " streak = 0, stopped = ''",
+                " streak = 0, stopped = '', direct_note = '', direct_ended = 0",
                 (self.tenant, job.name, job.id, job.run, job.data_digest, job.model_dump_json(), _json(instructions)),
             )
             values = (self._values(job, row, keep_params=instructions is not None) for row in rows)
@@ -188,6 +188,15 @@ class JobStore:
     def stopped(self, job: Job) -> str:
         found = self._sql(f"SELECT stopped FROM iris_jobs WHERE {_JOB} AND run = ?", (self.tenant, job.id, job.run))
         return str(found[0][0]) if found else "Another run has taken the job over."
+
+    def note_direct(self, job: Job, why: str, *, ended: bool) -> None:
+        """Why rows go through the browser. Once direct rows have `ended`, they have for every worker."""
+        sql = f"UPDATE iris_jobs SET direct_note = ?, direct_ended = ? WHERE {_JOB} AND run = ? AND direct_ended = 0"
+        self._sql(sql, (why.replace("\x00", ""), int(ended), self.tenant, job.id, job.run))
+
+    def direct_note(self, job: Job) -> tuple[str, bool]:
+        found = self._sql(f"SELECT direct_note, direct_ended FROM iris_jobs WHERE {_JOB}", (self.tenant, job.id))
+        return next(((why, bool(ended)) for why, ended in found), ("", True))
 
     def pending(self, job: Job, limit: int) -> list[str]:
         """The rows for workers to take: those to run, and then those to prove.
@@ -340,7 +349,8 @@ class JobStore:
     ) -> None:
         """A worker that was given up for lost is still believed, unless a person has settled the row since."""
         failed = state in ("failed", "unknown") or contract_unmet
-        proofs = "0" if state == "unconfirmed" else "proofs"  # Its own run has tried the proof, with the answer in.
+        # A run in the browser has tried the proof itself, with the answer in.
+        proofs = "0" if state == "unconfirmed" and not (outcome and outcome.via == "direct") else "proofs"
         with self.transaction():
             finished = self._sql(
                 "UPDATE iris_rows SET state = ?, exposure = ?, outcome = ?, question = ?, failures = failures + ?,"

@@ -27,7 +27,7 @@ class Supervisor:
         self._store, self._job, self._out, self.progress = store, job, out, progress
         self._look_at, self._rewrite_at = 0.0, time.monotonic() + _REWRITE_EVERY_S
         self._shown: set[int] = set()
-        self._told = False
+        self._told = self._told_of_direct = False
         self.signal: int | None = None
 
     @contextlib.contextmanager
@@ -64,6 +64,10 @@ class Supervisor:
         if (held_s := self._store.held_for(self._job)) and not self._held:
             self.progress.note(f"The site has asked for a pause. Going on in {held_s:.0f} s.")
         self._held = held_s > 0
+        why, ended = self._store.direct_note(self._job)
+        if ended and why and not self._told_of_direct:
+            self._told_of_direct = True
+            self.progress.note(f"No more direct rows: the rest go through the browser. {why}.")
         if len(self._shown) < _SHOWN_QUESTIONS:
             for row in self._store.asking(self._job)[:_SHOWN_QUESTIONS]:
                 if row.question and row.number not in self._shown:

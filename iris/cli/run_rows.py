@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Each is None unless given, and goes to `run_rows` under the same name.
 _PASSED_ON = (
     "workers", "resume", "restart", "max_failures", "duplicates", "harmless", "sheet", "encoding",
-    "lost_after_s", "only_new", "key", "hidden_rows", "ignore_columns",
+    "lost_after_s", "only_new", "key", "hidden_rows", "ignore_columns", "direct",
 )  # fmt: skip
 _PLACE = ("job", "engine", "store", "temporal")
 _ANSWERS = ("mark_done", "retry", "approve", "deny")
@@ -38,6 +38,7 @@ def add_row_arguments(parser: argparse.ArgumentParser) -> None:
     add("--column", action="append", metavar="PARAMETER=HEADER", help="fill a parameter from a column of another name")
     add("--ignore-column", dest="ignore_columns", action="append", metavar="HEADER", help="a column that fills nothing")
     add("--rate", action="append", metavar="[ORIGIN=]RATE", help="most rows for each origin, as in 30/min or 2/s")
+    add("--direct", action=argparse.BooleanOptionalAction, help="send proven rows with no page, where the site allows")
     add("--max-failures", type=int, metavar="N", help="stop after N failures one after another (5; 0 never stops)")
     add("--duplicates", choices=("run", "skip", "refuse"), help="what to do with a row that repeats another (run)")
     add("--harmless", action="append", metavar="GLOB", help="requests that write nothing, such as analytics")
@@ -178,6 +179,8 @@ def _summary(result: JobResult) -> str:
     lines = [f"{result.total} row{'s' * (result.total != 1)}: {tally}. Results: {result.out}"]
     if result.stopped and not result.ok:
         lines.append(f"Stopped early. {result.stopped}")
+    if result.direct or result.not_direct:
+        lines.append(f"{counted(result.direct, 'row')} went direct. {result.not_direct}".rstrip(". ") + ".")
     if result.first_failure:
         lines.append(result.first_failure)
     if result.to_settle:

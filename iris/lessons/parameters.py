@@ -209,7 +209,7 @@ def fill(step: BrowserLessonStep, values: Mapping[str, Any]) -> BrowserLessonSte
     value = step.action_value
     if value:
         opened = with_address(step.action_type, value, lambda url: fill_url(url, values))
-        value = _substitute(value, values) if opened is None else opened
+        value = substitute(value, values) if opened is None else opened
     target: _Escapes = {"element_name": str, "element_context": str, "element_selector": css_escape}
     expect = step.expect and _filled(step.expect, values, {"url": _url_escape, "message": str})
     if expect:
@@ -236,8 +236,8 @@ def fill_url(url: str, values: Mapping[str, Any]) -> str:
     """Values are percent-encoded, except one that starts the URL, which may be a whole address."""
     first = _TOKEN.match(url)
     if first and first[1] and has(first[1], values):
-        return as_text(look_up(first[1], values)) + _substitute(url[first.end() :], values, _url_escape)
-    return _substitute(url, values, _url_escape)
+        return as_text(look_up(first[1], values)) + substitute(url[first.end() :], values, _url_escape)
+    return substitute(url, values, _url_escape)
 
 
 def css_escape(value: str) -> str:
@@ -377,7 +377,7 @@ def fill_json(value: Any, values: Mapping[str, Any]) -> Any:
     """A text that is one placeholder gives that value as it is, which may be a list."""
     if isinstance(value, str):
         name = whole_name(value)
-        return look_up(name, values) if name and has(name, values) else _substitute(value, values)
+        return look_up(name, values) if name and has(name, values) else substitute(value, values)
     if isinstance(value, dict):
         return {key: fill_json(item, values) for key, item in value.items()}
     return [fill_json(item, values) for item in value] if isinstance(value, list) else value
@@ -387,7 +387,7 @@ def _url_escape(value: str) -> str:
     return quote(value, safe="", errors="replace")
 
 
-def _substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:
+def substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:
     def replace(found: re.Match[str]) -> str:
         if not found[1]:
             return "{{"
@@ -398,7 +398,7 @@ def _substitute(text: str, values: Mapping[str, Any], escape: Callable[[str], st
 
 def _filled(model: _M, values: Mapping[str, Any], escapes: _Escapes) -> _M:
     texts = {field: getattr(model, field) for field in escapes}
-    return model.model_copy(update={f: _substitute(text, values, escapes[f]) for f, text in texts.items() if text})
+    return model.model_copy(update={f: substitute(text, values, escapes[f]) for f, text in texts.items() if text})
 
 
 def _json(name: str, value: Any, depth: int = 0) -> Any:

@@ -6,7 +6,6 @@ import base64
 import codecs
 import contextlib
 import math
-import re
 from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -157,13 +156,8 @@ class Activity:
         self._note_connection(event["requestId"], event["response"])
         if not (request := self.open.get(event["requestId"])):
             return
-        answer, now = event["response"], self._clock.now_ms()
-        headers = _headers(answer)
-        request.status, request.mime, request.answered_ms = answer["status"], headers.get("content-type", ""), now
-        request.names = " ".join(filter(None, map(headers.get, ("etag", "location", "content-location"))))
-        request.retry_after, length = headers.get("retry-after", ""), headers.get("content-length", "")
-        request.stays_fresh = bool(re.search(r"(?<!-)max-age=0*[1-9]", headers.get("cache-control", "")))
-        request.length = int(length) if length.isdecimal() else None
+        request.take_answer(event["response"]["status"], _headers(event["response"]))
+        request.answered_ms = now = self._clock.now_ms()
         if request.polling or request.started_ms < self.aftermath.began_ms:
             self._polls_ended[request.call] = now
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -63,6 +64,17 @@ class Request:
     """A page made it after arriving, with no input of its own yet."""
     polling: bool = False
     """It took the place of one like it that had been open since before the step."""
+
+    def take_answer(self, status: int, headers: Mapping[str, str]) -> None:
+        """The headers' names are in lower case."""
+        self.status, self.mime, self.retry_after = (
+            status,
+            headers.get("content-type", ""),
+            headers.get("retry-after", ""),
+        )
+        self.names = " ".join(filter(None, map(headers.get, ("etag", "location", "content-location"))))
+        self.stays_fresh = bool(re.search(r"(?<!-)max-age=0*[1-9]", headers.get("cache-control", "")))
+        self.length = int(headers["content-length"]) if headers.get("content-length", "").isdecimal() else None
 
     @property
     def writes(self) -> bool:

@@ -40,6 +40,16 @@ _NOTHING = {"patterns": [{"urlPattern": "iris:never"}]}
 _interceptors: weakref.WeakSet[Interceptor] = weakref.WeakSet()
 
 
+def policy_objection(rules: Rules, request: Request) -> str | None:
+    """Why the policy holds a request back, if it does."""
+    policy = rules.policy
+    if (request.writes or request.type == "Document") and not rules.allows_origin(request.url):
+        return f"the policy's `allow_origins` does not allow {quoted(masked_url(request.url, Masker()), 200)}"
+    if request.writes and policy.read_only and not url_matches(request.url, policy.allow_writes, generously=False):
+        return READ_ONLY
+    return NOT_APPROVED if request.writes and url_matches(request.url, policy.confirm_writes, generously=True) else None
+
+
 class Interceptor:
     def __init__(self, workspace: Workspace, rules: Rules, approve: Callable[[Request], Awaitable[bool]]) -> None:
         self._workspace, self._rules, self._approve = workspace, rules, approve
@@ -116,19 +126,16 @@ class Interceptor:
                     await self._ask_target(channel, target, "Fetch.enable", _NOTHING)
 
     def _objection(self, request: Request) -> str | None:
-        policy = self._rules.policy
-        if (request.writes or request.type == "Document") and not self._rules.allows_origin(request.url):
-            return f"the policy's `allow_origins` does not allow {quoted(masked_url(request.url, Masker()), 200)}"
+        objection = policy_objection(self._rules, request)
+        if objection not in (None, READ_ONLY, NOT_APPROVED):
+            return objection
         if self.lets_pass and not self.lets_pass(request):
             return DRY_RUN
         if not request.writes:
             known = self.dry_run is not None and any(path_matches(path, request.url) for path in self.writing_reads)
             return DRY_RUN if known and not url_matches(request.url, self.dry_run or (), generously=False) else None
-        if policy.read_only and not url_matches(request.url, policy.allow_writes, generously=False):
-            return READ_ONLY
-        if not (self.dry_run is None or self.lets_pass or url_matches(request.url, self.dry_run, generously=False)):
-            return DRY_RUN
-        return NOT_APPROVED if url_matches(request.url, policy.confirm_writes, generously=True) else None
+        may_leave = self.dry_run is None or self.lets_pass or url_matches(request.url, self.dry_run, generously=False)
+        return objection if may_leave or objection == READ_ONLY else DRY_RUN
 
     @property
     def judges_messages(self) -> bool:

@@ -56,6 +56,10 @@ const CALLS = {
     return entry && isOutOfSight(entry.element);
   })),
   arrival: () => (watch(document), arrival()),
+  fieldChecks: (/** @type {string} */ ref) => {
+    const [pattern, step, base] = ["pattern", "step", "min"].map((name) => entryOf(ref)?.element.getAttribute(name) ?? "");
+    return { pattern, base, step: entryOf(ref)?.element.matches("[type=number],[type=range]") && step !== "any" ? step : "" };
+  },
   heard: (/** @type {string} */ ref) => isHeard(entryOf(ref)?.element ?? null),
   restlessness: () => ({
     timers: setsTimers(),

@@ -45,7 +45,8 @@ def test_a_postflight_measures_the_claim_that_opened_the_gate(settings, store):
 @pytest.mark.parametrize("same_moment", [False, True])
 def test_a_preflight_recalls_the_last_transaction_on_its_own_site(settings, store, monkeypatch, same_moment):
     if same_moment:
-        monkeypatch.setattr("iris.runtime.journal.iso", lambda _, now=iso(time.time()): now)
+        now = iso(time.time())
+        monkeypatch.setattr("iris.runtime.journal.iso", lambda _: now)
     sentinel = Sentinel(settings)
     sentinel.preflight("job", **SURE)
     run(store, sentinel, "done")

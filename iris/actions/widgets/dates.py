@@ -132,7 +132,9 @@ async def _jump(widget: Widget, view: View, moment: Moment, sample: str | None) 
         await widget.write(widget.field, date_text.written(moment, widget.placeholder, sample))
     else:
         return view
-    view = await widget.until("calendar", lambda now: now["months"] and now["months"][0]["month"] != before, _FOLLOWING_MS)
+    view = await widget.until(
+        "calendar", lambda now: now["months"] and now["months"][0]["month"] != before, _FOLLOWING_MS
+    )
     return await _open(widget, view)
 
 

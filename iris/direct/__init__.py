@@ -1,0 +1,1 @@
+"""Rows without a page: what the first rows sent, explained part by part, and sent again with other values."""
