@@ -168,7 +168,9 @@ async def _as_recorded(step: StepContext, after: Aftermath, recorded: Refresh, v
         return all(any(path_matches(path, request.url) for request in sent) for path in recorded.reads)
 
     def changed() -> bool:
-        return any(delay >= recorded.after_ms * 0.7 for delay in after.change_delays)
+        # A step that knows its record by name takes no other from a list that is still being narrowed.
+        named = step.spec.operates and step.filled.follows and all(key.by == "text" for key in step.filled.follows)
+        return bool(named and after.rows_changed) or any(ms >= recorded.after_ms * 0.7 for ms in after.change_delays)
 
     # With no request to go by, a timer that changes nothing this time is over when its time is.
     due_ms = after.began_ms + recorded.after_ms * 1.5 + RENDER_MS - workspace.clock.now_ms()

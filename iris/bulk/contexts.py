@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from iris.actions import http_login
+from iris.actions.waiting import UNREAD_MS
 from iris.browser.drivers import AsyncDriver
 from iris.browser.http_client import HttpClient
 from iris.browser.opening import SharedChromium
@@ -108,11 +109,14 @@ class Contexts:
 
     async def _wiped(self, session: Session, state: LoginState) -> PlaywrightPort | None:
         assert isinstance(session.port, PlaywrightPort)
-        if _leaves_traces(session.workspace):
-            return None
+        workspace, open_requests = session.workspace, session.workspace.activity.open
         session.enforcer.interceptor.lets_pass = lambda _: False
         with contextlib.suppress(IrisError):
-            if await session.port.wipe(state or {}):
+            # A request that outlives its page may yet bring a cookie.
+            ended = await workspace.wait_until(
+                lambda: all(r.answered for r in open_requests.values() if r.writes), UNREAD_MS
+            )
+            if ended and not _leaves_traces(workspace) and await session.port.wipe(state or {}):
                 await session.let_go()
                 return session.port.successor()
         return None
@@ -139,7 +143,6 @@ class Contexts:
 def _leaves_traces(workspace: Workspace) -> bool:
     """Whether the next row could meet something of this one that a wipe does not reach."""
     activity = workspace.activity
-    # A request that outlives its page may yet bring a cookie. Only the page's own origin can be told to answer anew.
-    late = any(request.writes and not request.answered for request in activity.open.values())
+    # Only the page's own origin can be told to answer anew.
     cached = any(r.stays_fresh and r.fetches_data and not origin_in(r.url, [workspace.url]) for r in activity.requests)
-    return late or cached or any(map(http_login.was_used, workspace.tabs))
+    return cached or any(map(http_login.was_used, workspace.tabs))

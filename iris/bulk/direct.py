@@ -20,7 +20,6 @@ from iris.direct.prover import Ended, Proof, Prover, foretold
 from iris.direct.samples import Outside, Sample
 from iris.direct.sampling import Sampler
 from iris.direct.sources import Row
-from iris.direct.values import Beyond
 from iris.errors import IrisError
 from iris.lessons.steps import navigation_to
 from iris.masking import Masker
@@ -48,6 +47,7 @@ class Sent:
     """What came of a row that was sent directly."""
 
     result: RunResult
+    masker: Masker
     unknown: bool = False
     turned_away: bool = False
     """The site said to log in, or to wait, and took nothing of the row."""
@@ -103,37 +103,38 @@ class DirectRows:
         except Ended as ended:
             self._end(ticket, masker.text(str(ended)))
 
-    def _proof_for(self, params: Mapping[str, str], login: Json) -> tuple[Proof | None, Beyond | None]:
-        try:
-            return self._prover.proof_for(self._values(params, Masker()), login)
-        except IrisError:
-            return None, None
-
-    async def widen_for(
-        self, attempt: Attempt, params: Mapping[str, str], login: Json, new_session: NewSession
-    ) -> None:
-        """Where a row lies beyond the ranges that the page has taken, try the ends of the file's own."""
-        while not attempt.cancelled():
-            proof, end = self._proof_for(params, login)
-            rows = self._instructions.extremes.get(end or "", [])
-            if not (proof and end and len(proof.writes) == 1) or (tried := proof.trials.get(end, 0)) >= len(rows):
-                return
-            await attempt.pace(proof.writes[0].like.request.url)
-            held = await self._trial(proof, {**params, **proof.entered(rows[tried])}, login, new_session)
-            proof.trials[end] = len(rows) if held else tried + 1
-
     async def send(
-        self, ticket: Ticket, attempt: Attempt, params: Mapping[str, str], login: Json, masker: Masker
+        self,
+        ticket: Ticket,
+        attempt: Attempt,
+        params: Mapping[str, str],
+        login: Json,
+        new_session: NewSession,
+        begin: Callable[[Masker], None],
     ) -> Sent | None:
         """None for a row that must go through the browser. Nothing that may have changed the site has left then."""
-        proof, beyond = self._proof_for(params, login)
+        try:
+            values = self._values(params, masker := Masker())
+        except IrisError:
+            return None
+        proof, beyond = self._prover.proof_for(values, login)
+        # Where a row lies beyond the ranges that the page has taken, try the ends of the file's own.
+        while proof and beyond and len(proof.writes) == 1 and not attempt.cancelled():
+            rows, tried = self._instructions.extremes.get(beyond, []), proof.trials.get(beyond, 0)
+            if tried >= len(rows):
+                break
+            await attempt.pace(proof.writes[0].like.request.url)
+            held = await self._trial(proof, {**params, **proof.accepted.entered(rows[tried])}, login, new_session)
+            proof.trials[beyond] = len(rows) if held else tried + 1
+            proof, beyond = self._prover.proof_for(values, login)
         if proof is None or beyond:
             return None
         for template in proof.templates.requests:
             if objection := policy_objection(self._authorizer.rules, template.like.request):
                 self._end(ticket, masker.text(f"{template.name} is not sent without a page, because {objection}"))
                 return None
-        return await self._send(ticket, attempt, proof, Row(self._values(params, masker), login), masker)
+        begin(masker)
+        return await self._send(ticket, attempt, proof, Row(values, login), masker)
 
     async def _trial(self, proof: Proof, params: Mapping[str, str], login: Json, new_session: NewSession) -> bool:
         """A dry run with the file's largest or smallest values. If the page would send them, it takes all between."""
@@ -203,7 +204,7 @@ class DirectRows:
         self._misses = 0
         result = self._finish(direct, stop, outputs)
         proof.note_sent(confirmed=result.confirmed or turned_away)
-        return Sent(result, bool(stop and stop.verdict.unknown), turned_away)
+        return Sent(result, masker, bool(stop and stop.verdict.unknown), turned_away)
 
     def _finish(self, direct: DirectRow, stop: Stopped | None, outputs: Mapping[str, str]) -> RunResult:
         journal, masker, receipts = direct.journal, direct.masker, direct.receipts

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -259,11 +260,10 @@ class RowRunner:
         async def new_session(params: Mapping[str, str]) -> Session:
             return await self._take(ticket, instructions, params, login, settings)
 
-        await direct.widen_for(attempt, claimed.params, login.state, new_session)
-        self._begin_row(ticket, instructions, claimed.params, settings, masker := Masker())
-        if (sent := await direct.send(ticket, attempt, claimed.params, login.state, masker)) is None:
+        begin = partial(self._begin_row, ticket, instructions, claimed.params, settings)
+        if (sent := await direct.send(ticket, attempt, claimed.params, login.state, new_session, begin)) is None:
             return None
-        store, row, result = self._store, (ticket.job, ticket.key, ticket.claim), sent.result
+        store, row, result, masker = self._store, (ticket.job, ticket.key, ticket.claim), sent.result, sent.masker
         if (wait_s := wait_asked(result, tries)) is not None:
             store.hold(ticket.job, wait_s)
         if sent.turned_away:

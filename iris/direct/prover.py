@@ -58,9 +58,6 @@ class Proof:
         self.accepted.add(sample.values)
         self.accepted.checks |= sample.checks
 
-    def entered(self, values: Mapping[str, str]) -> dict[str, str]:
-        return self.accepted.entered(values)
-
     def note_sent(self, *, confirmed: bool) -> None:
         """After a row that is not confirmed, the next shows whether the site has changed."""
         self.unchecked, self.is_suspect = self.unchecked + 1, not confirmed

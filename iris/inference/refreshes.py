@@ -63,9 +63,8 @@ def refresh_of(event: Event, done: DoneStep, following: Event | None, learner: L
     ]
     timers = [delay for delay in after.change_delays if _TIMER_MS[0] <= delay <= _TIMER_MS[1]]
     # Typing goes on at once, unless the page answered the last value by filling in other fields.
-    goes_on = (
-        ACTIONS[following.action].types and done.spec.types and not (reads and _fills_other_fields(event, following))
-    )
+    in_field = done.spec.types or (event.element is not None and event.element.role == "textbox")
+    goes_on = ACTIONS[following.action].types and in_field and not (reads and _fills_other_fields(event, following))
     if done.spec.operates and not (goes_on or after.documents or writes):
         refresh.reads, refresh.by_value = _paths(reads, learner), bool(searches)
         refresh.after_ms = round(timers[0]) if timers and (reads or not ACTIONS[following.action].types) else 0

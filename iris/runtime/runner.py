@@ -370,6 +370,11 @@ class Run:
         run = {"values": dict(facts.values), "recorded": dict(facts.recorded)}
         write_capture(path, self.lesson.name, capture, self._masker, run)
 
+    @property
+    def has_found_anew(self) -> bool:
+        """Whether an element has healed. A heal of an outcome has nothing to show in a picture."""
+        return any(step.receipt.heal for step in self._finished.values())
+
     def healed_calls(self) -> dict[str, BrowserLesson]:
         """By name, the called lessons in which a confirmed run has found an element anew."""
         revised = {id(s.template): s.healed for s in reversed(self._finished.values()) if s.healed and self._confirmed}

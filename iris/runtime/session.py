@@ -409,7 +409,7 @@ class Session:
             result, run.explanation(result.steps)[1], patient=result.reason not in _STORE_FAULTS
         )
         if error is None and refused is None:
-            if result.heals and run.options.whole and self.reports:
+            if run.has_found_anew and run.options.whole and self.reports:
                 with contextlib.suppress(IrisError):
                     await self.keep_scene(result.trace_id)
             if update and not result.dry_run and (lesson := run.healed_lesson()):

@@ -15,7 +15,6 @@ from iris.text import quoted
 
 _OPENING_MS = 350
 _TURNING_MS = 800
-_FOLLOWING_MS = 500
 _FAR_MONTHS = 14
 _MOST_TURNS = 1_500
 # The year and the month limit the day, so they go in first.
@@ -132,9 +131,7 @@ async def _jump(widget: Widget, view: View, moment: Moment, sample: str | None) 
         await widget.write(widget.field, date_text.written(moment, widget.placeholder, sample))
     else:
         return view
-    view = await widget.until(
-        "calendar", lambda now: now["months"] and now["months"][0]["month"] != before, _FOLLOWING_MS
-    )
+    view = await widget.until("calendar", lambda now: now["months"] and now["months"][0]["month"] != before, 500)
     return await _open(widget, view)
 
 

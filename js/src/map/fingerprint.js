@@ -110,6 +110,12 @@ export function flush() {
   note(observer?.takeRecords() ?? []);
 }
 
+/** A number that stays while the tree and its attributes do. NaN, which equals nothing, if they are not watched. */
+export function changeCount() {
+  flush();
+  return sample.length ? changes + restyles : NaN;
+}
+
 /** What binding a step depends on: the tree and its layout, but not scrolling or what is typed. */
 export function structure() {
   flush();

@@ -133,7 +133,10 @@ export function arrowsOf({ days, popup }) {
     const invites = element.matches(PRESSABLE) || (styleOf(element).cursor === "pointer" && styleOf(parentOf(element) ?? element).cursor !== "pointer");
     return invites && !numbersIn(textOf(element)).length && !closest(element, (at) => at.role === "combobox");
   });
-  const arrows = candidates.filter((arrow) => !candidates.some((outer) => outer !== arrow && isWithin(arrow, outer)))
+  const outermost = candidates.filter((arrow) => !candidates.some((outer) => outer !== arrow && isWithin(arrow, outer)));
+  const tops = outermost.map((element) => Math.round(element.getBoundingClientRect().top));
+  // Seven in a row are the days of the week.
+  const arrows = outermost.filter((_, at) => tops.filter((other) => other === tops[at]).length < 7)
     .map((element) => ({ element, x: element.getBoundingClientRect().left })).sort((a, b) => a.x - b.x);
   const frame = popup.getBoundingClientRect();
   return arrows.map(({ element, x }, at) => {

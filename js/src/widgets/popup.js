@@ -2,6 +2,7 @@
 import { checkedOf, closest, isDisabled } from "../dom/controls.js";
 import { childrenOf, isWithin, parentOf, squeeze, styleOf } from "../dom/dom.js";
 import { nameOf } from "../dom/names.js";
+import { changeCount } from "../map/fingerprint.js";
 import { referencedBy, roleOf } from "../dom/roles.js";
 import { isInline, segmentsOf, textOf } from "../dom/text.js";
 import { LISTS, LIVE, descendants, floats, inLayer, isDrawn, lineage } from "./shell.js";
@@ -17,9 +18,18 @@ const NEAR_PX = 60;
  * @property {string[]} names Its whole text first, then what else it goes by.
  */
 
+/** What could be a layer, and the count of changes at which that was so. */
+let possible = { at: NaN, elements: /** @type {Element[]} */ ([]) };
+
 /** The lists and floating elements that show now, so that those which open later can be told from them. */
 export function layersNow() {
-  return new Set(descendants(document.body).filter((element) => element.firstChild && isDrawn(element) && (floats(element) || element.matches(LISTS))));
+  if (possible.at !== changeCount()) {
+    const all = descendants(document.body);
+    // A shadow root that is newer than the last map is not watched.
+    const at = all.some((element) => element.shadowRoot) ? NaN : changeCount();
+    possible = { at, elements: all.filter((element) => element.firstChild && (element.matches(LISTS) || /absolute|fixed/.test(getComputedStyle(element).position))) };
+  }
+  return new Set(possible.elements.filter(isDrawn));
 }
 
 /** @type {(one: Element, other: Element) => boolean} */

@@ -31,7 +31,8 @@ def log_in(page, app):
 
 
 def variables(app):
-    return {v["name"]: (v["value"], sorted(v["tags"])) for v in api(app, "variables/filter", {})}
+    pages = (api(app, "variables/filter", {"offset": offset}) for offset in (0, 200))
+    return {v["name"]: (v["value"], sorted(v["tags"])) for page in pages for v in page}
 
 
 def runs(app):
