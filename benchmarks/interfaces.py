@@ -23,7 +23,9 @@ from tests.support.site import Site
 IRIS = [sys.executable, "-m", "iris"]
 EDITOR = """<dialog><label>Town <input></label> <button id=save>Save</button></dialog><script>
 let row;
-$('table').onclick = ({target}) => { if (target.matches('button')) row = target.closest('tr'), $('dialog').showModal() };
+$('table').onclick = ({target}) => {
+  if (target.matches('button')) row = target.closest('tr'), $('dialog').showModal();
+};
 $('#save').onclick = () => send({name: row.cells[1].textContent, town: $('dialog input').value})
   .then(() => { $('dialog').close(); say('The customer is saved') });</script>"""
 PLAIN = """import sys

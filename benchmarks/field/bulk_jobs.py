@@ -88,8 +88,8 @@ def tables(app):
 
 
 def same(folder, jobs, chosen, lessons, options):
-    stored, unlike = {}, []
-    for flag in ("--no-direct", "--direct")[options.only_direct :]:
+    stored = {}
+    for flag in ("--no-direct", "--direct"):
         with instance(folder, jobs, options) as app:
             stored[flag, None] = tables(app)
             for job in chosen:
@@ -103,14 +103,12 @@ def same(folder, jobs, chosen, lessons, options):
                     result["first_failure"][:300],
                     flush=True,
                 )
-            stored[flag] = tables(app)
-    if "--no-direct" in stored:  # What differs between two fresh instances is random.
-        usual = {
-            name for name, values in stored["--direct", None].items() if values != stored["--no-direct", None].get(name)
-        }
-        names = (stored["--direct"].keys() | stored["--no-direct"].keys()) - usual
-        unlike = sorted(name for name in names if stored["--direct"].get(name) != stored["--no-direct"].get(name))
-        print(f"{folder.name}: {len(names)} columns compared; these differ: {', '.join(unlike) or 'none'}", flush=True)
+            stored[flag, "end"] = tables(app)
+    before, after = ([stored[flag, part] for flag in ("--no-direct", "--direct")] for part in (None, "end"))
+    # What differs between two fresh instances is random.
+    names = {name for name in after[0].keys() | after[1].keys() if before[0].get(name) == before[1].get(name)}
+    unlike = sorted(name for name in names if after[0].get(name) != after[1].get(name))
+    print(f"{folder.name}: {len(names)} columns compared; these differ: {', '.join(unlike) or 'none'}", flush=True)
 
 
 def loop(app, job, rows):
@@ -128,16 +126,16 @@ def loop(app, job, rows):
 def speed(folder, jobs, chosen, lessons, options):
     job, lesson = chosen[0], lessons[chosen[0].name]
     rows = list(itertools.islice(ROWS[lesson.name](), options.rows or 300))
-    plain_s = None
-    for flag in (None, "--no-direct", "--direct")[2 * options.only_direct :]:
+    some = rows[: options.browser_rows]
+    with instance(folder, jobs, options) as app:
+        plain_s, start_s = loop(app, job, some), loop(app, job, [])
+    print(f"{lesson.name}. Playwright on one page, {len(some)} rows: {plain_s:.1f} s", flush=True)
+    for flag, own in (("--no-direct", some), ("--direct", rows)):
         with instance(folder, jobs, options) as app:
-            if flag is None:
-                plain_s = loop(app, job, rows)
-                print(f"{lesson.name}, {len(rows)} rows. Playwright on one page: {plain_s:.1f} s", flush=True)
-                continue
-            took, result, right = run_with_iris(app, job, lesson, rows, flag)
-            counts = f"{result['done']} done, {result['direct']} direct, {'right' if right else 'WRONG'}"
-            print(f"Iris {flag}: {took:.1f} s, {(plain_s or took) / took:.2f}x; {counts}", flush=True)
+            took, result, right = run_with_iris(app, job, lesson, own, flag)
+        ratio = (start_s + (plain_s - start_s) * len(own) / len(some)) / took
+        counts = f"{result['done']} done, {result['direct']} direct, {'right' if right else 'WRONG'}"
+        print(f"Iris {flag}, {len(own)} rows: {took:.1f} s, {ratio:.2f}x; {counts}", flush=True)
 
 
 def main():
@@ -146,7 +144,7 @@ def main():
     parser.add_argument("folders", nargs="*", type=lambda text: Path(text).resolve())
     parser.add_argument("--job", default="", help="only the jobs whose names hold this")
     parser.add_argument("--rows", type=int)
-    parser.add_argument("--only-direct", action="store_true", help="compare with nothing")
+    parser.add_argument("--browser-rows", type=int, help="for `speed`: run only so many in a browser, and scale")
     parser.add_argument("--keep", type=lambda text: Path(text).resolve(), help="the project folder, with its lessons")
     options = parser.parse_intermixed_args(namespace=argparse.Namespace(timeout_ms=5000, captures=None))
     for folder in options.folders or [app for app in trial.APPS if any(name.startswith(app.name) for name in ROWS)]:

@@ -81,9 +81,10 @@ class DirectRow:
     async def _exchange(self, template: Template, exchange: Exchange) -> None:
         hop, headers = exchange.request, dict(exchange.headers)
         for _ in range(_MOST_HOPS):
-            verdict = self._authorize(hop, kept=template.commits and not hop.redirected)
-            await self.before_request(hop, template.commits)
-            if template.commits and not hop.redirected:
+            commits = template.commits and not hop.redirected
+            verdict = self._authorize(hop, kept=commits)
+            await self.before_request(hop, commits)
+            if commits:
                 self.committed.append(exchange)
                 self.receipts.append(self._receipt(exchange, verdict))
                 self.journal.step(self.receipts[-1])
@@ -95,7 +96,7 @@ class DirectRow:
                 raise Stopped(Verdict(Outcome.FAILED, detail, reason=error.reason, unknown=True)) from None
             exchange.take_answer(hop, status, answer_headers)
             hop.finished = True
-            if template.commits and not hop.redirected:
+            if commits:
                 self.receipts[-1] = self._receipt(exchange, verdict)
             to = urljoin(hop.url, exchange.answer_headers.get("location", "")).partition("#")[0]
             # The request's headers may hold a token, which is for its own site.

@@ -7,14 +7,14 @@ import itertools
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from iris.batch.results import RunResult
 from iris.browser.drivers import AsyncDriver
 from iris.bulk import marks
 from iris.bulk.attempt import Ask, Attempt, Ticket
-from iris.bulk.contexts import Contexts, LoginState
+from iris.bulk.contexts import Contexts
 from iris.bulk.job_secrets import RowTraces
+from iris.bulk.logins import Login
 from iris.bulk.policies import settings_for
 from iris.bulk.records import Claimed, Exposure, Instructions, Job, State
 from iris.bulk.row_outcome import after_proof, outcome_of
@@ -47,36 +47,6 @@ _KEPT_LOGINS, _KEPT_PROOFS = 16, 4
 _SENT_TO_LOG_IN = "Its write was sent to the login page."
 
 
-class _Login:
-    def __init__(self, state: LoginState, result: RunResult | None = None) -> None:
-        self.state = state or {}
-        steps = (result.start, *result.steps) if result else ()
-        asked_at = next((step.url for step in steps if step and step.element), None)
-        self._path = asked_at and urlsplit(asked_at).path
-
-    def has_lapsed(self, result: RunResult) -> bool:
-        """Whether a row ended up on the page where the set-up lesson logged in."""
-        return bool(self._path) and urlsplit(result.url).path == self._path
-
-    def was_renewed(self, result: RunResult) -> bool:
-        """Whether a row's handler had to log in there. The rows after it would each have to do the same."""
-        return any(
-            step.acted and "handler" in step.path and urlsplit(step.url).path == self._path for step in result.steps
-        )
-
-    async def turned_away(self, session: Session, instructions: Instructions) -> bool:
-        """Whether a write was redirected straight to that page, and the page asks for what the set-up lesson gives."""
-        hops = (
-            r.next_hop for r in session.workspace.activity.aftermath.writes if r.next_hop and not r.next_hop.next_hop
-        )
-        if not (instructions.setup and any(urlsplit(hop.url).path == self._path for hop in hops)):
-            return False
-        with contextlib.suppress(IrisError):
-            match = await session.match(instructions.setup, instructions.setup_params)
-            return match.executable and any(each.element and not each.deferred for each in match.matches)
-        return False
-
-
 class _RowSession(Session):
     traces: RowTraces
 
@@ -107,7 +77,7 @@ class RowRunner:
         self._contexts = Contexts(settings, self._new_session, driver)
         self._traces = RowTraces(settings)
         self._sentinel = go_ahead.sentinel()
-        self._logins: dict[str, _Login] = {}
+        self._logins: dict[str, Login] = {}
         self._direct: dict[str, DirectRows] = {}
         self._renewed_for: Ticket | None = None
         """The last row for which a lapsed login was made again. Once is enough for any."""
@@ -186,7 +156,7 @@ class RowRunner:
         store.end_doubt(job, ticket.key, self._traces.secrets.without(after_proof(outcome, found, session.masker)))
 
     async def _take(
-        self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str], login: _Login, settings: Settings
+        self, ticket: Ticket, instructions: Instructions, params: Mapping[str, str], login: Login, settings: Settings
     ) -> Session:
         session = await self._contexts.take(login.state, settings)
         self._begin_row(ticket, instructions, params, settings, session.masker)
@@ -218,8 +188,8 @@ class RowRunner:
         """For the set-up lesson, which has no row to keep a question with."""
         return self._ask is not None and await self._ask(approval) is True
 
-    async def _log_in(self, run: str, instructions: Instructions, settings: Settings) -> _Login:
-        login = _Login(instructions.storage_state)
+    async def _log_in(self, run: str, instructions: Instructions, settings: Settings) -> Login:
+        login = Login(instructions.storage_state)
         if instructions.setup:
             session = await self._contexts.take(login.state, settings, prepare_next=False)
             session.enforcer.approve = self._approve
@@ -233,7 +203,7 @@ class RowRunner:
                     claim_code=self._store.claim_once,
                 )
                 result = await session.replay(instructions.setup, instructions.setup_params, options)
-                login = _Login(await session.port.storage_state(), result)
+                login = Login(await session.port.storage_state(), result)
             except IrisError as error:
                 report = error.result.report if isinstance(error, ReplayError) else None
                 message = f"The set-up lesson failed. {error}" + (f"\nReport: {report}" if report else "")
@@ -250,7 +220,7 @@ class RowRunner:
         claimed: Claimed,
         attempt: Attempt,
         settings: Settings,
-        login: _Login,
+        login: Login,
         tries: int,
     ) -> bool | None:
         """As `_in_browser`, or None for a row that must go there."""
@@ -292,7 +262,7 @@ class RowRunner:
         claimed: Claimed,
         attempt: Attempt,
         settings: Settings,
-        login: _Login,
+        login: Login,
         tries: int,
     ) -> bool:
         """False if the row should be tried again, after a new login or the wait that the site asked for."""
