@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlsplit
 
 from iris.batch.results import RunResult
@@ -140,7 +141,9 @@ class DirectRows:
         """A dry run with the file's largest or smallest values. If the page would send them, it takes all between."""
         session, told = await new_session(params), self._instructions
         session.reports = False
-        session.enforcer.interceptor.lets_pass = proof.only_reads
+        session.enforcer.interceptor.lets_pass = partial(
+            proof.may_leave, made_up=proof.accepted.entered(params).values()
+        )
         options = Options(heal=told.heal, dry_run=True, open_start=True, setup=False, called=told.called)
         try:
             await session.open()

@@ -19,11 +19,12 @@ Scopes = dict[str, Scope]
 LISTED = "listed "
 FORM = "form "
 _RECORDS = ("tr", "li", "option", "article", "dt")
+_MARKS = ("mark", "span", "b", "strong", "em")
 _CONTROLS = "input[name], select[name], textarea[name]"
 _CONSTRAINTS = ("type", "required", "pattern", "min", "max", "step", "minlength", "maxlength", "disabled", "readonly")
 _CODE = re.compile(r"[\w.+/=-]*\d[\w+/=-]*")
 _LITERAL = re.compile(r"""(?<=["'])[^"'\s<>]{6,2000}(?=["'])|(?<=[:=(])\s?\d{1,18}(?=\s*[,;)}])""")
-_LONGEST_LABEL = 120
+_LONGEST_LABEL, _LARGEST_CARD = 120, 60
 _NOTHING = (None,)
 _CARD_LEVELS, _CONTEXT = 4, 32
 
@@ -43,6 +44,11 @@ def address_parts(url: str) -> Iterator[tuple[str, str]]:
         parts = urlsplit(url)
         yield from ((f"/{at}", unquote(segment)) for at, segment in enumerate(parts.path.split("/")) if segment)
         yield from only_unique((f"?.{name}", value) for name, value in parse_qsl(parts.query)).items()
+
+
+def is_part(place: str) -> bool:
+    """Whether a fact is only a number that was cut out of another."""
+    return bool(re.search(r"#\d$", place))
 
 
 def without_codes(text: str) -> str:
@@ -102,7 +108,7 @@ def _with_parts(place: str, text: str) -> Iterator[tuple[str, str]]:
         yield from ((f"{place}#{at}", number) for at, number in enumerate(re.findall(r"\d+", text)[:3]))
 
 
-def _record_facts(node: LexborNode, place: str = "") -> Iterator[tuple[str, str]]:
+def _record_facts(node: LexborNode, key: str, place: str = "") -> Iterator[tuple[str, str]]:
     for name, value in node.attributes.items():
         text = value or ""
         yield from (
@@ -113,8 +119,9 @@ def _record_facts(node: LexborNode, place: str = "") -> Iterator[tuple[str, str]
     seen = Counter[str | None]()
     for child in node.iter():
         seen[child.tag] += 1
-        if child.is_element_node and child.tag != "svg":
-            yield from _record_facts(child, f"{place}/{child.tag}{seen[child.tag]}")
+        marks_key = child.tag in _MARKS and child.attributes.keys() <= {"class"} and _text(child) in key.split()
+        if child.is_element_node and child.tag != "svg" and not marks_key:
+            yield from _record_facts(child, key, f"{place}/{child.tag}{seen[child.tag]}")
 
 
 def _holders(node: LexborNode, key: str, word: str) -> Iterator[LexborNode]:
@@ -181,14 +188,16 @@ class Page:
             if (edges := _edges(_text(holder), key)) is not None:
                 record, listed = self._record_around(holder)
                 found.append((f"{LISTED * listed}{_path(holder)} {edges}", record))
-        return {scope: dict(_record_facts(record)) for scope, record in only_unique(found, twins=False).items()}
+        return {scope: dict(_record_facts(record, key)) for scope, record in only_unique(found, twins=False).items()}
 
     def _record_around(self, holder: LexborNode) -> tuple[LexborNode, bool]:
         """A row or an item; else a card, which has a link or a control and may have others like it beside it."""
         if row := next((at for at in _around(holder) if at.tag in _RECORDS or at.attrs.get("role") == "row"), None):
             return row, True
         for at in list(_around(holder))[:_CARD_LEVELS]:
-            if at.tag not in ("body", "html", "main") and at.css_first("a[href], button, input") is not None:
+            if len(at.css("*")) > _LARGEST_CARD or at.tag in ("body", "main"):
+                break
+            if at.css_first("a[href], button, input") is not None:
                 return at, True
         return holder, False
 

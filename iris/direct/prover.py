@@ -9,7 +9,7 @@ Rows with other options, or under another login, may need requests of another sh
 from __future__ import annotations
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from iris.direct.alignment import align
@@ -22,7 +22,7 @@ from iris.direct.templates import Template, Templates
 from iris.direct.values import Accepted, Beyond
 from iris.page.traffic import Request
 from iris.text import counted
-from iris.wire.classifier import may_write, signature
+from iris.wire.classifier import carries, may_write, signature
 
 FIRST_ROWS = 3
 """Two to explain the requests by, and a further one that the explanation must predict."""
@@ -71,12 +71,14 @@ class Proof:
     def writes(self) -> list[Template]:
         return [template for template in self.templates.requests if template.contract]
 
-    def only_reads(self, request: Request) -> bool:
-        """What a trial may let leave."""
+    def may_leave(self, request: Request, made_up: Iterable[str]) -> bool:
+        """In a trial: a read; or what a row may repeat, such as a form's refresh, unless it has a made-up value."""
         kind = signature(request)
         alike = [(e, s) for s in self.samples for e in s.exchanges if signature(e.request) == kind]
-        harmless = all(exchange not in sample.writes and is_read(exchange, sample) for exchange, sample in alike)
-        return not may_write(request) or (harmless and bool(alike))
+        reads = [exchange not in sample.writes and is_read(exchange, sample) for exchange, sample in alike]
+        commits = [each.commits for each in self.templates.requests if signature(each.like.request) == kind]
+        repeatable = bool(commits) and not any(commits) and not carries(request, made_up)
+        return not may_write(request) or (bool(reads) and all(reads)) or repeatable
 
 
 def _counterparts(proof: Proof, sample: Sample) -> dict[int, Exchange]:

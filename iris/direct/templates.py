@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from iris.direct.confirming import page_before, verdict_on, visible_text
 from iris.direct.facts import MAIN
-from iris.direct.html_facts import FORM, without_codes
+from iris.direct.html_facts import FORM, is_part, without_codes
 from iris.direct.samples import Exchange, Outside
 from iris.direct.sources import Cookie, Row, Source
 from iris.direct.structure import Tree, request_from, write_json
@@ -89,6 +89,7 @@ class Template:
         for section, scope in self.scopes:
             if (found := facts.section(section).get(scope)) is None:
                 raise (Outside if section == MAIN else NoRecord)("an answer lacks its form or record")
+            found = {place: value for place, value in found.items() if not is_part(place)}
             yield (section, scope), frozenset(found)
             for place, value in found.items():
                 if not isinstance(value, dict):  # Its members have their own places.
