@@ -12,8 +12,8 @@ from iris.equivalence import same_value
 from iris.inference.events import Event
 from iris.inference.parameters import Values
 from iris.inference.reading import Reading
-from iris.inference.refreshes import page_data, refresh_of
-from iris.lessons.browser_schema import BrowserLessonStep, Expectation
+from iris.inference.refreshes import long_polls, page_data, refresh_of
+from iris.lessons.browser_schema import BrowserLessonStep, Expectation, Refresh
 from iris.lessons.parameters import literal, names_in
 from iris.lessons.steps import ACTIONS, spec_of
 from iris.matching.contexts import cells
@@ -63,6 +63,9 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
             continue
         expect = learner.expectation(each)
         expect.refresh = refresh_of(event, each, following, learner)
+        if at == 0 and (streams := long_polls(earlier, learner)):
+            expect.refresh = expect.refresh or Refresh()
+            expect.refresh.streams = sorted({*expect.refresh.streams, *streams})
         expect.holds = _still_held(event, done[:at]) if expect.writes and not each.spec.enters_data else []
         if event.issued:  # The step cannot know its own number beforehand.
             expect.issued, expect.message = (

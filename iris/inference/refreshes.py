@@ -46,6 +46,13 @@ def _stays_open(request: Request, at_the_end: bool) -> bool:
     return request.fetches_data and (held or (not request.answered and (request.polling or not at_the_end)))
 
 
+def long_polls(messages: list[Request], learner: Learner) -> list[str]:
+    """Of what the start page asked for by itself: a read that it asked for again, and that then stayed open."""
+    reads = [request for request in messages if request.fetches_data and not request.writes]
+    again = [r for at, r in enumerate(reads) if any(earlier.endpoint == r.endpoint for earlier in reads[:at])]
+    return _paths([r for r in again if not r.answered or r.answered_ms - r.started_ms > _TIMER_MS[1]], learner)
+
+
 def refresh_of(event: Event, done: DoneStep, following: Event | None, learner: Learner) -> Refresh | None:
     after = done.after
     if after is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import iris
+from iris import Target
 from iris.lessons.devtools import import_recording
 from tests.office.desk import SCRIPT, as_json, fields, table
 
@@ -376,3 +377,39 @@ def test_wide_row_that_listens_for_the_pointer_is_picked_by_its_name(desk):
         page.get_by_text("Town plans").click(button="right")
         desk.press("Pause", until="Paused")
     assert (desk.replay(name="Minutes"), desk.sent()) == ("confirmed", ["Minutes"])
+
+
+def test_fold_that_the_page_draws_again_just_after_the_press_is_opened_again(desk):
+    page = """<div id=list></div><script>let redraws = %d;
+    const draw = () => { list.innerHTML = `<button aria-expanded=false>Invoices</button>
+      <p hidden><button onclick="send('all').then(() => say('Scanned'))">Rescan</button>`;
+      $('[aria-expanded]').onclick = ({target}) =>
+        redraws-- ? draw() : target.ariaExpanded = !($('p[hidden]').hidden = false)
+    }; draw()</script>"""
+    desk.serve(page % 0)
+    with desk.recording():
+        desk.press("Invoices")
+        desk.press("Rescan", until="Scanned")
+    desk.serve(page % 1)
+    assert desk.replay() == "confirmed" and desk.sent() == ["all"]
+
+
+def test_long_poll_that_the_start_page_opened_is_known_to_every_step(desk):
+    polls = "<script>fetch('/events').then(() => setTimeout(() => fetch('/events?since=1'), 50))</script>"
+    save = "<button onclick=\"send('a').then(() => say('Kept'))\">Save</button>"
+    desk.serve(polls + save, events=lambda request: desk.site.hang(request) if "since" in request.path else "[]")
+    with desk.recording() as page:
+        page.wait_for_timeout(300)
+        desk.press("Save", until="Kept")
+    assert desk.lesson.steps[0].expect.refresh.streams == ["/events"]
+    assert desk.replay() == "confirmed"
+
+
+def test_short_animation_in_a_steps_way_is_brought_to_its_end(desk):
+    # At this rate it would take minutes.
+    opens = "const a = this.animate({opacity: 0}, 300); a.playbackRate = 0.001; a.onfinish = () => save.hidden = false"
+    desk.serve(f"""<button onclick="{opens}">New</button><button id=save hidden onclick="send('a')">Save</button>""")
+    desk.web.navigate(desk.site.origin)
+    for name in ("New", "Save"):
+        desk.web.click(Target("button", name))
+    assert desk.sent() == ["a"]
