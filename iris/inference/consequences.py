@@ -63,7 +63,7 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
             continue
         expect = learner.expectation(each)
         expect.refresh = refresh_of(event, each, following, learner)
-        if at == 0 and (streams := long_polls(earlier, learner)):
+        if at == 0 and (streams := long_polls(earlier, [done.after for done in steps if done.after], learner)):
             expect.refresh = expect.refresh or Refresh()
             expect.refresh.streams = sorted({*expect.refresh.streams, *streams})
         expect.holds = _still_held(event, done[:at]) if expect.writes and not each.spec.enters_data else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from urllib.parse import urlsplit
 
 from iris.inference.events import Event
@@ -46,11 +47,17 @@ def _stays_open(request: Request, at_the_end: bool) -> bool:
     return request.fetches_data and (held or (not request.answered and (request.polling or not at_the_end)))
 
 
-def long_polls(messages: list[Request], learner: Learner) -> list[str]:
-    """Of what the start page asked for by itself: a read that it asked for again, and that then stayed open."""
-    reads = [request for request in messages if request.fetches_data and not request.writes]
-    again = [r for at, r in enumerate(reads) if any(earlier.endpoint == r.endpoint for earlier in reads[:at])]
-    return _paths([r for r in again if not r.answered or r.answered_ms - r.started_ms > _TIMER_MS[1]], learner)
+def long_polls(earlier: list[Request], afters: list[Aftermath], learner: Learner) -> list[str]:
+    """The reads that the start page made, made again, and then kept open for long while the person went on."""
+    own = {request.endpoint: request for request in reversed(earlier) if request.fetches_data and not request.writes}
+
+    def is_held(request: Request) -> bool:
+        until_ms = request.answered_ms if request.answered else math.inf
+        spans = any(request.started_ms < after.began_ms < until_ms for after in afters)
+        return spans and until_ms - request.started_ms > _TIMER_MS[1]
+
+    every = (*earlier, *(request for after in afters for request in after.messages))
+    return _paths([r for r in every if own.get(r.endpoint, r) is not r and is_held(r)], learner)
 
 
 def refresh_of(event: Event, done: DoneStep, following: Event | None, learner: Learner) -> Refresh | None:
