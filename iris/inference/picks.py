@@ -17,12 +17,14 @@ from iris.inference.traffic import Traffic
 from iris.inference.views import RecordedTarget
 from iris.lessons.browser_schema import RecordKey
 from iris.mapper.elements import MappedElement
-from iris.matching import dom, records, roles, rows
+from iris.matching import dom, records, roles, rows, vocabulary
 from iris.matching.records import OWN_NAME, Cell, record_of, without_icons
+from iris.matching.text import WORDS
 
 _LONGEST = 120
 _ID = re.compile(r"[\da-f]{8}-[\da-f-]{27}|[\da-f]{12,}|\d+")
 _COUNT = re.compile(r"(?<=\S) \(\d{1,3}(?: \w+)?\)$")
+_POSITION = re.compile(r"index|pos|order|row|count|level|title", re.IGNORECASE)
 _PRESSED = ("link", "button", "clickable", "text", "menuitem", "treeitem", "row", "cell", "gridcell", "listitem")
 
 
@@ -152,13 +154,28 @@ def _leads_to_records(element: MappedElement, siblings: Sequence[MappedElement])
 def _is_sent_by_id(event: Event, seen: RecordedTarget, traffic: Traffic) -> bool:
     """Whether its markup has an address or an id that differs from its neighbours' by a number, and was then sent."""
     theirs = [cell for other in seen.others for cell in record_of(other).markup]
-    return any(
-        (each.column, _ID.sub("*", each.text)) == (own.column, _ID.sub("*", own.text))
-        and each.text != own.text
-        and traffic.carries_markup(own.column, own.text, event)
+    ids = {
+        found
         for own in record_of(seen.element).markup
         for each in theirs
-    )
+        if (each.column, _ID.sub("*", each.text)) == (own.column, _ID.sub("*", own.text))
+        for found, other in zip(_ID.findall(own.text), _ID.findall(each.text), strict=False)
+        if found != other and not _POSITION.search(own.column)
+    }
+    # What opens a menu has the ids of that menu's entries.
+    following = traffic.after(event)
+    opens = following and following.element and following.element.path.startswith(records.place_of(seen.element)[1])
+    return not (opens or _is_command(seen.element.name)) and traffic.sends_any(ids, event)
+
+
+def _is_command(name: str) -> bool:
+    return not vocabulary.ACTIONS.isdisjoint(WORDS[name][:1])
+
+
+def _are_generated(column: Sequence[str]) -> bool:
+    """Long ids of one length, with digits among their letters. No person names a record by one."""
+    mixed = sum(bool(re.fullmatch(r"\S*[a-zA-Z]\d+[a-zA-Z]\S*", text)) for text in column)
+    return len(column[0]) > 11 and len(set(map(len, column))) == 1 and 2 * mixed > len(column)
 
 
 def _title_cell(seen: RecordedTarget, rivals: Sequence[MappedElement]) -> Cell | None:
@@ -168,6 +185,7 @@ def _title_cell(seen: RecordedTarget, rivals: Sequence[MappedElement]) -> Cell |
     def rank(cell: Cell) -> tuple[object, ...]:
         texts = Counter(each.text for other in others for each in other.cells if each.column == cell.column)
         worded = bool(re.search(r"[^\W\d_]{2}", cell.text)) or not cell.text.isascii()
+        worded = worded and not _are_generated([cell.text, *texts])
         return cell.text not in texts, worded, len(texts) >= len(others) * 0.8, cell is record.own and len(texts) > 1
 
     named = [
@@ -196,19 +214,35 @@ def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] 
     return Pick(rule, text, (cell.heading * headed, titled[0] if titled else "", "name"), key)
 
 
+def _is_list_of_facts(seen: RecordedTarget) -> bool:
+    """Several records, with three columns or more in common. A form's parts and a menu's entries have fewer."""
+    own = {cell.column for cell in record_of(seen.element).cells if cell.text}
+    alike = sum(len(own.intersection(cell.column for cell in record_of(other).cells)) > 2 for other in seen.others)
+    return alike > 2 and not (roles.holds_value(seen.element) or _is_command(seen.element.name))
+
+
+def _wording(element: MappedElement) -> str:
+    """Its name without its record's data: "Select *" is the same control in each record. "" if it is only data."""
+    name = element.name
+    for text in sorted((cell.text for cell in record_of(element).cells), key=len, reverse=True):
+        name = name.replace(text, "*") if text and text != element.name else name
+    return name if name == element.name or re.search(r"[^\W\d_]", name) else ""
+
+
 def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
     """A row or a card, or a control in one, whose list has the same control in other records."""
     element, record = seen.element, record_of(seen.element)
     tile = len(record.cells) == 1 and record.own is None and not roles.holds_value(element)  # A picture and a title.
     if not element.record or not (len(record.cells) > 1 or tile) or seen.in_menu or element.role in roles.ITEMS:
         return None
-    same = [other for other in seen.others if other.name == element.name]
+    wording = _wording(element)
+    same = [other for other in seen.others if other.name == element.name or (wording and _wording(other) == wording)]
     in_table = "tr" in dom.SHAPE[element.path] and any(not re.match(r"#\d", cell.column) for cell in record.cells)
     if roles.holds_value(element) and element.checked is None and not same:
         return None  # A form that is laid out in rows has a field of its own in each.
     inside = {cell.text for cell in record.cells if cell.text and cell.text in element.name}
     listed = (in_table and bool(seen.others)) or (dom.in_row(element.path) and bool(same)) or len(same) > 1
-    listed = listed or (_selects_its_row(element) and bool(seen.others))
+    listed = listed or (_selects_its_row(element) and bool(seen.others)) or _is_list_of_facts(seen)
     pick = title_pick("record_in_a_list", seen)
     if pick and not listed and seen.others and pick.text in element.name:
         listed = (

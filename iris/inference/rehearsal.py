@@ -11,7 +11,7 @@ from iris.batch.matching import choose
 from iris.batch.plan import pinned_fields
 from iris.inference.events import Event
 from iris.inference.views import RecordedTarget
-from iris.lessons.browser_schema import BrowserLessonStep
+from iris.lessons.browser_schema import BrowserLessonStep, RecordKey
 from iris.lessons.parameters import fill, whole_name
 from iris.mapper.elements import MappedElement
 from iris.matching import keys, records
@@ -38,6 +38,16 @@ def _neighbours_key(step: BrowserLessonStep, other: MappedElement) -> str | None
     return records.without_icons(cells[0].text) if cells and key.part is None else None
 
 
+def _is_same_control(key: RecordKey, element: MappedElement, other: MappedElement) -> bool:
+    """Not one that is only built alike: a choice of another group, or a link in another column."""
+    own = records.record_of(other).own
+    if key.group and other.attributes.get("name") != key.group:
+        return False
+    if key.name_column and key.column != records.OWN_NAME:
+        return own is not None and own.column == key.name_column
+    return bool(key.name) or other.name == element.name
+
+
 def rehearse(step: BrowserLessonStep, event: Event, values: Mapping[str, str]) -> str:
     """The kind of gap that the step has, if any."""
     if (seen := event.target) is None or step.evidence is None or event.given:
@@ -58,9 +68,7 @@ def rehearse(step: BrowserLessonStep, event: Event, values: Mapping[str, str]) -
     name = (
         whole_name(step.follows[0].value) if len(step.follows) == 1 and step.follows[0].by in ("text", "pick") else None
     )
-    same = [
-        other for other in seen.others if step.follows[:1] and (step.follows[0].name or other.name == seen.element.name)
-    ]
+    same = [other for other in seen.others if name and _is_same_control(step.follows[0], seen.element, other)]
     tried = [(other, text) for other in same[:_NEIGHBOURS] if name and (text := _neighbours_key(step, other))]
     bound = [_bind(step, seen, {**values, name or "": text}) for _, text in tried]
     if tried and all(choice.reason == "not_found" for choice in bound):

@@ -80,7 +80,9 @@ def _must_stay(earlier: Event, before: Event | None, event: Event) -> bool:
     after = earlier.aftermath
     if after is None or earlier.pasted_into or earlier.gap:
         return after is not None or bool(earlier.gap)
-    if after.navigation or after.tabs or after.downloads or (after.writes and earlier.action is Action.FORM_INPUT):
+    # An autosave may rewrite the address while a field is being entered.
+    led_on = after.navigation and (after.documents or not event.types)
+    if led_on or after.tabs or after.downloads or (after.writes and earlier.action is Action.FORM_INPUT):
         return True
     if not (before and before.types and before.value) or (before.node == earlier.node and not earlier.key):
         return False

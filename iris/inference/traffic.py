@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from iris.equivalence import folded, is_telling
 from iris.inference.events import Event
@@ -37,12 +36,10 @@ class Traffic:
         places = (at for r in reversed(self._sent_from(event)) for at, each in fields_of(r) if folded(each) == wanted)
         return next((_last_word(place) or UNNAMED for place in places if place != "/"), "")
 
-    def carries_markup(self, column: str, text: str, event: Event) -> bool:
-        """Whether a later message went to this address, or had this id."""
-        if "/" in text:
-            return any(urlsplit(request.url).path == urlsplit(text).path for request in self._sent_from(event))
-        sent = (each for request in self._sent_from(event) for _, each in fields_of(request))
-        return bool(re.search(r"-(id|pk|key|value)$|\.value$", column)) and text in sent
+    def sends_any(self, ids: Collection[str], event: Event) -> bool:
+        """Whether the event's own messages, or a later write, had one of these ids."""
+        sent = (*(event.aftermath.messages if event.aftermath else ()), *self._sent_from(event))
+        return any(part in ids for request in sent for _, text in fields_of(request) for part in text.split(","))
 
     def field_with(self, text: str, event: Event) -> str:
         """The same, where the message may have wrapped the text or spelt it otherwise."""
@@ -70,6 +67,9 @@ class Traffic:
 
     def before(self, event: Event) -> Event | None:
         return next((each for each in reversed(self._events) if each.serial < event.serial), None)
+
+    def after(self, event: Event) -> Event | None:
+        return next((each for each in self._events if each.serial > event.serial), None)
 
     def opener_of(self, event: Event) -> str:
         """The name of what was hovered or pressed to bring up the event's target."""

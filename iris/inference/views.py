@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,6 +72,10 @@ def meaning(element: MappedElement, in_row: bool) -> tuple[str, ...]:
     return element.role, element.name, element.frame, *dom.SHAPE[element.path], *([element.context] if in_row else [])
 
 
+def _in_record(element: MappedElement) -> str:
+    return element.path.removeprefix(records.place_of(element)[1])
+
+
 @dataclass(frozen=True)
 class ListState:
     """A target's list, and the page around it, just before one event."""
@@ -113,10 +118,18 @@ class RecordedTarget:
         """The same control in the other records of its list."""
         element = self.element
         kind, place = records.list_of(element), records.place_of(element)
-        alike = (e for e in self.view.elements if e.role == element.role and e.record and records.list_of(e) == kind)
-        others = {at: e for e in alike if (at := records.place_of(e)) != place and not e.inert}
-        others = {at: e for at, e in others.items() if not records.same_destination(e, element)}
-        return list(others.values())[:_MOST_NEIGHBOURS] if element.record else []
+        found: dict[tuple[str, str], list[MappedElement]] = {}
+        for e in self.view.elements if element.record else ():
+            if e.role == element.role and e.record and not e.inert and records.list_of(e) == kind:
+                found.setdefault(records.place_of(e), []).append(e)
+        found.pop(place, None)
+
+        # A record may have several that are built alike, such as Edit and Delete.
+        def likeness(other: MappedElement) -> tuple[bool, bool]:
+            return other.name == element.name, _in_record(other) == _in_record(element)
+
+        others = (max(alike, key=likeness) for alike in found.values())
+        return list(itertools.islice((e for e in others if not records.same_destination(e, element)), _MOST_NEIGHBOURS))
 
     @property
     def in_menu(self) -> bool:

@@ -115,6 +115,64 @@ def private_values(desk, page):
     desk.press("Save")
 
 
+def box_and_menus(desk, page):
+    def menu(title, first, entries):
+        press = "send('{0}={1}').then(() => say('It is set'))"
+        entry = f'<div role=menuitem class=entry data-ref={{1}} onclick="{press}">'
+        items = (f"{entry.format(title, at)}{each}</div>" for at, each in enumerate(entries, first))
+        opener = f"<span onclick='this.nextSibling.hidden = false'>{title}</span>"
+        return f"<div class=menu style=float:left>{opener}<div hidden>{''.join(items)}</div></div>"
+
+    cards = (
+        f"<div class=card><input type=checkbox aria-label='Select {name}'><p>{name}</p><p>{town}</p></div>"
+        for _, name, town in PEOPLE
+    )
+    menus = menu("Team", 21, ["Sales", "Stores"]) + menu("Season", 31, ["Spring", "Summer", "Autumn"])
+    desk.serve(f"<div>{''.join(cards)}</div><div>{menus}</div>")
+    yield
+    page.get_by_label("Select Bob Ray").click()
+    page.get_by_text("Season").click()
+    desk.press("Summer", "menuitem", until="It is set")
+
+
+def first_of_two_buttons(desk, page):
+    ids = ("k3fp9xw2mq7ab", "z8hc4rt6ne1yd", "b5jv2lu9so3gk")
+    buttons = "<button onclick=\"send({{id: {}}}).then(() => say('It is paused'))\">Pause</button><button>Copy</button>"
+    cards = (
+        f"<div class=card><p class=id>{code}</p><p class=who>{name}</p>{buttons.format(number)}</div>"
+        for code, (number, name, _) in zip(ids, PEOPLE, strict=True)
+    )
+    desk.serve(f"<div>{''.join(cards)}</div>")
+    yield
+    page.get_by_role("button", name="Pause").nth(1).click()
+    page.get_by_text("It is paused").wait_for()
+
+
+def autosave_moves_the_address(desk, page):
+    draft = "t.onchange = () => send({title: t.value}, '/draft').then(() => history.replaceState(0, '', '/notes/5'))"
+    fields = "<label>Title <input id=t></label><label>Note <input id=n></label>"
+    desk.serve(f"{fields}{SAVE.format('{title: t.value, note: n.value}')}<script>{draft}</script>", draft=as_json({}))
+    yield
+    desk.enter("Title", "Car park")
+    page.get_by_label("Note").click()
+    page.wait_for_url("**/notes/5")
+    page.keyboard.type("Closed on Friday")
+    desk.press("Save", until="It is kept")
+
+
+def two_groups_of_radios(desk, page):
+    def group(name, choices):
+        rows = (
+            f"<div><input type=radio name={name} id={each}><label for={each}>{each}</label></div>" for each in choices
+        )
+        return f"<div>{''.join(rows)}</div>"
+
+    desk.serve(group("size", ["Small", "Medium", "Large"]) + group("wrap", ["Paper", "Cloth"]) + SAVE.format("{}"))
+    yield
+    page.get_by_label("Cloth").click()
+    desk.press("Save", until="It is kept")
+
+
 def main(names):
     with tempfile.TemporaryDirectory() as project:
         os.chdir(project)

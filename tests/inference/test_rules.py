@@ -42,6 +42,29 @@ def test_a_lesson_keeps_no_neighbour_and_nothing_that_the_form_held_already():
     assert [each for each in ("Ann Lee", "Cy Dow", "Oslo", "555-0100") if each in text] == []
 
 
+def defaults(name):
+    lesson = inferred(name).lesson
+    assert lesson.gaps == []
+    return [each.default for each in lesson.parameters.values()]
+
+
+def test_a_box_that_names_its_card_and_an_entry_that_is_sent_by_id_are_picks_and_the_menu_is_none():
+    assert defaults("box_and_menus") == ["Bob Ray", "Summer"]
+
+
+def test_any_button_of_a_card_picks_it_by_its_name_and_not_by_a_generated_id():
+    assert defaults("first_of_two_buttons") == ["Bob Ray"]
+
+
+def test_a_choice_is_rehearsed_within_its_own_group():
+    assert defaults("two_groups_of_radios") == ["Cloth"]
+
+
+def test_an_address_that_an_autosave_wrote_is_not_expected():
+    steps = inferred("autosave_moves_the_address").lesson.steps
+    assert [step.expect.url for step in steps if step.expect and step.expect.url] == []
+
+
 def test_a_draft_and_a_heartbeat_are_no_required_writes():
     steps = inferred("busy_form").lesson.steps
     writes = [(write.url, write.optional) for step in steps if step.expect for write in step.expect.writes]

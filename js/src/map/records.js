@@ -9,6 +9,7 @@ import { UNDRAWN, isInline, textOf } from "../dom/text.js";
 const [CELL, COLUMN, BETWEEN_ELEMENTS, BESIDE_ELEMENT] = ["\x1e", "\x1f", "\x1d", "\x1c"];
 const ROW = "tr,[role=row]";
 const ITEM = "li,article,[role=listitem],[role=article],[role=option],[role=treeitem]";
+const ENTRY = "[role^=menuitem],[role=option]";
 const HEAD = "dt,h3,h4,h5,h6";
 const OUTSIDE = "html,body,main,dialog,nav,[role=main],[role$=dialog]";
 const TEXT_FIELD = "textarea,input:not([type]),input:is([type=text],[type=search],[type=email],[type=number],[type=tel])";
@@ -151,6 +152,16 @@ function stacked(one, other) {
 }
 
 /**
+ * Menus side by side are built alike, but share no entry. The menus of a list's records do.
+ * @type {(entry: Element, neighbour: Element) => boolean}
+ */
+function isOtherMenu(entry, neighbour) {
+  const entriesOf = (/** @type {Element | null} */ menu) => [...(menu?.querySelectorAll(ENTRY) ?? [])].map((each) => squeeze(each.textContent ?? ""));
+  const theirs = new Set(entry.matches(ENTRY) ? entriesOf(neighbour) : []);
+  return theirs.size > 0 && !entriesOf(entry.parentElement).some((text) => theirs.has(text));
+}
+
+/**
  * @param {Element} element
  * @returns {Element | null}
  */
@@ -173,7 +184,7 @@ function recordAround(element) {
       if (alone) {
         if (at.querySelector(TEXT_FIELD) && sole) break;
         if (cells.length > (sole ? read(sole).cells.length : 0) && !at.querySelector(TEXT_FIELD)) sole = at;
-      } else if (says) return at;
+      } else if (says) return bare && neighbour && isOtherMenu(bare, neighbour) ? bare : at;
       else if (cells.length && (neighbour ? stacked(at, neighbour) || cells.length > 1 : item)) bare ??= at;
     }
     below = ` > ${CSS.escape(at.localName)}${below}`;
