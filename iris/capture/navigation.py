@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from urllib.parse import urldefrag
 
 from iris.capture.entries import Capture, DialogAnswered, Navigation, PageNavigated, TabRequested
 from iris.lessons.browser_schema import BrowserActionType as Action
@@ -19,7 +20,8 @@ class NavigationWatch:
     def __init__(self, tab: Tab, capture: Capture, begin: Callable[[], Aftermath], by_iris: Callable[[], bool]) -> None:
         self._tab, self._capture, self._begin, self._by_iris = tab, capture, begin, by_iris
         self._trail, self._at = [tab.url], 0
-        self._asked = ""
+        self._asked: set[str] = set()
+        """One press may ask for two, as a link to "#" does whose script submits a form."""
         self._unconfirmed: Navigation | None = None
         self._dialog: Json | None = None
         self._handlers: dict[str, Callable[[Json], None]] = {
@@ -55,13 +57,14 @@ class NavigationWatch:
             if self._unconfirmed and self._unconfirmed.to == event["url"]:
                 self.disown()
             else:
-                self._asked = event["url"]
+                self._asked.add(urldefrag(event["url"]).url)
 
     def _on_started(self, event: Json) -> None:
         tab, url, kind = self._tab, event["url"], event["navigationType"].lower()
         if event["frameId"] != tab.frame_id:
             return
-        asked, self._asked = self._asked, ""
+        asked = urldefrag(url).url in self._asked
+        self._asked.discard(urldefrag(url).url)
         action = Action.RELOAD if kind.startswith("reload") and url == tab.url else Action.NAVIGATE
         if kind.startswith("history"):
             visits = [at for at, visited in enumerate(self._trail) if visited == url and at != self._at]
@@ -69,7 +72,7 @@ class NavigationWatch:
                 at = min(visits, key=lambda at: abs(at - self._at))
                 action, self._at = Action.BACK if at < self._at else Action.FORWARD, at
         opening = tab.page.opener is not None and not tab.url.startswith(_PAGES)
-        if asked.partition("#")[0] == url.partition("#")[0] or opening or self._by_iris() or not url.startswith(_PAGES):
+        if asked or opening or self._by_iris() or not url.startswith(_PAGES):
             return
         self._unconfirmed = Navigation(
             tab=self._capture.tab_of(tab.page),
@@ -87,7 +90,8 @@ class NavigationWatch:
             return
         if event.get("frame", {}).get("unreachableUrl"):  # A mistyped address.
             self.disown()
-        self._unconfirmed, self._asked = None, ""
+        self._unconfirmed = None
+        self._asked = set() if "frame" in event else self._asked - {urldefrag(event["url"]).url}
         if self._trail[self._at] != self._tab.url:
             self._trail[self._at + 1 :] = [self._tab.url]
             self._at += 1

@@ -70,6 +70,7 @@ def name_for(event: Event, text: str, traffic: Traffic) -> str:
     beside = element.context.partition(" | ")[0] * (len(element.context.partition(" | ")[0].split()) < 3)
     # A label that is only the field's name in the markup gives way to the words beside it.
     coded = snake_case(label) in (snake_case(element.attributes.get(key, "")) for key in ("id", "name"))
+    coded = coded and label not in element.nearby_text
     # So does a column's heading, where each row has another field.
     headed = bool(event.target and _is_form_in_rows(event.target))
     gives_way = (coded or headed) and element.name_inferred and beside not in element.sections

@@ -173,9 +173,9 @@ def _is_command(name: str) -> bool:
 
 
 def _are_generated(column: Sequence[str]) -> bool:
-    """Long ids of one length, with digits among their letters. No person names a record by one."""
+    """Ids of one length, with digits among their letters. No person names a record by one."""
     mixed = sum(bool(re.fullmatch(r"\S*[a-zA-Z]\d+[a-zA-Z]\S*", text)) for text in column)
-    return len(column[0]) > 11 and len(set(map(len, column))) == 1 and 2 * mixed > len(column)
+    return len(column[0]) > 6 and len(set(map(len, column))) == 1 and 2 * mixed > len(column)
 
 
 def _title_cell(seen: RecordedTarget, rivals: Sequence[MappedElement]) -> Cell | None:

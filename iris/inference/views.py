@@ -99,7 +99,12 @@ class RecordedTarget:
 
     @property
     def context(self) -> str | None:
-        return self.view.describe(self.element)[0]
+        """What stands around an entry of a menu, or a field of a form that a table lays out, is no record."""
+        element, record = self.element, records.record_of(self.element)
+        entry = self.in_menu and record.cells == (record.own,)
+        headless = record.list_length > 1 and all(cell.column.startswith("#") for cell in record.cells)
+        field = headless and roles.is_field(element) and element.checked is None and bool(element.name)
+        return None if (entry or field) and not self.evidence.twins else self.view.describe(element)[0]
 
     @property
     def evidence(self) -> Evidence:

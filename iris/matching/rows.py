@@ -73,7 +73,11 @@ def identifying(element: MappedElement, twins: Sequence[MappedElement]) -> str |
         own = fit(wanted, element)
         return all(fit(wanted, rival) < own for rival in rivals)
 
-    row = cells(element.context)
+    # A widget's box may take in what it holds, which is another thing each time.
+    drawn = roles.is_field(element) and element.tag not in ("input", "select", "textarea")
+    row = [cell for cell in cells(element.context) if not (drawn and cell in f"{element.text}\n{element.value or ''}")]
+    if drawn and not row and not twins:
+        return None
     first = next((i for i, cell in enumerate(row) if KIND[cell] is Kind.IDENTITY), 0)
     # A leading row number is only a position, so the cell after it is kept too.
     end = first + (2 if row and row[first].rstrip(".").isdigit() else 1)

@@ -173,4 +173,6 @@ def judge_page(
         return Page.DISPLACED if unmet else Page.ALERT if partly else Page.MISSING, missing
     if any(not line.gone for line in unmet):
         return Page.ALERT, "the page has a message that the recording did not meet"
-    return Page.WITNESS if said or shown or arrived else Page.SILENT, missing if expect.message else ""
+    return Page.WITNESS if said or shown or arrived or afters[
+        -1
+    ].record_changed else Page.SILENT, missing if expect.message else ""

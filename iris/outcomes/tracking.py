@@ -6,8 +6,10 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from urllib.parse import urlsplit
 
 from iris.actions import waiting
+from iris.actions.binding import focus_for
 from iris.actions.context import StepContext
 from iris.actions.entered import EnteredField, read_entered
 from iris.actions.guarding import next_task
@@ -21,6 +23,7 @@ from iris.matching.contexts import cells
 from iris.outcomes.carried import Evidence, misplaced
 from iris.outcomes.faults import Fault, fault_of, site_says
 from iris.outcomes.judging import Verdict, judge
+from iris.outcomes.lists import changed_alone
 from iris.outcomes.pages import shows_whole
 from iris.outcomes.verdict import Outcome
 from iris.outcomes.wording import Data, digest, sounds_failed
@@ -31,7 +34,7 @@ from iris.text import quoted
 from iris.wire.classifier import Occasion, carries, signature, writes_among
 
 SIGNED_OUT = Remedy("log_in_again")
-_KEPT_TEXTS = 100
+_KEPT_TEXTS, _KEPT_PICKS = 100, 3
 
 
 class StepFault(Refusal):
@@ -79,6 +82,8 @@ class Tracker:
         self._texts: deque[str] = deque(maxlen=_KEPT_TEXTS)
         self._opened: list[Aftermath] = []
         """What has followed the step on a search's only hit."""
+        self._picks: list[StepContext] = []
+        """The steps on a record since the last write."""
         self._fields: dict[str, EnteredField] = {}
         self._at_stop: dict[EnteredField, str] = {}
         self._corrected: dict[str, str] = {}
@@ -191,6 +196,8 @@ class Tracker:
         after, bound, value = step.aftermath, step.bound, step.value or ""
         hit = any(key.by == "only_hit" for key in step.filled.follows)
         self._opened = [after] if hit else [*self._opened[:_KEPT_TEXTS], after] if self._opened else []
+        if bound and step.filled.follows and bound.element.record:
+            self._picks = [*self._picks[-_KEPT_PICKS:], step]
         if bound and step.pinned:
             self._texts.extend(cells(bound.element.context))
         for due in self._late:
@@ -227,6 +234,9 @@ class Tracker:
     async def _hold_to(self, due: _Due) -> None:
         step, expect = due.step, due.expect
         verdict = await self._await_verdict(due)
+        if verdict.as_recorded and verdict.outcome is Outcome.UNCONFIRMED and await self._record_changed(due):
+            verdict = judge(expect, self._evidence(due))
+        self._picks = [] if expect.needs_a_write else self._picks
         self._check_sent_once(step)
         self.checked += len(expect.writes) + bool(expect.url) + bool(expect.message)
         if verdict.outcome is not Outcome.FAILED:
@@ -247,6 +257,15 @@ class Tracker:
             raise Refusal(
                 verdict.reason, verdict.detail + site_says(due.afters), remedies=[SIGNED_OUT] * verdict.turned_away
             )
+
+    async def _record_changed(self, due: _Due) -> bool:
+        after, path = due.afters[-1], urlsplit(self._workspace.url).path
+        picks = [pick for pick in self._picks if urlsplit(pick.url).path == path]
+        if picks and (bound := picks[0].bound):
+            now = (await self._workspace.survey(focus_for(picks[0].filled))).page_map.elements
+            before, values = bound.survey.page_map.elements, due.facts.values.values()
+            after.record_changed = changed_alone(bound.element, before, now, after, values)
+        return after.record_changed
 
     async def _await_verdict(self, due: _Due) -> Verdict:
         workspace, clock, timeout_ms = self._workspace, self._workspace.clock, due.step.deadline.timeout_ms

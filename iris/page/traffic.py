@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+# Those that IANA's registry of HTTP methods marks as safe, and that a page can send.
+READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "PROPFIND", "QUERY", "REPORT", "SEARCH"})
 BODY_LIMIT = 2_000_000
 NETWORK_BUFFERS = {
     "maxTotalBufferSize": BODY_LIMIT * 8,
@@ -161,6 +162,8 @@ class Aftermath:
     values: list[str] = field(default_factory=list)
     """What those fields hold."""
     refreshed: bool = False
+    record_changed: bool = False
+    """The list from which the run picked its record came afresh, and differs in that record alone."""
 
     def after(self, earlier: Aftermath) -> Aftermath:
         """What followed an earlier step, when the later one turns out to be no step."""

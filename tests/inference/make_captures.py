@@ -173,6 +173,23 @@ def two_groups_of_radios(desk, page):
     desk.press("Save", until="It is kept")
 
 
+def sidebar_and_widget(desk, page):
+    entries = "<li><a href=/a>Orders</a><li><a href=/b>Stock</a><li><button onclick='f.hidden = false'>Move</button>"
+    town = "<span role=combobox tabindex=0 onclick=\"say('Open')\"><span>×</span> <span>Lima</span></span>"
+    form = f"<table id=f hidden><tr><td><label>Name</label><td><input><tr><td><label>Town</label><td>{town}</table>"
+    desk.serve(f"<aside><b>Harbour Office</b><ul>{entries}</ul></aside>{form}")
+    yield
+    desk.press("Move")
+    page.get_by_role("combobox").click()
+
+
+def two_fields_in_a_row(desk, page):
+    row = "".join(f"<th>{name.title()}<td><input name={name}>" for name in ("priority", "status"))
+    desk.serve(f"<table><tr><th>Title<td><input name=title><tr>{row}</table>")
+    yield
+    desk.enter(page.locator("[name=priority]"), "urgent")
+
+
 def main(names):
     with tempfile.TemporaryDirectory() as project:
         os.chdir(project)

@@ -65,6 +65,17 @@ def test_an_address_that_an_autosave_wrote_is_not_expected():
     assert [step.expect.url for step in steps if step.expect and step.expect.url] == []
 
 
+def test_a_menus_entry_is_not_known_by_its_neighbours_nor_a_field_by_what_it_holds():
+    contexts = [step.element_context or "" for step in inferred("sidebar_and_widget").lesson.steps]
+    assert contexts[0] == ""
+    assert "Lima" not in contexts[1]
+
+
+def test_a_parameter_is_named_after_its_own_label_and_not_the_next_fields():
+    lesson = inferred("two_fields_in_a_row").lesson
+    assert (list(lesson.parameters), lesson.steps[0].element_context) == (["priority"], None)
+
+
 def test_a_draft_and_a_heartbeat_are_no_required_writes():
     steps = inferred("busy_form").lesson.steps
     writes = [(write.url, write.optional) for step in steps if step.expect for write in step.expect.writes]

@@ -169,7 +169,8 @@ class Writes:
             if method:
                 return [r for r in self._statuses if r.method == method and path_matches(path, r.url)]
             own = (r for r in self._statuses if urlsplit(r.url).hostname == urlsplit(page.url).hostname)
-            return [r for r in own if r.method not in ("GET", "HEAD", "OPTIONS") and r.resource_type != "ping"]
+            reads = ("GET", "HEAD", "OPTIONS", "PROPFIND", "QUERY", "REPORT", "SEARCH")
+            return [r for r in own if r.method not in reads and r.resource_type != "ping"]
 
         page.wait_for_timeout(50)
         wait_until(page, lambda: not method or sent(), f"{method} {path} was not sent")
