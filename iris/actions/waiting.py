@@ -28,6 +28,7 @@ SEARCH_MS = 800  # for a search to begin, where a step that finds no record woul
 COURTESY_MS = 1_000  # for what may be a long poll or analytics
 QUIET_MS = 1_600  # for a page that never rests, or that asks how its work is going
 DEBOUNCE_MS = 2_500  # for an autosave to leave, or a search to begin before a step takes the page as it is
+UNDO_MS = 10_000  # at the end of a recording, for a write that a page holds back while it offers to undo
 _LONGEST_CHAIN = 4
 _SMALL_ANSWER = 16_000
 
@@ -277,6 +278,10 @@ async def await_last_effects(workspace: Workspace, after: Aftermath, occasion: O
     await workspace.port.pause(RENDER_MS)
     if not (occasion.pressed and any(carries(write, unsent) for write in writes())):
         await await_unsent(workspace, after, unsent if not (occasion.pressed and writes()) else (), timeout_ms)
+    said = [line for line in after.shown if line.marked and not line.on_arrival]
+    if occasion.pressed and said and not writes() and await _sets_timers(workspace):
+        await workspace.wait_until(lambda: writes() or all(line.gone for line in said), UNDO_MS)
+        await workspace.wait_until(writes, TRAILING_MS)
     await await_answers(workspace, writes(), timeout_ms)
     await workspace.wait_until(lambda: not after.socket_sent or after.socket_received, QUIET_MS)
     if any(write.status == 202 for write in writes()):

@@ -22,6 +22,9 @@ from iris.outcomes.learning import OPTIONAL, DoneStep, Learner
 from iris.page.traffic import Aftermath
 from iris.wire.classifier import signature
 
+# A write that the page held back for so long needs more than a step's usual time.
+_HELD_MS, _LONGEST_HELD_MS = 3_000, 60_000
+
 Done = Sequence[tuple[Event, BrowserLessonStep]]
 
 
@@ -73,6 +76,10 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
                 expect.message and _like_it(event, step.output, expect.message),
             )
         step.expect = expect if expect != Expectation() else None
+        own = each.after.messages if each.after else []
+        sent = (r.started_ms for r, rule in each.writes.items() if rule not in OPTIONAL and r in own)
+        if each.after and (delay_ms := max(sent, default=0) - each.after.began_ms) > _HELD_MS and each.spec.presses:
+            step.timeout_ms = step.timeout_ms or min(2 * int(round(delay_ms, -3)), _LONGEST_HELD_MS)
         for request, rule in each.writes.items():
             event.note(rule, f"{signature(request)} is {'not ' * (rule in OPTIONAL)}required")
     for (event, first), (following, second) in itertools.pairwise(done):

@@ -5,6 +5,7 @@ An expectation that a good run misses is worse than none, so what may be a coinc
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +22,7 @@ from iris.outcomes.verdict import Answer
 from iris.outcomes.wording import Data, digest
 from iris.page.traffic import SOCKET, Aftermath, Request
 from iris.urls import same_site
-from iris.wire.classifier import Occasion, Role, classify, may_write, operations, signature
+from iris.wire.classifier import Occasion, Role, classify, may_write, operations, signature, writes_among
 from iris.wire.fields import answer_fields, fields_of, places_of
 
 # A press's own write starts soon after it, unless it carries the lesson's data.
@@ -189,7 +190,7 @@ class Learner:
         # Another site's, only if the page went on to show something.
         others = [r for r in soon if classify(r, Occasion(r.url, True, (), self.unprompted)) is Role.WRITE]
         others = [r for r in others if not after.documents and any(line.at_ms >= r.answered_ms for line in after.shown)]
-        found = list(dict.fromkeys([*keyed, *found])) or others[:1]
+        found = list(dict.fromkeys([*keyed, *found])) or others[:1] or self._held_back(step, after)
         found = [r for r in found if not self._new_data(r)]
 
         def rank(request: Request) -> tuple[object, ...]:
@@ -209,6 +210,13 @@ class Learner:
                 "may_be_a_read" if unsure else "draft_or_check" if self._is_taken_in(request) else "follows_the_press"
             )
             step.writes[request] = "beside_the_write" if step.writes else rule
+
+    def _held_back(self, step: DoneStep, after: Aftermath) -> list[Request]:
+        """A page that offers to undo says "Deleted" first, and writes once the offer has lapsed."""
+        said_ms = min((line.at_ms for line in pages.news([after]) if line.marked), default=math.inf)
+        late = (r for r in after.messages if r.answered and r.method != SOCKET)
+        late = (r for r in late if r.started_ms > said_ms or r.method == "DELETE")
+        return writes_among(late, Occasion(step.url, True, (), self.unprompted))[:1]
 
     def _only_shares_an_address(self, request: Request, step: DoneStep) -> bool:
         """A site may take everything at one address. What it announces, with fields of its own, is no heartbeat."""

@@ -45,3 +45,15 @@ def test_list_that_the_page_redrew_from_memory_confirms_nothing(desk):
     with desk.recording() as page:
         page.get_by_role("row", name="Bob Ray").get_by_role("button").click()
     assert desk.replay(member="Di Fox") == "unconfirmed"
+
+
+def test_write_that_is_held_back_for_an_undo_is_waited_for_when_recording_and_on_replay(desk):
+    later = "setTimeout(() => say('') || send({id: %d}), 3500)"
+    rows = [(name, f"<button onclick=\"say('Dropped'); {later % at}\">Drop</button>") for at, name in enumerate(NAMES)]
+    desk.serve(table(["Member", ""], rows))
+    with desk.recording() as page:
+        page.get_by_role("row", name="Bob Ray").get_by_role("button").click()
+    assert desk.replay(member="Di Fox") == "confirmed"
+    assert desk.sent() == ['{"id":3}']
+    desk.site.routes["/save"] = as_json({"error": "in use"}, 409)
+    assert desk.replay(member="Cy Dow") == "verification_failed"
