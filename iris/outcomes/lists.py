@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from iris.equivalence import folded
+from iris.equivalence import folded, is_telling
 from iris.mapper.elements import MappedElement
 from iris.matching import records, rows
 from iris.outcomes.pages import follow_ups
@@ -40,15 +40,15 @@ def changed_alone(
     values: Iterable[str],
 ) -> bool:
     """Whether the record has gone, or now shows one of the values. Any other change may be a complaint."""
-    own, record = _row(picked), records.record_of(picked)
-    others = [e for e in _listed(picked, before) if records.place_of(e) != records.place_of(picked)]
-    listed, titles = _listed(picked, now), frozenset(folded(records.record_of(e).title) for e in others)
+    others = [_row(e) for e in _listed(picked, before) if records.place_of(e) != records.place_of(picked)]
+    own, listed, theirs = _row(picked), _listed(picked, now), Row().union(*others)
     shown = set(map(_row, listed))
     # A longer list has lost its search, and may have the record on another page.
-    if not (record.title and others) or len(listed) > len(others) + 1 or not shown >= set(map(_row, others)):
+    if not (others and own - theirs) or len(listed) > len(others) + 1 or not shown.issuperset(others):
         return False
-    if same := [_row(e) - own for e in listed if records.record_of(e).title == record.title]:
+    if same := [row - own for row in shown if row & (own - theirs)]:
         changed = any(folded(value) in row for row in same for value in values)
     else:  # A row that has only lost its controls still counts in its list.
-        changed = records.record_of(listed[0]).list_length - len(listed) <= record.list_length - len(others) - 1
-    return changed and _was_fetched(after, titles - {""})
+        was, length = (records.record_of(each).list_length for each in (picked, listed[0]))
+        changed = length - len(listed) <= max(was - len(others) - 1, 0)
+    return changed and _was_fetched(after, frozenset(filter(is_telling, theirs - own)))

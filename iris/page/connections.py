@@ -55,7 +55,10 @@ class Connections:
         request, used, timing = self._requests.get(key), response.get("connectionId"), response.get("timing", {})
         # A cached copy names the connection that once brought it, and a service worker has connections of its own.
         copied = response.get("fromDiskCache") or response.get("fromServiceWorker")
-        if not (request and used) or copied or timing.get("requestTime", 0) < request.began_s:
+        if not (request and used) or copied:
+            return False
+        if timing.get("requestTime", 0) < request.began_s:  # A copy too, or a request that a busy page reported late.
+            request.kept = used
             return False
         origin, protocol = request.origin, response.get("protocol")
         closes = any(name.lower() == "connection" and "close" in v.lower() for name, v in response["headers"].items())

@@ -48,6 +48,13 @@ def test_a_cached_picture_makes_no_connection_ready():
     assert not exchange(connections, 11, 1)
 
 
+def test_a_request_that_the_page_reported_late_leaves_its_connection_ready():
+    connections = Connections()
+    exchange(connections, 10, 1)
+    exchange(connections, 10.2, 2, sent_s=10.19)
+    assert not exchange(connections, 11, 2)
+
+
 def test_connections_of_a_burst_are_in_no_known_order_if_the_page_was_slow_to_report_their_ends():
     connections = Connections()
 
