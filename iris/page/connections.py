@@ -55,10 +55,7 @@ class Connections:
         request, used, timing = self._requests.get(key), response.get("connectionId"), response.get("timing", {})
         # A cached copy names the connection that once brought it, and a service worker has connections of its own.
         copied = response.get("fromDiskCache") or response.get("fromServiceWorker")
-        if not (request and used) or copied:
-            return False
-        if timing.get("requestTime", 0) < request.began_s:  # A copy too, or a request that a busy page reported late.
-            request.kept = used
+        if not (request and used) or copied or timing.get("requestTime", 0) < request.began_s:
             return False
         origin, protocol = request.origin, response.get("protocol")
         closes = any(name.lower() == "connection" and "close" in v.lower() for name, v in response["headers"].items())
@@ -69,9 +66,10 @@ class Connections:
         own_s = origin.idle.pop(used, (0.0, 0.0))[1]
         if ready_s is None or ready_s - own_s < _SAME_MOMENT_S:
             return False
-        origin.idle.clear()  # They are not as they were thought to be.
+        # Requests that overlap take each other's connections, so the order says nothing.
         if origin.alone != key or request.began_s < settled_s or (own_s and protocol != "http/1.1"):
             return False
+        origin.idle.clear()  # They are not as they were thought to be.
         waited_ms = timing.get("sendStart", 0) if own_s else timing.get("dnsStart", 0) - timing.get("proxyEnd", 0)
         surely_open = protocol == "http/1.1" and not origin.closes and request.began_s - ready_s < _SURELY_OPEN_S
         return bool(surely_open or waited_ms > _FIRST_TRY_MS)

@@ -48,13 +48,6 @@ def test_a_cached_picture_makes_no_connection_ready():
     assert not exchange(connections, 11, 1)
 
 
-def test_a_request_that_the_page_reported_late_leaves_its_connection_ready():
-    connections = Connections()
-    exchange(connections, 10, 1)
-    exchange(connections, 10.2, 2, sent_s=10.19)
-    assert not exchange(connections, 11, 2)
-
-
 def test_connections_of_a_burst_are_in_no_known_order_if_the_page_was_slow_to_report_their_ends():
     connections = Connections()
 
@@ -68,5 +61,21 @@ def test_connections_of_a_burst_are_in_no_known_order_if_the_page_was_slow_to_re
         connections.begin(key, "http://desk.test/", 10)
     answer("a", 1, 10), answer("b", 2, 10)
     connections.end("a", 10.1), connections.end("b", 10.6)
+    connections.begin("save", "http://desk.test/", 11)
+    assert not answer("save", 1, 11)
+
+
+def test_a_burst_makes_no_ready_connection_unknown():
+    connections = Connections()
+
+    def answer(key, number, at_s):
+        timing = {"requestTime": at_s, "receiveHeadersEnd": 20}
+        response = {"connectionId": number, "protocol": "http/1.1", "headers": {}, "timing": timing}
+        return connections.answer(key, response)
+
+    for key in ("font", "style"):
+        connections.begin(key, "http://desk.test/", 10)
+    answer("font", 1, 10), connections.end("font", 10.1)
+    answer("style", 2, 10), connections.end("style", 10.1)
     connections.begin("save", "http://desk.test/", 11)
     assert not answer("save", 1, 11)
