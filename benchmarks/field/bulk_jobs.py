@@ -15,7 +15,6 @@ import csv
 import itertools
 import json
 import re
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -27,6 +26,7 @@ import trial
 from playwright.sync_api import sync_playwright
 from rows import ROWS
 
+from iris.browser.chromium import find_chromium
 from iris.lessons.storage import LessonStore
 
 VOLATILE = re.compile(
@@ -114,7 +114,7 @@ def same(folder, jobs, chosen, lessons, options):
 def loop(app, job, rows):
     start = time.perf_counter()
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=trial.FLAGS)
+        chromium = playwright.chromium.launch(executable_path=find_chromium(), args=trial.FLAGS)
         page = chromium.new_page(storage_state="login.json", locale="en-US")
         for row in rows:
             page.goto(app.url + job.start)

@@ -28,13 +28,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from shutil import which
 from typing import Any
 
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import sync_playwright
 
 import iris
+from iris.browser.chromium import find_chromium
 from iris.lessons.browser_schema import BrowserLesson
 
 TIMEOUT_MS = 5000
@@ -218,7 +218,7 @@ def main():
         ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=args.dist)) as server,
         tempfile.TemporaryDirectory() as scratch,
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=which("chromium")) as chromium,
+        playwright.chromium.launch(executable_path=find_chromium()) as chromium,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         project = (args.keep or Path(scratch)).resolve()
