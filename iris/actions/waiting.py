@@ -160,7 +160,7 @@ async def _page_data(step: StepContext, after: Aftermath, paths: Sequence[str]) 
 
 
 async def _as_recorded(step: StepContext, after: Aftermath, recorded: Refresh, value: str, picks: bool) -> None:
-    workspace = step.workspace
+    workspace, clock = step.workspace, step.workspace.clock
 
     def asked() -> bool:
         sent = [request for request in after.requests if request.fetches_data]
@@ -171,10 +171,13 @@ async def _as_recorded(step: StepContext, after: Aftermath, recorded: Refresh, v
     def changed() -> bool:
         # A step that knows its record by name takes no other from a list that is still being narrowed.
         named = step.spec.operates and step.filled.follows and all(key.by == "text" for key in step.filled.follows)
-        return bool(named and after.rows_changed) or any(ms >= recorded.after_ms * 0.7 for ms in after.change_delays)
+        # A change does not say which timer made it, so an early one does not end the recorded time.
+        last_ms = max(after.change_delays, default=0)
+        over = last_ms >= recorded.after_ms * 0.7 and last_ms + clock.now_ms() - after.changed_ms >= recorded.after_ms
+        return bool(named and after.rows_changed) or over
 
     # With no request to go by, a timer that changes nothing this time is over when its time is.
-    due_ms = after.began_ms + recorded.after_ms * 1.5 + RENDER_MS - workspace.clock.now_ms()
+    due_ms = after.began_ms + recorded.after_ms * 1.5 + RENDER_MS - clock.now_ms()
     if recorded.after_ms and (recorded.reads or picks or after.typed):
         await workspace.wait_until(asked if recorded.reads else changed, max(due_ms, recorded.after_ms + RENDER_MS))
     if recorded.by_value and value.strip() and not asked() and not after.rows_changed:

@@ -53,17 +53,19 @@ def _siblings(seen: RecordedTarget) -> list[MappedElement]:
     return [other for other in found if element.path.count("/", 0, shared(other)) == nearest]
 
 
-def _without_count(text: str, others: Sequence[str]) -> str:
-    """A count that follows every name of a list is no part of the name, unless only it tells two apart."""
-    bare = _COUNT.sub("", text)
-    counted = others and all(map(_COUNT.search, others))
-    return bare if counted and bare not in (_COUNT.sub("", each) for each in others) else text
+def _without_numbers(text: str, others: Sequence[str]) -> str:
+    """A number that every name of a list has before or after it is no part of it, unless only it tells two apart."""
+    for number in (_COUNT, records.SERIAL):
+        bare, theirs = number.sub("", text), [number.sub("", each) for each in others]
+        if others and all(map(number.search, others)) and bare not in theirs:
+            text, others = bare, theirs
+    return text
 
 
 def _by_name(rule: str, event: Event, seen: RecordedTarget, traffic: Traffic, *labels: str) -> Pick | None:
     """A name may have more than the choice in it, such as its shortcut. Then the write shows which part counts."""
     siblings = _siblings(seen)
-    name = _without_count(without_icons(seen.element.name), [each.name for each in siblings])
+    name = _without_numbers(without_icons(seen.element.name), [each.name for each in siblings])
     first = re.match(r"[\w\s'’.&/-]*\w", name)
     text = first[0] if first and traffic.place_of(first[0], event) and not traffic.place_of(name, event) else name
     if not 0 < len(text) <= _LONGEST:
@@ -206,7 +208,7 @@ def title_pick(rule: str, seen: RecordedTarget, rivals: Sequence[MappedElement] 
     # What only sets it apart from the next cell is no part of it.
     text, columns = without_icons(cell.text).rstrip(" ,;:·|"), [each.column for each in record_of(seen.element).cells]
     theirs = [each.text for other in seen.others for each in record_of(other).cells if each.column == cell.column]
-    text = _without_count(text, theirs)
+    text = _without_numbers(text, theirs)
     key = RecordKey(value="", by="pick", recorded=text, column=cell.column, columns=columns)
     key.part = next((part for part in records.parts(text, cell)[:1] if part != records.WHOLE), None)
     headed = dom.SHAPE[records.place_of(seen.element)[1]][-1:] == ("tr",) and not cell.heading.startswith("#")

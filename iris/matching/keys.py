@@ -151,6 +151,7 @@ def shows(key: RecordKey, element: MappedElement) -> bool:
     """Whether the element's record has the value where the recorded one had."""
     part = key.part or WHOLE
     allowed = {part, part.rstrip("|;"), re.sub(r"\|$", ";", part), WHOLE}
+    allowed |= {re.sub(r"^\*", "0", each) for each in allowed}  # A number is a word too.
     return any(allowed.intersection(records.parts(key.value, cell)) for cell in own_cells(key, element))
 
 

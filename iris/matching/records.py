@@ -20,6 +20,8 @@ OWN_NAME = "."
 """As a column: the element's own name."""
 FRAGMENT = "*{}*"
 """The value is only some letters of a word."""
+SERIAL = re.compile(r"^(?:#\d+\.?|\d+\.) (?=\S|$)")
+"""The number before a name, as in "5. Swift" and "#12 Roof"."""
 # As `js/src/map/records.js` writes them.
 _CELL, _COLUMN, BETWEEN_ELEMENTS, _BESIDE_ELEMENT = "\x1e", "\x1f", "\x1d", "\x1c"
 _EDGES = BETWEEN_ELEMENTS + _BESIDE_ELEMENT
@@ -147,7 +149,7 @@ def occurrences(value: str, cell: Cell) -> Iterator[tuple[str, str]]:
 def parts(value: str, cell: Cell) -> list[str]:
     """How the value stands in the cell, each time. `{}` is the value, `*` other words, and `|` ends another fact.
 
-    A closing `;` is a fact that punctuation sets apart from the value.
+    A closing `;` is a fact that punctuation sets apart from the value. An opening `0` is a serial number.
     """
     return [_part(before, after, cell) for before, after in occurrences(value, cell)]
 
@@ -160,7 +162,8 @@ def _part(before: str, after: str, cell: Cell) -> str:
     *earlier, lead = _BREAK.split(before)
     trail, *later = _BREAK.split(after)
     lead, trail = lead if without_icons(lead) else "", trail if without_icons(trail) else ""
-    lead, trail = re.sub(r"(?s).*\w", "*", lead), re.sub(r"(?s)\w.*", "*", trail)
+    lead = re.sub(r"(?s).*\w", "0" if SERIAL.fullmatch(before) else "*", lead)
+    trail = re.sub(r"(?s)\w.*", "*", trail)
     # A search may wrap its words in an element, whose edge then ends no fact.
     end = "|" if trail or re.match(rf"[{_EDGES} ]+\w", after) else ";"
     return "|" * len(earlier) + lead + WHOLE + trail + end * any(later)

@@ -166,3 +166,19 @@ def test_pdf_that_a_script_opens_in_a_tab_is_downloaded(desk):
     )
     desk.web.navigate(desk.site.origin)
     assert Path(desk.web.download(Target("button", "Bill")).output).read_bytes() == pdf
+
+
+def test_a_field_that_takes_its_text_late_is_waited_for_though_another_timer_comes_first(desk):
+    script = """let taken = '', timer;
+    n.oninput = () => { clearTimeout(timer); timer = setTimeout(() => { taken = n.value; hint.append('.') }, 900) };
+    o.onclick = () => { f.hidden = false; setTimeout(() => o.append(document.createElement('i')), 800) }"""
+    save = "<button onclick=\"send({name: taken}).then(() => say('It is kept'))\">Save</button>"
+    form = f"<div id=f hidden><label>Name <input id=n></label><p id=hint></p>{save}</div>"
+    desk.serve(f"<button id=o>Rename</button>{form}<script>{script}</script>")
+    with desk.recording() as page:
+        desk.press("Rename")
+        page.locator("#o i").wait_for(state="attached")
+        desk.enter("Name", "Heron")
+        page.get_by_text(".", exact=True).wait_for()
+        desk.press("Save", until="It is kept")
+    assert (desk.replay(name="Finch"), desk.sent()) == ("confirmed", ['{"name":"Finch"}'])

@@ -413,3 +413,17 @@ def test_short_animation_in_a_steps_way_is_brought_to_its_end(desk):
     for name in ("New", "Save"):
         desk.web.click(Target("button", name))
     assert desk.sent() == ["a"]
+
+
+def test_a_numbered_card_is_picked_by_its_whole_name_without_the_number(desk):
+    button = "<button onclick=\"send('{}').then(() => say('It is paused'))\">Pause</button>"
+    names = enumerate(["Swift", "Finch", "St. Anne", "Wren"], 4)
+    cards = (f"<div class=card><h5>{at}. {name}</h5><p>Running</p>{button.format(at)}</div>" for at, name in names)
+    desk.serve(f"<div>{''.join(cards)}</div>")
+    with desk.recording() as page:
+        page.get_by_role("button").first.click()
+        page.get_by_text("It is paused").wait_for()
+    assert desk.lesson.parameters["name"].default == "Swift"
+    for name in ("Wren", "5. Finch", "Anne"):
+        desk.replay(name=name)
+    assert desk.sent() == ["7", "5"]
