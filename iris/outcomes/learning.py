@@ -306,7 +306,8 @@ class Learner:
             # A form that is emptied as the page moves on may complain of that for a moment.
             if not (said.on_arrival and said.text in after.text_before) and (calm or not (said.gone and expect.url)):
                 expect.message, page.style, lines = data.template(said.text), pages.style_of(said), [said]
-        if not expect.message and not request.next_hop and (request.type == "Document" or not expect.url):
+        loaded = request.type == "Document"  # Otherwise a script followed any redirect, and the tab stayed.
+        if not expect.message and not (request.next_hop if loaded else expect.url):
             # What comes long after any answer, as a tooltip does, is not the write's doing.
             lines = [
                 x
@@ -316,7 +317,8 @@ class Learner:
             ]
             lines = [line for line in lines if not line.gone] or lines[-1:]
             page.texts = list(dict.fromkeys(digest(data.words(line.text)) for line in lines))[:_MOST_TEXTS]
-        if not expect.message and request.next_hop and urldefrag(request.last_hop.url).url == urldefrag(step.url).url:
+        back = request.next_hop and urldefrag(request.last_hop.url).url == urldefrag(step.url).url
+        if back and not (expect.message or page.texts):
             # Back on its own page, only a sentence that was not there tells. A count that has changed is none.
             before = " ".join(data.words(after.text_before))
             new_words = (data.words(x.text) for x in lines if x.kind == "text" and x.on_arrival)

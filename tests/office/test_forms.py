@@ -182,3 +182,17 @@ def test_a_field_that_takes_its_text_late_is_waited_for_though_another_timer_com
         page.get_by_text(".", exact=True).wait_for()
         desk.press("Save", until="It is kept")
     assert (desk.replay(name="Finch"), desk.sent()) == ("confirmed", ['{"name":"Finch"}'])
+
+
+@pytest.mark.parametrize(
+    ("shown", "outcome"), [("The site is kept", "confirmed"), ("That name is taken", "verification_failed")]
+)
+def test_what_a_script_draws_from_a_redirected_answer_is_a_witness(desk, shown, outcome):
+    save = "send({name: n.value}).then((got) => got.text()).then((html) => { box.innerHTML = html })"
+    home = f'<label>Name <input id=n></label><button onclick="{save}">Save</button><div id=box></div>'
+    desk.serve(home, save=(302, {"Location": "/part"}, ""), part="<p>The site is kept</p>")
+    with desk.recording():
+        desk.enter("Name", "Boathouse")
+        desk.press("Save", until="is kept")
+    desk.site.routes["/part"] = f"<p>{shown}</p>"
+    assert desk.replay(name="Harbour") == outcome

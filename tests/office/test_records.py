@@ -427,3 +427,21 @@ def test_a_numbered_card_is_picked_by_its_whole_name_without_the_number(desk):
     for name in ("Wren", "5. Finch", "Anne"):
         desk.replay(name=name)
     assert desk.sent() == ["7", "5"]
+
+
+def test_a_button_keeps_its_name_while_a_tooltip_has_taken_its_title(desk):
+    def button(action, name):
+        press = f"send('{action} {name}').then(() => say('It is done'))"
+        return f'<button title={action} onclick="{press}" style="width: 2em; height: 2em"></button>'
+
+    tips = """<script>for (const each of document.querySelectorAll('[title]')) { const {title} = each;
+        each.onmouseover = () => { each.title = '' }; each.onmouseout = () => { each.title = title } }</script>"""
+    rows = [(name, button("Pause", name) + button("Remove", name)) for name in ("Swift", "Finch", "Wren")]
+    desk.serve(table(["Device", ""], rows) + tips)
+    with desk.recording() as page:
+        page.mouse.click(0, 0)
+        page.locator("button").nth(1).hover()
+        page.locator("button").nth(1).click()
+        page.get_by_text("It is done").wait_for()
+    assert desk.lesson.steps[-1].element_name == "Remove"
+    assert (desk.replay(device="Wren"), desk.sent()) == ("confirmed", ["Remove Wren"])

@@ -3,6 +3,7 @@ import { FIELD_ROLES, actsAsControl, isControl, takesText } from "./controls.js"
 import { parentOf, squeeze, styleOf } from "./dom.js";
 import { labelsOf, nameOf } from "./names.js";
 import { isEditor, segmentsOf, textOf } from "./text.js";
+import { attributeAtRest } from "./titles.js";
 import { fedBy } from "../widgets/editor.js";
 import { LISTS, floats, hasPopup, labelAround, tiedLabel } from "../widgets/shell.js";
 
@@ -30,7 +31,7 @@ export function iconName(element) {
   const parts = [element, ...[...element.querySelectorAll("*")].slice(0, 6)];
   for (const part of parts) {
     for (const attribute of [...TOOLTIPS, "data-icon", "data-lucide"]) {
-      const hint = squeeze(part.getAttribute(attribute) ?? "");
+      const hint = squeeze(attributeAtRest(part, attribute) ?? "");
       if (hint) return hint;
     }
     for (const name of part.classList) {

@@ -3,6 +3,7 @@
 
 import { childrenOf, currentPass, parentOf, shadowOf, styleOf } from "./dom.js";
 import { explicitRole, isFocusable, referencedBy, roleOf } from "./roles.js";
+import { attributeAtRest } from "./titles.js";
 
 /**
  * @typedef {object} Walk
@@ -226,7 +227,7 @@ function buttonCaption(input) {
  */
 function lastResort(element) {
   const type = typeOf(element);
-  return unlessBlank(element.getAttribute("title")) ??
+  return unlessBlank(attributeAtRest(element, "title")) ??
     (TAKES_PLACEHOLDER.has(type) ? unlessBlank(element.getAttribute("placeholder")) : null) ??
     element.getAttribute("aria-placeholder") ?? (type === "file" ? "Choose File" : "");
 }

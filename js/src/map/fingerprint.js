@@ -3,6 +3,7 @@
 // unsampled field, and a shadow root attached to an element that stays the same size.
 import { markMutated } from "./changes.js";
 import { rememberPassword, takesText } from "../dom/controls.js";
+import { noteTitleChange } from "../dom/titles.js";
 import { noteInput, noteLeaving, reportChanges } from "../outcomes/messages.js";
 
 const SAMPLES = 12;
@@ -68,6 +69,7 @@ function note(records) {
   changedAt = performance.now();
   for (const record of records) {
     if (record.attributeName === "style") restyledAt.set(/** @type {Element} */ (record.target), changedAt);
+    else if (record.attributeName === "title") noteTitleChange(/** @type {Element} */ (record.target), record.oldValue);
     else if (record.attributeName === "type" && record.oldValue === "password")
       rememberPassword(/** @type {Element} */ (record.target));
   }
