@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from iris.actions import keyboard, pointer
@@ -16,6 +17,7 @@ from iris.errors import NotYet, Refusal
 from iris.lessons.steps import Click, Enter
 from iris.mapper.elements import MappedElement
 from iris.page.survey import Focus
+from iris.page.tab import DocumentGone
 from iris.text import quoted
 
 _TRUTH = {
@@ -101,8 +103,11 @@ async def _tick(step: StepContext, bound: Bound, value: str) -> None:
     if report.get("checked", wanted) == wanted:
         return
 
-    # Some boxes show their new state only once a server has agreed.
+    # Some boxes show their new state only once a server has agreed, and change their name with it.
     async def turned() -> None:
+        with contextlib.suppress(DocumentGone):
+            if (await bound.touched.call("pressedState")).get("checked") == wanted:
+                return
         again = await locate(step, step.filled)
         if (await again.call("read", what="text")).get("checked") != wanted:
             raise NotYet("no_effect", f"it was clicked, but is still {'un' if wanted else ''}checked")

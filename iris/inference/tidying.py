@@ -12,6 +12,7 @@ from dataclasses import replace
 from iris.inference.editors import keeping_formats
 from iris.inference.events import Event
 from iris.inference.texts import edit_in_a_text
+from iris.inference.views import meaning
 from iris.inference.widgets import folded
 from iris.lessons.browser_schema import BrowserActionType as Action
 from iris.wire.classifier import carries
@@ -75,8 +76,19 @@ TAKEN_IN: tuple[Callable[[Event, Event], bool], ...] = (
 )
 
 
+def _closes_a_list(click: Event, before: Event | None, event: Event) -> bool:
+    """A list of several choices stays open until a click elsewhere, and may take its value only then."""
+    if not (click.clicks and before and before.element and click.view and event.view) or before.node == click.node:
+        return False
+    entry = meaning(before.element, False)
+    return not before.types and entry in click.view.meanings and entry not in event.view.meanings
+
+
 def _must_stay(earlier: Event, before: Event | None, event: Event) -> bool:
-    """It led somewhere, or it left a field and the page answered that with a lookup, which the person waited for."""
+    """It led somewhere, closed a list, or left a field and set off a lookup that the person waited for."""
+    if _closes_a_list(earlier, before, event):
+        earlier.note("closes_a_list", "what the step before it chose from went with it")
+        return True
     after = earlier.aftermath
     if after is None or earlier.pasted_into or earlier.gap:
         return after is not None or bool(earlier.gap)

@@ -1,5 +1,5 @@
 // What Python calls, in an isolated world. Every call takes and gives plain data.
-import { aim, aimDrop, fieldValues, finish, follow, labelOfValue, passesTo, select, stillUnder, ticked } from "./act/aim.js";
+import { aim, aimDrop, fieldValues, finish, follow, labelOfValue, passesTo, pressedState, select, stillUnder, ticked } from "./act/aim.js";
 import { beginCopy, copiedText, endCopy } from "./act/clipboard.js";
 import { CONTROL_SELECTOR, closest, isPassword } from "./dom/controls.js";
 import { allRoots, learn } from "./dom/discovery.js";
@@ -45,7 +45,7 @@ const CALLS = {
   aim, aimDrop, arm, beginChoice, beginKey, beginText, endChoice, endText, extract, fingerprint, finish, follow, nextBox,
   nextFrame, paint, passesTo, read, readyForFiles, scroll, secretBoxes, stageChoice, stillUnder, strayOptions, structure,
   isOneTable, moveList, nextPageNumber, openFeed, openList, pagerControls, readList,
-  beginCopy, copiedText, endCopy, fieldValues, labelOfValue, select, ticked,
+  beginCopy, copiedText, endCopy, fieldValues, labelOfValue, pressedState, select, ticked,
   nextChange: (request) => (request.hurry && finishAnimations() ? nextFrame() : nextChange(request)),
   stoppedBecause: () => ({ stopped: armed()?.stopped ?? "" }),
   ...WIDGET_CALLS, optionLabels,

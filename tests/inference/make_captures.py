@@ -190,6 +190,18 @@ def two_fields_in_a_row(desk, page):
     desk.enter(page.locator("[name=priority]"), "urgent")
 
 
+def list_left_open(desk, page):
+    tags = "".join(f"<label><input type=checkbox name=tag> {each}</label>" for each in ("Roof", "Heating"))
+    script = "<script>onclick = (event) => { entries.hidden = !event.target.closest('#tags') }</script>"
+    notes = "<label>Note <input id=n></label><label>Room <input id=r></label>"
+    desk.serve(f"{notes}<div id=tags><button>Tags</button><div id=entries hidden>{tags}</div></div>{script}")
+    yield
+    desk.press("Tags")
+    page.get_by_label("Roof").click()
+    desk.enter("Note", "It leaks")
+    desk.enter("Room", "Attic")
+
+
 def main(names):
     with tempfile.TemporaryDirectory() as project:
         os.chdir(project)

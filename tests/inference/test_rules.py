@@ -87,6 +87,13 @@ def test_a_tab_that_starts_a_request_stays_and_a_click_before_typing_goes():
     assert [step.action_type.value for step in inferred("busy_form").lesson.steps] == ["type", "key", "type", "click"]
 
 
+def test_a_click_before_typing_stays_if_it_closed_a_list():
+    steps = inferred("list_left_open").lesson.steps[2:]
+    assert [(step.action_type.value, step.element_name) for step in steps] == [
+        ("click", "Note"), ("type", "Note"), ("type", "Room"),
+    ]  # fmt: skip
+
+
 def test_an_addition_is_not_the_whole_text():
     lesson = inferred("addition").lesson
     assert (lesson.steps[0].action_type.value, lesson.steps[0].action_value) == ("append", "\n{{value}}")

@@ -326,10 +326,18 @@ export async function finish() {
   return watch ? clickReport(watch) : {};
 }
 
+/** @type {import("./guard.js").Watch["entry"]} */
+let pressed;
+
+/** The state of the box that was clicked last, whatever it is called by now. */
+export function pressedState() {
+  return { checked: pressed?.element.isConnected ? checkedOf(pressed.element, pressed.role) : undefined };
+}
+
 /** @param {import("./guard.js").Watch} watch */
 function clickReport(watch) {
   const [target] = watch.targets;
-  const checked = watch.entry && target.isConnected ? checkedOf(watch.entry.element, watch.entry.role) : undefined;
-  return { began: watch.began, clicks: watch.clicks, stopped: watch.stopped, checked,
+  pressed = watch.entry;
+  return { began: watch.began, clicks: watch.clicks, stopped: watch.stopped, ...(target.isConnected && pressedState()),
     needsClick: watch.kind === "pointer" && watch.began && !watch.clicks && !watch.blank && needsClick(target, watch.entry?.role) };
 }
