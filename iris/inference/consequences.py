@@ -15,7 +15,7 @@ from iris.inference.reading import Reading
 from iris.inference.refreshes import long_polls, page_data, refresh_of
 from iris.lessons.browser_schema import BrowserLessonStep, Expectation, Refresh
 from iris.lessons.parameters import literal, names_in
-from iris.lessons.steps import ACTIONS, spec_of
+from iris.lessons.steps import ACTIONS, answers_dialog, spec_of
 from iris.matching.contexts import cells
 from iris.matching.rows import KIND, Kind
 from iris.outcomes.learning import OPTIONAL, DoneStep, Learner
@@ -32,6 +32,7 @@ def _done_step(
     event: Event, step: BrowserLessonStep, following: Event | None, values: Values, closed: bool
 ) -> DoneStep:
     entered = (event.value or "") if ACTIONS[event.action].enters_data else ""
+    entered = (event.value or "").partition(":")[2] if answers_dialog(step) else entered
     names = names_in(step.action_value) if entered else []
     done = DoneStep(spec_of(step), event.url, event.aftermath, entered, names[0] if len(names) == 1 else None)
     if pick := next((key for key in step.follows if key.by == "pick" and entered in ("", "true", "false")), None):
@@ -60,7 +61,9 @@ def add_expectations(done: Done, values: Values, reading: Reading, start: Afterm
     read = ((step.output, event.output, event.issued) for event, step in done)
     named |= {name: text for name, text, issued in read if name and text and (issued or text not in said)}
     earlier = [*reading.unprompted.messages, *(start.messages if start else ())]
-    learner = Learner(steps, named, values.secrets, earlier)
+    # A prompt is answered before the press that raised it sends anything.
+    order = {each: at - 1.5 * answers_dialog(done[at][1]) * bool(each.entered) for at, each in enumerate(steps)}
+    learner = Learner(sorted(steps, key=order.__getitem__), named, values.secrets, earlier)
     for at, (each, (event, step, following)) in enumerate(zip(steps, triples, strict=True)):
         if event.aftermath and event.aftermath.downloads:
             continue

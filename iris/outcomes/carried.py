@@ -88,6 +88,8 @@ def attempts(write: ExpectedWrite, seen: Evidence, taken: Sequence[Request]) -> 
     """The messages that may be this write, the likeliest last."""
     sent = [r for after in seen.afters for r in after.messages if r not in taken]
     found = [r for r in sent if is_at(r, write) and not (r.polling and not write.carries)]
+    # A read may share one of the write's names, such as that of its module.
+    found = [r for r in found if set((write.operation or "").split()) <= set(operations(r))] or found
     values = [value for name in write.carries if is_telling(value := seen.data.named.get(name, ""))]
 
     def has_data(request: Request) -> bool:

@@ -202,6 +202,14 @@ def list_left_open(desk, page):
     desk.enter("Room", "Attic")
 
 
+def prompt(desk, page):
+    create = "send({caption: prompt('Caption')}).then((got) => got.text()).then(say)"
+    desk.serve(f'<button onclick="{create}">New label</button>', save=(200, {}, "Created label Hiring"))
+    yield
+    page.once("dialog", lambda dialog: dialog.accept("Hiring"))
+    desk.press("New label", until="Created")
+
+
 def main(names):
     with tempfile.TemporaryDirectory() as project:
         os.chdir(project)

@@ -94,6 +94,11 @@ def test_a_click_before_typing_stays_if_it_closed_a_list():
     ]  # fmt: skip
 
 
+def test_the_answer_to_a_prompt_is_data_of_the_press_that_raised_it():
+    expect = inferred("prompt").lesson.steps[0].expect
+    assert (expect.writes[0].carries, expect.message) == ({"caption": ["caption"]}, "Created label {{caption}}")
+
+
 def test_an_addition_is_not_the_whole_text():
     lesson = inferred("addition").lesson
     assert (lesson.steps[0].action_type.value, lesson.steps[0].action_value) == ("append", "\n{{value}}")

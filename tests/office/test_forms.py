@@ -198,12 +198,13 @@ def test_what_a_script_draws_from_a_redirected_answer_is_a_witness(desk, shown, 
     assert desk.replay(name="Harbour") == outcome
 
 
-def test_a_box_that_turns_late_and_is_named_by_its_state_is_ticked(desk):
-    turn = "setTimeout(() => { this.ariaChecked = true; this.textContent = 'check_box' }, 80)"
-    box = f'<button id=b role=checkbox aria-checked=false onclick="{turn}">check_box_outline_blank</button>'
-    desk.serve(f"{box}<button onclick=\"send(b.ariaChecked).then(() => say('It is kept'))\">Save</button>")
+@pytest.mark.parametrize("state", ["ariaChecked", "ariaPressed"])
+def test_a_box_that_turns_late_and_is_named_by_its_state_is_ticked(desk, state):
+    turn = f"setTimeout(() => {{ this.{state} = true; this.textContent = 'check_box' }}, 80)"
+    box = f'<button id=b role=checkbox onclick="{turn}">check_box_outline_blank</button>'
+    desk.serve(f"{box}<button onclick=\"send(b.{state}).then(() => say('It is kept'))\">Save</button>")
     with desk.recording() as page:
         page.get_by_role("checkbox").click()
-        page.get_by_role("checkbox", checked=True).wait_for()
+        page.get_by_text("check_box", exact=True).wait_for()
         desk.press("Save", until="It is kept")
     assert (desk.replay(), desk.sent()) == ("confirmed", ["true"])

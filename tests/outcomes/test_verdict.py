@@ -173,3 +173,15 @@ def test_an_announced_write_is_told_from_a_heartbeat_at_the_same_address_by_its_
     beat = replace(after("", {}).requests[0], payload='{"alive": 1}')
     pressed = DoneStep(ACTIONS[BrowserActionType.CLICK], URL, after("row 3", {"gelukt": True}, "It is gone"))
     assert [write.url for write in Learner([pressed], {}, (), [beat]).expectation(pressed).writes] == ["/save"]
+
+
+def test_a_read_that_shares_one_of_the_writes_names_is_not_taken_for_it():
+    def added(name):
+        seen = after(name, {"id": 7, "name": name})
+        seen.requests[0].payload = json.dumps({"op": "labels", "method": "add", "name": name})
+        read = replace(seen.requests[0], payload='{"op": "labels"}', answer='{"count": 3}', started_ms=25)
+        return replace(seen, requests=[*seen.requests, read])
+
+    data = Data({"name": "Ines Costa"}, ["Maria Lopez"], ())
+    seen = Evidence([added("Ines Costa")], data, URL, URL, {}, ())
+    assert judge(contract(added("Maria Lopez")), seen).outcome is Outcome.CONFIRMED

@@ -108,7 +108,7 @@ export function checkedOf(element, role) {
     const kept = said.size > 1 || (says === "true" && !element.defaultChecked);
     return kept && !isDrawn(element) ? says === "true" : element.checked;
   }
-  if (CHECKABLE.has(role)) return element.ariaChecked === "true";
+  if (CHECKABLE.has(role)) return (element.ariaChecked ?? element.ariaPressed ?? element.ariaSelected) === "true";
   return element.ariaPressed ? element.ariaPressed === "true" : undefined;
 }
 
