@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from iris.actions.widgets import date_text
 from iris.inference.dependencies import with_name
 from iris.inference.events import Event
 from iris.inference.names import is_named_by_value
@@ -53,6 +54,8 @@ def _describe_seen(step: BrowserLessonStep, event: Event, seen: RecordedTarget, 
     step.follows = [values.key(key) for key in _among_hits(found, event, seen, values) or found]
     step.element_name, step.element_context = _name_and_context(seen, event, values, step.follows)
     step.evidence = values.evidence(seen.evidence)
+    if event.meant and event.meant["kind"] == "date":
+        step.evidence.date_like = date_text.example_of(event.meant.get("text", ""), event.meant["value"])
     follows = step.follows or names_in(step.element_name) or (names_in(step.element_context) and not _is_fixture(seen))
     spec = ACTIONS[event.action]
     if not follows and (search := values.dependencies.search_above(event, seen)):

@@ -96,6 +96,8 @@ class Evidence(_Model):
     """The step before it left the focus there, which finds a field whose name is only a guess."""
     placed: bool = False
     """It belongs to no record, so its place in the page may tell it from those twins."""
+    date_like: str = ""
+    """Of a date field: 28 January 2000, as the field writes it."""
 
 
 class RecordKey(_Model):

@@ -157,3 +157,15 @@ def test_copy_that_follows_the_pointer_is_not_where_a_drag_ends(web, site):
         web.page.mouse.up()
     web.replay("job")
     assert [path for _, path, _ in site.writes] == ["/placed", "/placed"]
+
+
+def test_a_far_date_is_typed_as_the_field_wrote_the_recorded_one(widget, site):
+    browser = widget("typed")
+    with browser.record("job") as recording:
+        presses("input", "+", "5")(browser.page)
+        browser.page.click("text=Save")
+    assert recording.lesson.steps[0].evidence.date_like == "28/01/2000"
+    browser.page.add_init_script("clicks = 0; addEventListener('click', () => clicks++)")
+    browser.replay("job", {"delivery": "1971-06-02"})
+    assert json.loads(site.writes[-1][2]) == "1971-06-02"
+    assert browser.page.evaluate("clicks") < 5

@@ -100,6 +100,14 @@ def written(moment: Moment, placeholder: str, sample: str) -> str:
     return " ".join(texts)
 
 
+def example_of(text: str, value: str) -> str:
+    """A fixed date in the form in which a field wrote this one, if that form is clear. It keeps nobody's birthday."""
+    moment = moments_in(value)[0]
+    sample = clarified(text, moment.day.month) if moment.day else ""
+    clear = knows_format("", sample) and _SAMPLE.fullmatch(text.strip())
+    return written(Moment(date(2000, 1, 28), None), "", sample) if clear else ""
+
+
 def in_order(text: str, moments: list[Moment], placeholder: str, sample: str) -> bool:
     """Whether no date in the text has its day and month the other way round, as far as their order is known."""
     shown, days = list(_SAMPLE.finditer(text)), [moment.day for moment in moments if moment.day]

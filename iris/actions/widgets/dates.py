@@ -87,6 +87,8 @@ async def _by_typing(widget: Widget, view: View, moments: list[Moment], sample: 
 
 async def _by_calendar(widget: Widget, view: View, moments: list[Moment], sample: str) -> None:
     turns: dict[str, int] = {}
+    # The recorded form only gets near the month. The day is pressed, so a form that has changed does no harm.
+    sample = sample or (evidence.date_like if (evidence := widget.step.filled.evidence) else "")
     for moment in moments:
         if not moment.day:
             raise Refusal("bad_value", "it takes a date, such as 2031-03-09")

@@ -122,10 +122,10 @@ export function choiceReader(field) {
     read(popups) {
       if (!field.isConnected || isPassword(field)) return undefined;
       survey(popups);
-      /** @type {(kind: string, value: string | null | undefined) => Found | null} */
-      const found = (kind, value) => (value ? { holder: field, kind, value } : null);
+      /** @type {(kind: string, value: string | null | undefined, more?: object) => Found | null} */
+      const found = (kind, value, more) => (value ? { holder: field, kind, value, ...more } : null);
       const text = [...inputs(), ...runs()].join(" ");
-      if (months.size) return text !== textAtFirst || days.length ? found("date", isoIn(text, days, months)) : null;
+      if (months.size) return text !== textAtFirst || days.length ? found("date", isoIn(text, days, months), { text }) : null;
       if (radio) return found("choice", radio);
       const now = chips();
       // Where some chips are folded into a count, only the list knows them all.
