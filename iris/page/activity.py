@@ -84,7 +84,8 @@ class Activity:
             after.login, after.invalid, after.fields = change["login"], change["invalid"], change["fields"]
             after.values = change["values"]
         else:
-            after.change_delays.append(change["afterMs"])
+            # Each frame counts from its own last input, which may belong to an earlier step.
+            after.change_delays.append(min(change["afterMs"], now - after.began_ms))
             after.changed_ms, after.rows_changed = now, after.rows_changed or change["rows"]
 
     def loading_data(self, within_ms: float) -> bool:

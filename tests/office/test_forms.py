@@ -208,3 +208,14 @@ def test_a_box_that_turns_late_and_is_named_by_its_state_is_ticked(desk, state):
         page.get_by_text("check_box", exact=True).wait_for()
         desk.press("Save", until="It is kept")
     assert (desk.replay(), desk.sent()) == ("confirmed", ["true"])
+
+
+def test_what_typing_in_a_frame_changes_around_it_at_once_is_no_timer(desk):
+    editor = "<label>Text <input id=t oninput=\"parent.words.textContent = 'Words: ' + t.value.length\"></label>"
+    desk.serve("<button>Edit</button><iframe src=/editor></iframe><p id=words></p><button>Done</button>", editor=editor)
+    with desk.recording() as page:
+        desk.press("Edit")
+        page.wait_for_timeout(1200)
+        desk.enter("Text", "Hi", within=page.frame_locator("iframe"))
+        desk.press("Done")
+    assert [s for s in desk.lesson.steps if s.expect and s.expect.refresh and s.expect.refresh.after_ms > 1000] == []

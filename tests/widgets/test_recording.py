@@ -159,8 +159,9 @@ def test_copy_that_follows_the_pointer_is_not_where_a_drag_ends(web, site):
     assert [path for _, path, _ in site.writes] == ["/placed", "/placed"]
 
 
-def test_a_far_date_is_typed_as_the_field_wrote_the_recorded_one(widget, site):
-    browser = widget("typed")
+@pytest.mark.parametrize("name", ["typed", "left"])
+def test_a_far_date_is_typed_as_the_field_wrote_the_recorded_one(widget, site, name):
+    browser = widget(name)
     with browser.record("job") as recording:
         presses("input", "+", "5")(browser.page)
         browser.page.click("text=Save")

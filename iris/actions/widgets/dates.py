@@ -15,6 +15,7 @@ from iris.text import quoted
 
 _OPENING_MS = 350
 _TURNING_MS = 800
+_FOLLOWING_MS = 150
 _FAR_MONTHS = 14
 _MOST_TURNS = 1_500
 # The year and the month limit the day, so they go in first.
@@ -124,6 +125,10 @@ async def _jump(widget: Widget, view: View, moment: Moment, sample: str | None) 
     """Get near a far month without paging: by the calendar's field for the year, or by typing the date."""
     assert moment.day
     before, year = view["months"][0]["month"], str(moment.day.year)
+
+    def moved(now: View) -> bool:
+        return bool(now["months"]) and now["months"][0]["month"] != before
+
     if view["year"] is not None and (field := await widget.part(view["year"])).element.tag == "select":
         with contextlib.suppress(NotYet):
             await native.pick(widget.step, field, year)
@@ -131,10 +136,12 @@ async def _jump(widget: Widget, view: View, moment: Moment, sample: str | None) 
         await widget.write(view["year"], year)
     elif widget.typable and sample is not None and date_text.knows_format(widget.placeholder, sample):
         await widget.write(widget.field, date_text.written(moment, widget.placeholder, sample))
+        if not moved(await widget.until("calendar", moved, _FOLLOWING_MS)):  # Some read their field only as it is left.
+            await widget.change("widgetBlur")
+            return await _open(widget, await widget.until("calendar", lambda now: not now["open"], _FOLLOWING_MS))
     else:
         return view
-    view = await widget.until("calendar", lambda now: now["months"] and now["months"][0]["month"] != before, 500)
-    return await _open(widget, view)
+    return await _open(widget, await widget.until("calendar", moved, 500))
 
 
 async def _turn_to(widget: Widget, view: View, moment: Moment, turns: dict[str, int]) -> View:
