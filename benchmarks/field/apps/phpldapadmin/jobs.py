@@ -72,7 +72,7 @@ def create(page, v):
 
 
 def change_phone(page, v):
-    search(page, f"cn={v['name']}")
+    search(page, v["name"])
     page.locator("#ajBODY").get_by_text("Default", exact=True).click()
     enter(page.locator("#new_values_telephonenumber_0"), v["phone"])
     page.get_by_role("button", name="Update Object").click()
@@ -82,7 +82,7 @@ def change_phone(page, v):
 
 
 def delete(page, v):
-    search(page, f"cn={v['name']}")
+    search(page, v["name"])
     page.locator("#ajBODY").get_by_text("Default", exact=True).click()
     page.get_by_role("link", name="Delete this entry").last.click()
     page.get_by_role("button", name="Delete", exact=True).click()
@@ -110,23 +110,23 @@ JOBS = [
         "/",
         change_phone,
         entries("people", "cn", "telephoneNumber"),
-        lambda held, v: [(name, v["phone"] if name == v["name"] else phone) for name, phone in held],
+        lambda held, v: [(name, v["phone"] if f"cn={name}" == v["name"] else phone) for name, phone in held],
         sets(
             "name phone",
-            ("Li Marshall", "555 0191"),
-            ("Omar Said", "555 0182"),
-            ("Eva Lund", "555 0173"),
-            ("Jo Parker", "555 0168"),
+            ("cn=Li Marshall", "555 0191"),
+            ("cn=Omar Said", "555 0182"),
+            ("cn=Eva Lund", "555 0173"),
+            ("cn=Jo Parker", "555 0168"),
         ),
-        impossible={"name": "Jo Parkes", "phone": "555 0159"},
+        impossible={"name": "cn=Jo Parkes", "phone": "555 0159"},
     ),
     Job(
         "delete_leaver",
         "/",
         delete,
         entries("leavers", "cn"),
-        lambda held, v: [each for each in held if each != (v["name"],)],
-        sets("name", ("Kai Wrenn",), ("Sam Swift",), ("Ann Finch",), ("Tom Heron",)),
-        impossible={"name": "Sam Swallow"},
+        lambda held, v: [each for each in held if f"cn={each[0]}" != v["name"]],
+        sets("name", ("cn=Kai Wrenn",), ("cn=Sam Swift",), ("cn=Ann Finch",), ("cn=Tom Heron",)),
+        impossible={"name": "cn=Sam Swallow"},
     ),
 ]
