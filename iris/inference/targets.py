@@ -23,6 +23,7 @@ from iris.matching.records import record_of
 from iris.matching.text import LITERAL
 from iris.wire.fields import holds_value
 
+_SECTION_LENGTH = 80  # As `js/src/map/element.js` cuts it.
 # Their names are the site's own words, whatever was typed.
 _FIELDS = ("textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider")
 _SWITCH_PX = 60
@@ -175,6 +176,9 @@ def _name_and_context(
             t for cell in sorted(_own_cells(seen)) if values.source(cell) and (t := values.template(cell)) in context
         ]
         context = alone[0] if alone else context
+        if seen.context in element.sections and len(seen.context or "") >= _SECTION_LENGTH - 1:
+            # The map cuts a long heading, and a longer value moves the cut. One more word shows where the value ends.
+            context = re.sub(r"(\}\}\W+\w+)[^{}]*$", r"\1", context)
     return name or None, context if context and context != name else None
 
 

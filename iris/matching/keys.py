@@ -180,18 +180,22 @@ def _within(query: Query, pool: Sequence[MappedElement], key: RecordKey, choose:
     evidence = query.step.evidence and query.step.evidence.model_copy(update={"twins": 0})
     step = query.step.model_copy(update={"element_name": name, "element_context": None, "evidence": evidence})
     choice = choose(Query(step, pool, pinned, query.selected))
-    if choice.reason == "not_found" and evidence and (alike := _unnamed_alike(query, evidence, whole)):
+    tied = choice.reason == "ambiguous"
+    if not choice.element and evidence and (alike := _unnamed_alike(query, evidence, pool if tied else whole, tied)):
         return chosen(alike, "role_proximity", ("same place in its record",))
     if choice.reason == "ambiguous":
         return ambiguous(query, [candidate.element for candidate in choice.candidates])
     return choice if choice.element else not_found(query, choice.candidates)
 
 
-def _unnamed_alike(query: Query, old: Evidence, pool: Sequence[MappedElement]) -> MappedElement | None:
-    """What the page does not name has only its place and its markup. A name that Iris guessed for a box is no name."""
+def _unnamed_alike(query: Query, old: Evidence, pool: Sequence[MappedElement], tied: bool) -> MappedElement | None:
+    """What the page does not name has only its place and its markup.
+
+    A name that Iris guessed is no name for a box, nor for controls that are `tied` because they share it.
+    """
 
     def unnamed(name: str, guessed: bool, element: MappedElement) -> bool:
-        return not name or (guessed and roles.holds_value(element))
+        return not name or (guessed and (element.name == name if tied else roles.holds_value(element)))
 
     same = [
         e

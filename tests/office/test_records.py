@@ -445,3 +445,33 @@ def test_a_button_keeps_its_name_while_a_tooltip_has_taken_its_title(desk):
         page.get_by_text("It is done").wait_for()
     assert desk.lesson.steps[-1].element_name == "Remove"
     assert (desk.replay(device="Wren"), desk.sent()) == ("confirmed", ["Remove Wren"])
+
+
+def test_a_field_under_a_long_heading_with_the_records_name_follows_a_longer_name(desk):
+    def edit(request):
+        name = fields(request.path.partition("?")[2])["who"]
+        title = f"Directory of the harbour office, entry {name}, people of the example domain, default template"
+        other = "<aside><div>At work <input aria-label=Phone></div></aside>"
+        save = f"<button onclick=\"send('{name} ' + p.value).then(() => say('It is kept'))\">Save</button>"
+        return f"{SCRIPT}{other}<main><h3>{title}</h3><div>At work <input id=p aria-label=Phone></div>{save}</main>"
+
+    desk.serve("<form action=/edit><label>Entry <input name=who></label></form>", edit=edit)
+    with desk.recording() as page:
+        desk.enter("Entry", "Ann Lee", then="Enter")
+        desk.enter(page.locator("#p"), "555-0177")
+        desk.press("Save", until="It is kept")
+    assert desk.replay(entry="Bartholomew Rayner", phone="555-0100") == "confirmed"
+    assert desk.sent() == ["Bartholomew Rayner 555-0100"]
+
+
+def test_two_unnamed_controls_of_a_row_are_told_apart_by_their_markup(desk):
+    def control(style, action, name):
+        press = f"send('{action} {name}').then(() => say('It is done'))"
+        return f'<button data-testid=cell-button class={style} onclick="{press}" style="width:2em;height:2em"></button>'
+
+    rows = [(control("x1", "tick", n), n, control("x2", "clear", n)) for n in ("Swift", "Finch", "Wren")]
+    desk.serve(table(["", "Payee", ""], rows))
+    with desk.recording() as page:
+        page.locator(".x2").first.click()
+        page.get_by_text("It is done").wait_for()
+    assert (desk.replay(payee="Wren"), desk.sent()) == ("confirmed", ["clear Wren"])
