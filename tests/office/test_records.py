@@ -451,9 +451,9 @@ def test_a_field_under_a_long_heading_with_the_records_name_follows_a_longer_nam
     def edit(request):
         name = fields(request.path.partition("?")[2])["who"]
         title = f"Directory of the harbour office, entry {name}, people of the example domain, default template"
-        other = "<aside><div>At work <input aria-label=Phone></div></aside>"
+        form = "<table><tr><td><input id=p aria-label=Phone></table>"
         save = f"<button onclick=\"send('{name} ' + p.value).then(() => say('It is kept'))\">Save</button>"
-        return f"{SCRIPT}{other}<main><h3>{title}</h3><div>At work <input id=p aria-label=Phone></div>{save}</main>"
+        return f"{SCRIPT}<main><h3>{title}</h3>{form}{save}</main>"
 
     desk.serve("<form action=/edit><label>Entry <input name=who></label></form>", edit=edit)
     with desk.recording() as page:
