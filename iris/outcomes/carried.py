@@ -81,7 +81,9 @@ def misplaced(request: Request, write: ExpectedWrite, seen: Evidence, *, final: 
         if there and name in seen.typed and letters(new) and write.carries[name] != ["/"] and request.whole:
             (right if any(spells(text, new) for text in there) else wrong).append(name)
     # Where drafts go to the same address, a message is the write only if some of the data shows that.
-    return min(wrong) if wrong and final and at_its_address and (len(right) > len(wrong) or not write.shared) else None
+    # So is a form that has most of the data, wherever it now goes.
+    mostly = len(right) > len(wrong) and (at_its_address or request.type == "Document")
+    return min(wrong) if wrong and final and (mostly or (at_its_address and not write.shared)) else None
 
 
 def attempts(write: ExpectedWrite, seen: Evidence, taken: Sequence[Request]) -> list[Request]:

@@ -219,3 +219,40 @@ def test_what_typing_in_a_frame_changes_around_it_at_once_is_no_timer(desk):
         desk.enter("Text", "Hi", within=page.frame_locator("iframe"))
         desk.press("Done")
     assert [s for s in desk.lesson.steps if s.expect and s.expect.refresh and s.expect.refresh.after_ms > 1000] == []
+
+
+def editor_form(action, hand_over):
+    later = f"clearTimeout(timer); timer = setTimeout(() => {{ {hand_over} }}, 400)"
+    script = f"<script>let timer; e.oninput = () => {{ {later} }}"
+    inputs = "".join(f"<label>{each.title()} <input name={each}></label>" for each in ("title", "summary"))
+    editor = (
+        "<div id=e contenteditable role=textbox aria-label=Body></div><input type=hidden name=body id=b value=none>"
+    )
+    return f"<form method=post action={action}>{inputs}{editor}<button>Publish</button></form>{script}</script>"
+
+
+@pytest.mark.parametrize(
+    ("action", "hand_over", "outcome", "bodies"),
+    [("/save", "b.value = e.innerText", "confirmed", ["Ring twice"]), ("/add", "", "wrong_data", [])],
+)
+def test_a_form_does_not_leave_before_its_editor_has_handed_over_the_text(desk, action, hand_over, outcome, bodies):
+    desk.serve(editor_form("/save", "b.value = e.innerText"), save="<p role=status>It is published.</p>")
+    with desk.recording() as page:
+        for label, text in ("Title", "Opening hours"), ("Summary", "From nine"), ("Body", "Closed on Friday"):
+            desk.enter(label, text)
+        page.wait_for_function("b.value.includes('Friday')")
+        desk.press("Publish", until="It is published")
+    desk.serve(editor_form(action, hand_over), save="<p role=status>It is published.</p>")
+    assert desk.replay(title="Deliveries", summary="At the back", body="Ring twice") == outcome
+    assert [fields(each)["body"] for each in desk.sent(action)] == bodies
+
+
+def test_a_button_is_clicked_once_the_page_has_stopped_scrolling_itself(desk):
+    slide = "let left = 25; const tick = () => { scrollBy(0, 20); if (left--) requestAnimationFrame(tick) }"
+    save = "<button onclick=\"send(scrollY).then(() => say('It is kept'))\" style='margin: 650px 0 900px'>Save</button>"
+    desk.serve(f"{save}<script>{slide}</script>")
+    desk.web.navigate(desk.site.origin)
+    desk.web.map()
+    desk.web.page.evaluate("tick(), new Promise((done) => onscroll = done)")
+    desk.web.click(Target("button", "Save"))
+    assert desk.sent() == ["520"]

@@ -3,6 +3,7 @@ import { CONTROL_SELECTOR, checkedOf, closest, isControl, isDisabled, takesText 
 import { ownerOf } from "../dom/discovery.js";
 import { isWithin, parentOf, reading, squeeze, styleOf } from "../dom/dom.js";
 import { deepFocus, forgetExtraction, stillBinds } from "../map/extract.js";
+import { expectScroll } from "../map/fingerprint.js";
 import { boundsOf, boxesOf, elementAt, inViewport, pointOn, reaches } from "../dom/geometry.js";
 import { arm, armed, disarm, lastLabelled, nameFor } from "./guard.js";
 import { isMoving, nextFrame } from "../dom/motion.js";
@@ -86,7 +87,7 @@ export function reveal(element, realign = 0) {
   const drawn = element.getClientRects().length && element.getBoundingClientRect().width > 1 ? element
     : /** @type {HTMLInputElement} */ (element).labels?.[0] ?? element.firstElementChild ?? parentOf(element) ?? element;
   /** @type {(block: ScrollLogicalPosition, inline?: ScrollLogicalPosition) => void} */
-  const scroll = (block, inline = "nearest") => drawn.scrollIntoView({ block, inline, behavior: "instant" });
+  const scroll = (block, inline = "nearest") => (expectScroll(), drawn.scrollIntoView({ block, inline, behavior: "instant" }));
   if (realign) scroll(ALIGNMENTS[(realign - 1) % ALIGNMENTS.length], "center");
   let found = look();
   if ("x" in found) return found;

@@ -1,7 +1,7 @@
 // Whether an element is at rest. Frames are waited for only while something moves that could take it along.
 import { closest } from "./controls.js";
 import { isWithin, styleOf } from "./dom.js";
-import { latelyRestyled } from "../map/fingerprint.js";
+import { latelyRestyled, latelyScrolled } from "../map/fingerprint.js";
 
 const CARRIES = /^(transform|translate|scale|rotate)/;
 const PUSHES = /^(left|top|right|bottom|inset|margin|width|height|maxHeight|maxWidth)/;
@@ -38,7 +38,7 @@ function mayPush(other, element) {
 
 /** @param {Element} element */
 export async function isMoving(element) {
-  let suspect = latelyRestyled().some((other) => mayPush(other, element));
+  let suspect = latelyScrolled() || latelyRestyled().some((other) => mayPush(other, element));
   for (const animation of document.getAnimations()) {
     const effect = /** @type {KeyframeEffect} */ (animation.effect);
     if (animation.playState !== "running" || !effect?.target) continue;

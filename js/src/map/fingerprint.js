@@ -82,6 +82,23 @@ function noteEdit() {
   edits++;
 }
 
+let [scrolledAt, scrollIsOwn] = [-Infinity, false];
+
+function noteScroll() {
+  if (!scrollIsOwn) scrolledAt = performance.now();
+  scrollIsOwn = false;
+}
+
+/** The next scroll event is Iris's own doing. */
+export function expectScroll() {
+  scrollIsOwn = true;
+}
+
+/** Whether the page may be scrolling itself right now, as it does to an anchor. */
+export function latelyScrolled() {
+  return performance.now() - scrolledAt < 100;
+}
+
 /** @param {Document | ShadowRoot} root */
 export function watch(root) {
   observer ??= new MutationObserver(note);
@@ -89,6 +106,7 @@ export function watch(root) {
   if (root !== document) return;
   for (const type of EVENTS) addEventListener(type, noteEdit, true);
   for (const type of INPUTS) addEventListener(type, noteInput, true);
+  addEventListener("scroll", noteScroll, true);
   /** @type {any} */ (globalThis).navigation?.addEventListener("navigate", noteLeaving);
 }
 
@@ -96,6 +114,7 @@ export function unwatch() {
   observer?.disconnect();
   for (const type of EVENTS) removeEventListener(type, noteEdit, true);
   for (const type of INPUTS) removeEventListener(type, noteInput, true);
+  removeEventListener("scroll", noteScroll, true);
   /** @type {any} */ (globalThis).navigation?.removeEventListener("navigate", noteLeaving);
   sample = [];
 }

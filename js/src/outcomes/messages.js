@@ -137,6 +137,8 @@ export function reportChanges(records) {
     const { target } = record;
     if (record.type === "attributes") {
       const element = /** @type {Element} */ (target);
+      // An editor may hand its text to the form a moment after the last key.
+      if (record.attributeName === "value" && element.matches("input[type=hidden]")) rebuilt = true;
       if (!REVEALING.has(record.attributeName ?? "")) continue;
       if (element.matches(ROWS)) rows = true;
       else if (restyled.size < 20 && element.childElementCount <= 6 && !element.matches(FIELDS) && !element.querySelector(FIELDS) &&
