@@ -104,7 +104,8 @@ def _is_key(name: str, written: str, depth: int) -> bool:
         re.match(r"(?:[a-z]+:/)?/[^+]*$", value) and not value.endswith("=") and depth < _DEEPEST
     ):  # As in ?next=/a?token=b
         return bool(_tokens(value, depth + 1))
-    return bool(_JWT.search(value)) or (not _ID_NAMES.search(name) and _has_random(value.replace("/", "+"), 20, 32))
+    is_id = _ID_NAMES.search(name) or value.startswith("urn:")
+    return bool(_JWT.search(value)) or (not is_id and _has_random(value.replace("/", "+"), 20, 32))
 
 
 def _in_path(address: re.Match[str]) -> Iterator[Token]:

@@ -231,6 +231,13 @@ def _wording(element: MappedElement) -> str:
     return name if name == element.name or re.search(r"[^\W\d_]", name) else ""
 
 
+def _is_in_its_submenu(title: str, seen: RecordedTarget) -> bool:
+    """A menu's entry holds the entries that it opens, and none of them names it."""
+    place = f"{records.place_of(seen.element)[1]}/"
+    inside = (e for e in seen.view.elements if title in e.name and e.path.startswith(place))
+    return title not in seen.element.name and any(re.match(r"[uo]l\[", e.path.removeprefix(place)) for e in inside)
+
+
 def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
     """A row or a card, or a control in one, whose list has the same control in other records."""
     element, record = seen.element, record_of(seen.element)
@@ -250,7 +257,7 @@ def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pi
         listed = (
             len(inside) > 1 or _leads_to_records(element, seen.others) or bool(traffic.lists(pick.text, seen.others))
         )
-    return pick if listed else None
+    return pick if listed and pick and not _is_in_its_submenu(pick.text, seen) else None
 
 
 def entry_that_is_data(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:

@@ -52,6 +52,7 @@ def test_token_is_masked_and_the_rest_is_left(shape, token):
     [
         f"/orders/{UUID}?customer={UUID}",
         f"/commit/{HEX}a1b2c3d4?id={HEX}",
+        f"magnet:?xt=urn:btih:{HEX}a1b2c3d4",
         "/users/507f1f77bcf86cd799439011/events/01ARZ3NDEKTSV4RRFFQ69G5FAV",
         "/payments/pi_3MtwBwLkdIwHu7ix28a3tqPa?v=dQw4w9WgXcQ",
         f"/Plans-for-Q3-{HEX}",

@@ -210,6 +210,23 @@ def prompt(desk, page):
     desk.press("New label", until="Created")
 
 
+def submenu(desk, page):
+    def entry(name, below=()):
+        inner = "".join(entry(each) for each in below)
+        press = f"send('{name}').then(() => say('It is set'))"
+        opens, inner = ("class=arrow", f"<ul>{inner}</ul>") if below else ("", "")
+        icon = f"<img alt={name} width=9 height=9> " * (name not in ("Archive", "Maps"))
+        return f'<li><a href=# {opens} onclick="{press}">{icon}{name}</a>{inner}</li>'
+
+    menus = {"Category": ("New", "Archive", "Maps"), "Resume": (), "Remove": (), "Rename": ()}
+    menus |= {name: tuple(f"{name}-{each}" for each in ("up", "down", "top")) for name in ("Queue", "Rank", "Limit")}
+    style = "<style>body > ul > li:first-child:not(:hover) ul { display: none }</style>"
+    desk.serve(f"{style}<ul>{''.join(entry(*each) for each in menus.items())}</ul>")
+    yield
+    page.get_by_text("Category").hover()
+    desk.press("Archive", "link", until="It is set")
+
+
 def main(names):
     with tempfile.TemporaryDirectory() as project:
         os.chdir(project)

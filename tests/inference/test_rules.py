@@ -99,6 +99,10 @@ def test_the_answer_to_a_prompt_is_data_of_the_press_that_raised_it():
     assert (expect.writes[0].carries, expect.message) == ({"caption": ["caption"]}, "Created label {{caption}}")
 
 
+def test_a_menus_entry_is_not_picked_by_an_entry_of_its_submenu():
+    assert defaults("submenu") == ["Archive"]
+
+
 def test_an_addition_is_not_the_whole_text():
     lesson = inferred("addition").lesson
     assert (lesson.steps[0].action_type.value, lesson.steps[0].action_value) == ("append", "\n{{value}}")

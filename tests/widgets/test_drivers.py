@@ -14,6 +14,7 @@ SET = [
     ("twinned", "Country", "portugal", "Portugal"),
     ("coded", "Country", "Portugal", "Portugal"),
     ("tags", "Colours", "Teal\nPlum", ["Teal", "Plum"]),
+    ("cancelling", "Colours", "Red\nBlue", ["Red", "Blue"]),
     ("tree", "Office", "Asia / Other", "Asia / Other"),
     ("tree", "Office", "Hanoi", "Asia / Hanoi"),
     ("formatted", "Delivery", "2025-05-03", "2025-05-03"),

@@ -103,7 +103,17 @@ class _Choice:
             raise
         with contextlib.suppress(DocumentGone):
             if not widget.left:
-                await self._verify(await widget.close("choice"))
+                await self._verify(await self._close())
+
+    async def _close(self) -> View:
+        """To some lists Escape means "cancel". Such a list is filled again, and left instead."""
+        view = await self._widget.close("choice")
+        lost = [label for label in self._picked if not (view["gone"] or self._holds(view, label))]
+        if not (lost and self._widget.escaped):
+            return view
+        for label in lost:
+            await self._add(label)
+        return await self._widget.close("choice", escape=False)
 
     async def _withdraw(self) -> None:
         """Leave no search text behind, which the widget might take for a value when it loses the focus."""

@@ -42,6 +42,8 @@ class Widget:
     """Whether any script listens to it."""
     keyed: bool
     """Whether one listens to its own keys."""
+    escaped: bool = False
+    """Whether it was closed with Escape."""
     _latest: tuple[str, View] | None = None
     """The view that `until` last gave, unless the widget has been touched since."""
     _was_open: bool = False
@@ -160,14 +162,16 @@ class Widget:
                 await given.insert(text[:-1])
             await send_keys(given, text if by_keys else text[-1:])
 
-    async def close(self, view: str) -> View:
+    async def close(self, view: str, *, escape: bool = True) -> View:
         """Put away what is still open. Escape goes only to an open pop-up, or it would close the dialog around."""
         self._latest = None  # One more frame, in which the widget may take the value back.
         seen = await self.until(view, lambda now: not now["open"] or now["expanded"], 150)
         if seen["open"] and self.pattern != "list":
-            with contextlib.suppress(NotYet):
-                await self.keys(seen["field"] if seen["focus"] is None else seen["focus"], "Escape")
-            seen = await self.until(view, lambda now: not now["open"], 400)
+            if escape:
+                self.escaped = True
+                with contextlib.suppress(NotYet):
+                    await self.keys(seen["field"] if seen["focus"] is None else seen["focus"], "Escape")
+                seen = await self.until(view, lambda now: not now["open"], 400)
             if seen["open"]:
                 await self.change("widgetBlur")
                 seen = await self.until(view, lambda now: not now["open"], 300)
