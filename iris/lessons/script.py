@@ -55,6 +55,7 @@ def run(page, values, base_url=None):
     chromium = os.environ.get("IRIS_CHROMIUM") or next(filter(None, map(shutil.which, commands)), None)
     sandbox = not hasattr(os, "geteuid") or os.geteuid() != 0
     with sync_playwright() as playwright:
+        chromium = chromium or shutil.which(playwright.chromium.executable_path)  # It may lack its headless shell.
         browser = playwright.chromium.launch(executable_path=chromium, headless=not headed, chromium_sandbox=sandbox)
         run(browser.new_context(viewport={{"width": 1280, "height": 800}}).new_page(), values, base_url)
         browser.close()
