@@ -231,11 +231,14 @@ def _wording(element: MappedElement) -> str:
     return name if name == element.name or re.search(r"[^\W\d_]", name) else ""
 
 
-def _is_in_its_submenu(title: str, seen: RecordedTarget) -> bool:
-    """A menu's entry holds the entries that it opens, and none of them names it."""
+def _names_a_part(pick: Pick, seen: RecordedTarget) -> bool:
+    """The label of a field in it, or an entry of its submenu, is the site's own word and names no record."""
     place = f"{records.place_of(seen.element)[1]}/"
-    inside = (e for e in seen.view.elements if title in e.name and e.path.startswith(place))
-    return title not in seen.element.name and any(re.match(r"[uo]l\[", e.path.removeprefix(place)) for e in inside)
+    inside = [e for e in seen.view.elements if e.path.startswith(place)]
+    if re.match(r"label\b", pick.key.column or ""):
+        return any(roles.holds_value(e) and e.checked is None for e in inside)
+    below = (e for e in inside if re.match(r"[uo]l\[", e.path.removeprefix(place)))
+    return pick.text not in seen.element.name and any(pick.text in e.name for e in below)
 
 
 def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
@@ -257,7 +260,7 @@ def record_in_a_list(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pi
         listed = (
             len(inside) > 1 or _leads_to_records(element, seen.others) or bool(traffic.lists(pick.text, seen.others))
         )
-    return pick if listed and pick and not _is_in_its_submenu(pick.text, seen) else None
+    return pick if listed and pick and not _names_a_part(pick, seen) else None
 
 
 def entry_that_is_data(event: Event, seen: RecordedTarget, traffic: Traffic) -> Pick | None:
