@@ -54,6 +54,7 @@ def gate(_site):
     folder = Path(os.environ["IRIS_PROJECT_DIR"])
     for name in set(outside_variables()) - {"IRIS_PROJECT_DIR"}:
         del os.environ[name]
+    os.environ["IRIS_CHROMIUM"] = str(find_chromium())  # Empirica's project has another home, without the downloads.
     empirica = EmpiricaProject(folder / "empirica")
     ledgers = [
         (folder, {}, folder / ".empirica/iris/ledger.db", "assessments"),

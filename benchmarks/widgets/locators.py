@@ -115,8 +115,7 @@ def antd_tree(page):
 
 
 def antd_table(page):
-    """Its recording has no parameter, so both sides delete the recorded row."""
-    page.get_by_role("row", name="Bob Stone").get_by_role("button", name="Delete").click()
+    page.get_by_role("row", name="Dev Patel").get_by_role("button", name="Delete").click()
     page.get_by_role("button", name="OK").click()
 
 
