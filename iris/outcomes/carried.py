@@ -58,8 +58,10 @@ def is_at(request: Request, write: ExpectedWrite) -> bool:
 def lacking(request: Request, write: ExpectedWrite, seen: Evidence) -> list[str]:
     """The typed parameters that it should carry, and does not anywhere."""
     values = {name: seen.data.named.get(name, "") for name in write.carries if name in seen.typed and request.whole}
-    fields = fields_of(request)
-    return [name for name, value in values.items() if letters(value) and not any(spells(t, value) for _, t in fields)]
+    texts = [text for _, text in fields_of(request)]
+    # Most values are sent as they were typed, and trying each spelling on each field is slow on a long form.
+    others = {name: value for name, value in values.items() if value not in texts and letters(value)}
+    return [name for name, value in others.items() if not any(spells(text, value) for text in texts)]
 
 
 def misplaced(request: Request, write: ExpectedWrite, seen: Evidence, *, final: bool) -> str | None:
