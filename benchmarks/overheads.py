@@ -5,14 +5,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from unittest import mock
 
 from harness import interleave, open_gate, scratch_project
 from hook import fill
+from pytest import MonkeyPatch
 
 import iris
 from iris.browser.chromium import find_chromium
-from tests.support.empirica import EmpiricaProject, outside_variables
+from tests.support.empirica import EmpiricaProject, isolate
 from tests.support.site import Site
 
 BARE = """import sys
@@ -52,26 +52,27 @@ def stale(site):
 
 def gate(_site):
     folder = Path(os.environ["IRIS_PROJECT_DIR"])
-    for name in set(outside_variables()) - {"IRIS_PROJECT_DIR"}:
-        del os.environ[name]
-    os.environ["IRIS_CHROMIUM"] = str(find_chromium())  # Empirica's project has another home, without the downloads.
     empirica = EmpiricaProject(folder / "empirica")
     ledgers = [
-        (folder, {}, folder / ".empirica/iris/ledger.db", "assessments"),
+        (folder, {"IRIS_PROJECT_DIR": str(folder)}, folder / ".empirica/iris/ledger.db", "assessments"),
         (empirica.root, empirica.variables("benchmark"), empirica.database, "reflexes"),
     ]
     for project, variables, database, table in ledgers:
-        with mock.patch.dict(os.environ, variables), iris.launch(project_dir=project) as browser:
-            open_gate(browser)
-            fill(database, table, 100_000)
-            sentinel = browser._session.sentinel
-            assert sentinel.verdict("click").allowed
-            times = interleave({"gate": lambda s=sentinel: s.verdict("click"), "empty": empty_evaluate(browser)}, 500)
-            yield {
-                "ledger": sentinel.ledger,
-                "gate_ms": round(times["gate"], 3),
-                "ratio": round(times["gate"] / times["empty"], 3),
-            }
+        with MonkeyPatch.context() as patch:
+            isolate(patch, variables)
+            with iris.launch(project_dir=project) as browser:
+                open_gate(browser)
+                fill(database, table, 100_000)
+                sentinel = browser._session.sentinel
+                assert sentinel.verdict("click").allowed
+                times = interleave(
+                    {"gate": lambda s=sentinel: s.verdict("click"), "empty": empty_evaluate(browser)}, 500
+                )
+                yield {
+                    "ledger": sentinel.ledger,
+                    "gate_ms": round(times["gate"], 3),
+                    "ratio": round(times["gate"] / times["empty"], 3),
+                }
 
 
 def start(site):
