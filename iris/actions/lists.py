@@ -38,7 +38,7 @@ class ListReader:
     def __init__(self, step: StepContext) -> None:
         self._step, self._target = step, step.filled
         self._request: dict[str, Any] = {"most": MAX_ROWS, "marks": step.filled.next is not None}
-        self._has_twins = False
+        self._has_twins = self._room_stays_blank = False
         self.scroller: Scroller
         if step.chosen_ref:
             self._target = BrowserLessonStep(action_type=step.filled.action_type, element_ref=step.chosen_ref)
@@ -118,7 +118,7 @@ class ListReader:
         return view
 
     async def _sweep(self, first: View, partial: bool) -> View:
-        scroller, gathered, across = self.scroller, Gathered(), first.lacks_columns
+        scroller, gathered, across, seen = self.scroller, Gathered(), first.lacks_columns, first
         if across and not first.indexed:
             raise Refusal("incomplete", "it draws only some of its columns, and does not number its rows")
         if across:
@@ -131,11 +131,14 @@ class ListReader:
             if not (across and await scroller.move("right")):
                 break
         _check_gaps(gathered)
+        counted = (first.declared or 0) > 0 and not first.lacks_rows(len(gathered))
+        if not counted and gathered.lacks_an_end(seen):
+            raise Refusal("incomplete", "it leaves room for rows that were never drawn")
         return replace(first, head=gathered.head, rows=gathered.rows)
 
     async def _await_other_rows(self, old: View, since_ms: float) -> None:
         """Old rows that were taken for the first ones would cost the list its start, so this waits the longer time."""
-        while (await self.look()).values == old.values and self._step.workspace.clock.now_ms() - since_ms < _LOADING_MS:
+        while (await self.look()).stands_as(old) and self._step.workspace.clock.now_ms() - since_ms < _LOADING_MS:
             await self.scroller.pause()
 
     async def _down(self, gathered: Gathered, since_ms: float) -> View:
@@ -169,14 +172,17 @@ class ListReader:
         while True:
             loading = fetching(step, since_ms)
             view = await self.look()
-            same = earlier is not None and view.values == earlier.values
+            same = earlier is not None and view.stands_as(earlier)
             unfilled = view.hollow and self._has_placeholders(view.rows)
-            wait_ms = max(patience_ms, _DRAWING_MS * view.hollow * (patience_ms == 0)) if same else 0
+            # A page may draw only once the scrolling rests. Room that has stayed blank through that is not waited for.
+            awaited = view.below and not self._room_stays_blank
+            wait_ms = max(patience_ms, _LOADING_MS if awaited else _DRAWING_MS * view.hollow) if same else 0
             if not (loading or view.busy or not view.rows or fetching(step, since_ms)):
                 if deadline.spent_ms >= min(max(wait_ms, _PLACEHOLDER_MS * unfilled), deadline.timeout_ms):
                     if unfilled:
                         check_answers(step, step.workspace.activity.aftermath, since_ms)
                         self._has_twins = True
+                    self._room_stays_blank = same
                     if gathered.add(view):
                         return view
                     if deadline.left_ms <= 0:

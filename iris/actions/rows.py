@@ -46,7 +46,9 @@ class View:
     declared: int | None = None
     columns: int | None = None
     busy: bool = False
-    hollow: bool = False
+    above: float = 0
+    """Blank room for rows before those that are drawn, in views."""
+    below: float = 0
     wide: bool = False
     scrolls: bool = False
     scripted: bool = True
@@ -71,6 +73,10 @@ class View:
         return set().union(*self.head, *(row.cells for row in self.rows))
 
     @property
+    def hollow(self) -> bool:
+        return bool(self.above or self.below)
+
+    @property
     def empty(self) -> bool:
         return all(row.blank for row in self.rows)
 
@@ -92,6 +98,11 @@ class View:
     @property
     def values(self) -> list[tuple[Any, ...]]:
         return [row.values for row in self.rows]
+
+    def stands_as(self, earlier: View) -> bool:
+        """Whether no other rows have been drawn. Amid blank room their places tell, as a column may keep changing."""
+        places, old_places = ([row.top for row in view.rows] for view in (self, earlier))
+        return self.values == earlier.values or (self.hollow and places == old_places)
 
     def lacks_rows(self, count: int) -> bool:
         """Pages differ on whether the head and the foot count."""
@@ -120,6 +131,8 @@ class Gathered:
         self._by_index: dict[int, Row] = {}
         self._in_order: list[Row] = []
         self._fixed: list[Row] = []
+        self._first: View | None = None
+        self._last = View()
 
     def __len__(self) -> int:
         return len(self._by_index) + len(self._in_order)
@@ -133,8 +146,18 @@ class Gathered:
         places = sorted(index for index, row in self._by_index.items() if row.top is not None)
         return all(after == before + 1 for before, after in pairwise(places))
 
+    def lacks_an_end(self, seen: View) -> bool:
+        """Whether a whole view is blank before the first row or after the last, in a list that draws as it scrolls.
+
+        Around rows that never change, blank room is the page's layout. `seen` is the list before any scrolling.
+        """
+        first, last = self._first or seen, self._last
+        moved_on = len({round(view.below, 1) for view in (seen, first, last)}) > 1
+        return moved_on and max(first.above, last.below) > 1
+
     def add(self, view: View) -> bool:
         """False if the view does not go on from those before it."""
+        self._first, self._last = self._first or view, view
         self.head = [old | new for old, new in zip(self.head, view.head, strict=False)] or view.head
         if view.indexed and not self._in_order:
             for row in view.rows:
@@ -164,9 +187,13 @@ class Gathered:
             return both[0]
         if len(same) == 1:
             return same[0]
-        # A row may have been drawn before its content came.
-        before = [row.cells for row in self._in_order[-2:-1]]
-        return placed[0] if len(placed) == 1 and [row.cells for row in rows[: placed[0]][-1:]] == before else None
+        if len(placed) != 1:
+            return None
+        # A row may have been drawn before its content came, and a column may keep changing.
+        overlap = rows[: placed[0] + 1][-len(self._in_order) :]
+        follows = [row.cells for row in overlap[-2:-1]] == [row.cells for row in self._in_order[-2:-1]]
+        agrees = len(overlap) > 1 and _begins_with(overlap, self._in_order[-len(overlap) :])
+        return placed[0] if follows or agrees else None
 
 
 def _begins_with(rows: Sequence[Row], known: Sequence[Row]) -> bool:

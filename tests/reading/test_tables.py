@@ -80,6 +80,41 @@ def test_virtual_grid_is_read_whole_and_left_where_it_was(web, site, grid, wante
     assert web.page.evaluate("view.scrollTop") == 600
 
 
+def test_grid_that_redraws_before_it_is_scrolled_keeps_its_start(web, site):
+    web.navigate(site.page(VIRTUAL % SILENT))
+    web.page.evaluate("const c = new MessageChannel(); (c.port1.onmessage = () => (draw(), c.port2.postMessage(0)))()")
+    assert web.extract(Target("grid", "Parcels"), "table") == [{"Parcel": f"P{n}"} for n in range(60)]
+
+
+def test_grid_that_draws_only_once_the_scrolling_rests_is_read_whole(web, site):
+    rests = "() => { clearTimeout(window.due); window.due = setTimeout(draw, 400) }"
+    web.navigate(site.page(VIRTUAL % (SILENT | {"redraw": rests})))
+    assert web.extract(Target("grid", "Parcels"), "table") == [{"Parcel": f"P{n}"} for n in range(60)]
+
+
+def test_column_that_keeps_changing_is_not_taken_for_other_rows(web, site):
+    web.navigate(site.page(VIRTUAL % (SILENT | {"redraw": "() => setTimeout(draw, 300)"})))
+    web.page.evaluate("""view.scrollTop = 150; draw(); setInterval(() => {
+        for (const row of rows.children)
+            row.innerHTML = row.firstChild.outerHTML + `<i role=gridcell>${Date.now()}</i>`;
+    }, 5)""")
+    assert [row["Parcel"] for row in web.extract(Target("grid", "Parcels"), "table")] == [f"P{n}" for n in range(60)]
+
+
+@pytest.mark.parametrize("draws", ["view.scrollTop >= 600", "view.scrollTop < 900"], ids=["start", "end"])
+def test_grid_that_never_draws_a_part_is_refused(web, site, draws):
+    web.navigate(site.page(VIRTUAL % (SILENT | {"redraw": f"() => {draws} && draw()"})))
+    with pytest.raises(iris.ReplayError, match="never drawn") as failure:
+        web.extract(Target("grid", "Parcels"), "table")
+    assert failure.value.reason == "incomplete"
+
+
+def test_blank_room_under_a_plain_table_is_layout(web, site):
+    html = "<div style=height:200px;overflow:auto><div style=height:600px><table><tr><td>1<tr><td>2</table></div></div>"
+    web.navigate(site.page(html))
+    assert web.extract(what="table") == [["1"], ["2"]]
+
+
 def test_closed_gate_reads_what_is_all_drawn_and_scrolls_nothing(new_browser, site):
     web = new_browser(gate_open=False)
     web.page.goto(site.page("<script>onscroll = () => document.title = 'moved'</script><table>" + "<tr><td>1" * 99))

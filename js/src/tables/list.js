@@ -7,7 +7,7 @@ import { entryOf } from "../map/refs.js";
 import { boxOf, partsOf, tableOf } from "./table.js";
 import { marksOf } from "./cells.js";
 import { matchesOf, valuesOf } from "./items.js";
-import { advance, isHollow, scrollerOf, sideScrollerOf, viewTop } from "./scroll.js";
+import { advance, layoutOf, scrollerOf, viewTop } from "./scroll.js";
 import { textOf } from "../dom/text.js";
 
 const BUSY = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:indeterminate";
@@ -28,6 +28,8 @@ let request = { most: 0 };
 let held = null;
 /** @type {Element[]} */
 let drawn = [];
+/** @type {import("./scroll.js").Layout | null} */
+let layout = null;
 /** @type {Map<Element, {left: number, top: number}>} */
 let scrolled = new Map();
 
@@ -87,7 +89,7 @@ export function readList() {
     });
     const { holder } = list;
     const spinners = holder ? [...holder.querySelectorAll(BUSY)].filter((sign) => sign.checkVisibility({ visibilityProperty: true, opacityProperty: true })) : [];
-    const last = drawn.at(-1);
+    layout = drawn.length ? layoutOf(drawn, scroller) : null;
     return {
       count: list.rows.length,
       head: list.head.map((row) => row.cells),
@@ -98,9 +100,10 @@ export function readList() {
       // A spinner in one row of many is that row's state.
       busy: closest(holder ?? null, (at) => at.ariaBusy === "true") !== null ||
         spinners.some((sign) => !list.rows.some((row) => !row.banner && row.element.contains(sign))),
-      hollow: Boolean(last && isHollow(drawn, scroller)),
-      wide: Boolean(middle && sideScrollerOf(middle)),
-      scrolls: Boolean(last && scroller.scrollHeight > scroller.clientHeight + 1),
+      above: layout?.above ?? 0,
+      below: layout?.below ?? 0,
+      wide: Boolean(layout?.sideScroller),
+      scrolls: Boolean(layout && scroller.scrollHeight > scroller.clientHeight + 1),
       scripted: document.scripts.length > 0,
     };
   });
@@ -111,17 +114,15 @@ export function readList() {
  * @param {"top" | "down" | "left" | "right" | "back"} to
  */
 export async function moveList(to) {
-  const rows = drawn.filter((row) => row.isConnected);
-  const middle = rows[rows.length >> 1];
-  const scroller = middle && (to === "left" || to === "right" ? sideScrollerOf(middle) : scrollerOf(middle));
+  const scroller = to === "left" || to === "right" ? layout?.sideScroller : layout?.scroller;
   let moved = false;
   if (to === "back") for (const [element, place] of scrolled) element.scrollTo({ ...place, behavior: "instant" });
-  else if (!middle) return { moved: true }; // It has been redrawn, so there is something new to read.
-  else if (scroller) {
+  else if (scroller?.isConnected === false) return { moved: true }; // It was replaced, so there is something new to read.
+  else if (layout && scroller) {
     const { scrollLeft: left, scrollTop: top } = scroller;
     if (!scrolled.has(scroller)) scrolled.set(scroller, { left, top });
     const onward = styleOf(scroller).direction === "rtl" ? -0.6 : 0.6;
-    if (to === "down") advance(rows, scroller);
+    if (to === "down") advance(layout);
     else scroller.scrollTo({ ...(to === "top" ? { top: 0 } : { left: to === "left" ? 0 : left + scroller.clientWidth * onward }), behavior: "instant" });
     moved = scroller.scrollLeft !== left || scroller.scrollTop !== top;
   }
@@ -158,9 +159,8 @@ export function openFeed({ refs, fresh }) {
       const last = rows[rows.length - 1];
       const fills = boxOf(last).bottom - boxOf(rows[0]).top > scroller.clientHeight / 2;
       if (!fills || scroller.scrollHeight <= scroller.clientHeight + 1) continue;
-      drawn = rows;
-      const reach = Math.round(boxOf(last).top - viewTop(scroller) + scroller.scrollTop);
-      return { rows: `${rows.length} ${reach}`, hollow: isHollow(rows, scroller), height: scroller.scrollHeight };
+      [drawn, layout] = [rows, layoutOf(rows, scroller)];
+      return { rows: `${rows.length} ${Math.round(layout.reach)}`, hollow: layout.above + layout.below > 0, height: scroller.scrollHeight };
     }
     return null;
   });

@@ -24,7 +24,7 @@ export function scrollerOf(row) {
 }
 
 /** @param {Element} row */
-export function sideScrollerOf(row) {
+function sideScrollerOf(row) {
   return closest(row, (at) => at.scrollWidth > at.clientWidth + 1 && (at === root() || /auto|scroll/.test(styleOf(at).overflowX)));
 }
 
@@ -34,16 +34,17 @@ export function viewTop(scroller) {
 }
 
 /**
- * Whether there is blank room for more rows above or below those that are drawn.
+ * The blank room for more rows above and below those that are drawn, in views.
  * @param {Element[]} rows
  * @param {Element} scroller
  */
-export function isHollow(rows, scroller) {
+function roomAround(rows, scroller) {
   const middle = rows[rows.length >> 1];
   const boxes = [rows[0], rows[rows.length - 1]].map(boxOf);
   const room = Math.max(boxOf(middle).height * 2, 100);
   let [top, bottom] = [boxes[0].top, boxes[1].bottom];
-  let placed = false;
+  let [placed, above, below] = [false, 0, 0];
+  const inViews = (/** @type {number} */ blank) => (blank > room ? blank / scroller.clientHeight : 0);
   // Further out, blank room is the page's layout, unless the rows are placed by hand.
   for (let at = middle, level = 0; at !== scroller && level < (placed ? 5 : scroller === root() ? 1 : 3); level++) {
     const holder = parentOf(at);
@@ -56,22 +57,29 @@ export function isHollow(rows, scroller) {
     }
     const box = holder.getBoundingClientRect();
     const [start, height] = holder === scroller ? [viewTop(scroller) - scroller.scrollTop, scroller.scrollHeight] : [box.top, box.height];
-    if (height > scroller.clientHeight + 1 && (top - start > room || start + height - bottom > room)) return true;
+    if (height > scroller.clientHeight + 1) [above, below] = [inViews(top - start), inViews(start + height - bottom)];
+    if (above || below) break;
     at = holder;
   }
-  return false;
+  return { above, below };
 }
 
 /**
- * Scroll on to the last drawn row, and once that is in view, beyond it. False at the end.
+ * How the drawn rows lie. Moves go by this and not by the rows, which the page may have replaced since.
  * @param {Element[]} rows
  * @param {Element} scroller
  */
-export function advance(rows, scroller) {
-  const before = scroller.scrollTop;
+export function layoutOf(rows, scroller) {
+  const reach = boxOf(rows[rows.length - 1]).top - viewTop(scroller) + scroller.scrollTop;
+  return { scroller, sideScroller: sideScrollerOf(rows[rows.length >> 1]), reach, ...roomAround(rows, scroller) };
+}
+
+/** @typedef {ReturnType<typeof layoutOf>} Layout */
+
+/** Scroll on to the last drawn row, and once that is in view, beyond it. @param {Layout} layout */
+export function advance({ scroller, reach, above, below }) {
   const view = scroller.clientHeight;
-  const toLast = boxOf(rows[rows.length - 1]).top - viewTop(scroller) - view * OVERLAP;
-  const beyond = isHollow(rows, scroller) ? view / 2 : scroller.scrollHeight;
+  const toLast = reach - scroller.scrollTop - view * OVERLAP;
+  const beyond = above || below ? view / 2 : scroller.scrollHeight;
   scroller.scrollBy({ top: toLast >= 1 ? toLast : beyond, behavior: "instant" });
-  return scroller.scrollTop !== before;
 }
