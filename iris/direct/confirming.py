@@ -79,6 +79,7 @@ def _aftermath(before: Exchange | None, exchanges: Sequence[Exchange], *, only_m
             after.fields = [field.attrs.get("name") or "" for field in fields]
             after.values = [field.attrs.get("value") or "" for field in fields]
             after.login = len(page.tree.css("input[type=password]")) == 1
+            after.text_after = visible_text(exchange) if request.next_hop and not only_messages else ""
             after.invalid = page.tree.css_first("[aria-invalid=true]") is not None
     after.text_before = visible_text(before) if before and after.documents else ""
     return after

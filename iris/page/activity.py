@@ -82,7 +82,7 @@ class Activity:
         )
         if on_arrival:
             after.login, after.invalid, after.fields = change["login"], change["invalid"], change["fields"]
-            after.values = change["values"]
+            after.values, after.text_after = change["values"], change["text"]
         else:
             # Each frame counts from its own last input, which may belong to an earlier step.
             after.change_delays.append(min(change["afterMs"], now - after.began_ms))

@@ -182,7 +182,7 @@ class Tab:
         after = self.activity.aftermath
         if (arrived := after.documents) > after.documents_read and not self.loading.leaving:
             with contextlib.suppress(IrisError):
-                seen = await self.call(await self.document(), "arrival")
+                seen = await self.call(await self.document(), "arrival", bool(after.text_before))
                 if after is self.activity.aftermath and after.documents == arrived > after.documents_read:
                     after.documents_read, after.shown = arrived, [s for s in after.shown if not s.on_arrival]
                     self.activity.note_change(seen, on_arrival=True)

@@ -154,6 +154,8 @@ class Aftermath:
     documents_read: int = 0
     text_before: str = ""
     """What the page said as its form was submitted."""
+    text_after: str = ""
+    """What the page that answered it says."""
     login: bool = False
     """The page that arrived asks for a password."""
     invalid: bool = False

@@ -55,7 +55,7 @@ const CALLS = {
     const entry = entryOf(ref);
     return entry && isOutOfSight(entry.element);
   })),
-  arrival: () => (watch(document), arrival()),
+  arrival: (/** @type {boolean | null} */ withText) => (watch(document), arrival(withText)),
   fieldChecks: (/** @type {string} */ ref) => {
     const [pattern, step, base] = ["pattern", "step", "min"].map((name) => entryOf(ref)?.element.getAttribute(name) ?? "");
     return { pattern, base, step: entryOf(ref)?.element.matches("[type=number],[type=range]") && step !== "any" ? step : "" };

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import pytest
 
@@ -200,6 +201,28 @@ def test_general_signs_stop_a_hand_written_lesson_at_the_step_that_failed(web, s
     error = failure(web, written(url, ("type", "Name", "Ann"), ("click", "Save"), ("click", "Save")))
     reason = "signed_out" if reply[0] == 303 else "verification_failed"
     assert (error.reason, error.result.failed_step.step, len(site.writes)) == (reason, 2, 1)
+
+
+@pytest.mark.parametrize("refusal", ["", "<p>We have Hello already</p>"], ids=["silent", "quoting"])
+def test_a_value_that_the_page_had_already_is_confirmed_only_if_it_is_listed_once_more(new_browser, site, refusal):
+    notes, said = [], []
+
+    def add(request):
+        note = parse_qs(request.body)["note"][0]
+        said.append(refusal) if notes.count(note) == 2 else notes.append(note)
+        return 303, {"Location": f"/notes?at={len(site.requests)}"}, ""
+
+    form = "<form method=post action=/add><input name=note aria-label=Note><button>Add</button></form>"
+    site.routes["/notes"] = lambda _: f"<p>Hello, admin</p>{''.join(said)}{form}<ul><li>{'<li>'.join(notes)}</ul>"
+    site.routes["/add"] = add
+    web = new_browser(timeout_ms=800)
+    web.navigate(f"{site.origin}/notes")
+    with web.record("note") as recording:
+        web.type(Target("textbox", "Note"), "Call the vendor")
+        web.click(Target("button", "Add"))
+    assert [web.replay(recording.lesson, {"note": "Hello"}).confirmed for _ in range(2)] == [True, True]
+    assert failure(web, recording.lesson, {"note": "Hello"}).reason == "verification_failed"
+    assert notes == ["Call the vendor", "Hello", "Hello"]
 
 
 def test_a_step_that_reads_never_sees_the_old_view(web, site):

@@ -170,13 +170,20 @@ export function reportChanges(records) {
   tell({ change: { shown, gone, left, rows, afterMs } });
 }
 
-/** A form's answer replaces the page, and only what is not on it now will be news. */
-export function noteLeaving(/** @type {any} */ event) {
-  if (event.formData) tell({ change: { before: squeeze(document.body?.innerText ?? "").slice(0, 30_000) } });
+function pageText() {
+  return squeeze(document.body?.innerText ?? "").slice(0, 30_000).toWellFormed();
 }
 
-/** What a page that has just arrived shows. Its changes are reported from now on. */
-export function arrival() {
+/** A form's answer replaces the page, and only what is not on it now will be news. */
+export function noteLeaving(/** @type {any} */ event) {
+  if (event.formData) tell({ change: { before: pageText() } });
+}
+
+/**
+ * What a page that has just arrived shows. Its changes are reported from now on.
+ * @param {boolean | null} withText
+ */
+export function arrival(withText) {
   [inputAt, reports] = [performance.now(), 0];
   const main = document.querySelector("main,[role=main]");
   const passwords = [...document.querySelectorAll("input[type=password]")].filter(isDrawn);
@@ -185,6 +192,7 @@ export function arrival() {
   return {
     values: held.map((field) => (field instanceof HTMLSelectElement ? field.selectedOptions[0]?.label ?? "" : field.value).slice(0, 5_000).toWellFormed()),
     shown: describe(linesIn([...messages(), ...(main ? [main] : []), document.body ?? document.documentElement])),
+    text: withText ? pageText() : "",
     login: passwords.length === 1,
     fields: named.filter(isDrawn).slice(0, 200).map((field) => field.getAttribute("name")),
     invalid: document.querySelector("[aria-invalid=true]") !== null,
