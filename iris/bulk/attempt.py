@@ -21,7 +21,6 @@ from iris.lessons.parameters import whole_name
 from iris.lessons.steps import opened_by
 from iris.page.clock import Clock
 from iris.page.traffic import Request
-from iris.policy.approved_content import content_of
 from iris.policy.rules import Approval
 from iris.runtime.session import Session
 from iris.urls import origin_in, origin_of
@@ -118,7 +117,7 @@ class Attempt:
         if approval.task is not None:  # It is done on this very page, so no answer can be kept for a later try.
             return self._ask is not None and await self._ask(approval) is True
         subject = [approval.element, approval.method, *(_bare(url) for url in (approval.page_url, approval.url))]
-        subject += (f"{place}={text}" for place, text in content_of(approval))
+        subject += filter(None, [approval.digest])
         question = Question(id=hashlib.sha256(json.dumps(subject).encode()).hexdigest()[:24], approval=approval)
         if question.id in self._approved:
             self._approved.remove(question.id)

@@ -24,7 +24,9 @@ _JSON_NUMBER = re.compile(r'("([^"]{1,100})"\s*:\s*)(\d+)')
 _PART = re.compile(r'(name="([^"]{1,100})"\r?\n\r?\n)([^\r\n]*)')
 _SHOWN_BODY = 2_000
 # Iris's own vocabulary, which a password such as "button" or "done" must not rewrite.
-_STRUCTURAL = frozenset({"ref_id", "role", "tag", "status", "strategy", "reason", "trace_id", "method", "screenshot"})
+_STRUCTURAL = frozenset(
+    {"ref_id", "role", "tag", "status", "strategy", "reason", "trace_id", "method", "screenshot", "digest"}
+)
 
 
 def _by_name(pattern: re.Pattern[str], text: str, masker: Masker) -> str:
@@ -34,14 +36,17 @@ def _by_name(pattern: re.Pattern[str], text: str, masker: Masker) -> str:
     return pattern.sub(hidden, text)
 
 
-def masked_body(body: str | None, masker: Masker) -> str | None:
+def masked_fields(body: str, masker: Masker) -> str:
     """Known secrets, and the value of any field that is named like one."""
-    if body is None:
-        return None
     body = masker.known(body)  # First, as masking by name could cut a known secret in two.
     for pattern in (_PART, _JSON_PAIR, _JSON_NUMBER, _FORM_PAIR):
         body = _by_name(pattern, body, masker)
-    return masker.text(body[: 2 * _SHOWN_BODY])[:_SHOWN_BODY]
+    return body
+
+
+def masked_body(body: str | None, masker: Masker) -> str | None:
+    """Its start, to show."""
+    return None if body is None else masker.text(masked_fields(body, masker)[: 2 * _SHOWN_BODY])[:_SHOWN_BODY]
 
 
 def masked_url(url: str, masker: Masker) -> str:

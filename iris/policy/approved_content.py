@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
 import time
 
+from iris.masking import Masker
+from iris.page.redaction import masked_fields, masked_url
 from iris.page.traffic import Request
-from iris.policy.rules import Approval
 from iris.url_tokens import find_tokens
-from iris.wire.fields import fields_of
+from iris.wire.fields import fields_of, readable_body
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+\S*")
 _DAY_S = 86_400
@@ -20,9 +23,9 @@ def _is_of_the_visit(place: str, text: str) -> bool:
     return bool(clock or _MOMENT.fullmatch(text) or (place != "/" and find_tokens(f"?{place.lstrip('?')}={text}")))
 
 
-def content_of(approval: Approval) -> list[tuple[str, str]]:
-    body = approval.body or ""
-    parts = re.match(r"--(\S+)\r\n", body)
-    kind = f"multipart/form-data; boundary={parts[1]}" if parts else ""
-    request = Request(approval.method or "", approval.url or "", "", payload=body, payload_type=kind)
-    return [(place, text) for place, text in fields_of(request) if not _is_of_the_visit(place, text)]
+def content_digest(request: Request, masker: Masker) -> str:
+    """Of the whole request, since a question shows only its start. A digest is stored, so no secret goes into it."""
+    body = masked_fields(readable_body(request), masker)
+    fields = fields_of(Request(request.method, masked_url(request.url, masker), "", payload=body))
+    content = [(place, text) for place, text in fields if not _is_of_the_visit(place, text)]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -14,6 +14,7 @@ from iris.page.redaction import masked, masked_body, masked_url
 from iris.page.tab import Tab
 from iris.page.traffic import WRONG_DATA, Request
 from iris.page.workspace import Workspace
+from iris.policy.approved_content import content_digest
 from iris.policy.authorization import Authorizer, default_button, presses_default_button, touched_by
 from iris.policy.interception import DRY_RUN, NOT_APPROVED, READ_ONLY, Interceptor
 from iris.policy.rules import Approval, Rules, allow_origin, allow_write, denied
@@ -101,6 +102,7 @@ class Enforcer(Authorizer):
             method=request.method,
             url=masked_url(request.url, self.masker),
             body=masked_body(request.body, self.masker),
+            digest=content_digest(request, self.masker),
         )
         try:
             return await self._ask_person(question)

@@ -25,6 +25,7 @@ from iris.policy.sockets import SocketGuard
 from iris.port import Channel, Json, ProtocolError
 from iris.text import quoted
 from iris.urls import globbed, origin_in, url_matches
+from iris.wire.fields import readable_body
 
 DRY_RUN = "this is a dry run"
 READ_ONLY = "the policy is read-only"
@@ -207,7 +208,7 @@ class Interceptor:
             if objection and not await self._is_ours(channel, request.frame_id):
                 objection = None
             if objection:
-                request.body = request.payload[:_BODY_LIMIT] or None
+                request.body = readable_body(request)[:_BODY_LIMIT] or None
             if objection == NOT_APPROVED and not self._leaving and await self._approve(request):
                 objection = None
             if objection is None and self.before_send:

@@ -29,6 +29,8 @@ class Approval(Frozen):
     method: str | None = None
     url: str | None = None
     body: str | None = None
+    digest: str | None = None
+    """Equal for requests that say the same, but for tokens and timestamps."""
     task: str | None = None
     """What a `hand_over` step wants done. True then says that it is."""
 

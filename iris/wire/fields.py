@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from iris.equivalence import dates, folded, is_telling, numbers, same_value
 from iris.page.traffic import Request
@@ -57,6 +57,13 @@ def _sent(url: str, payload: str, content_type: str, charset: str) -> Fields:
 
 def fields_of(request: Request) -> Fields:
     return _sent(request.url, request.payload, request.payload_type, request.charset)
+
+
+def readable_body(request: Request) -> str:
+    """A multipart form reads as any other form does, with a file's name in place of its content."""
+    is_form = request.payload_type.startswith("multipart/form-data")
+    form = parsed(request.payload, request.payload_type, request.charset) if is_form else None
+    return urlencode(form, doseq=True) if isinstance(form, dict) else request.payload
 
 
 @lru_cache(maxsize=64)

@@ -69,6 +69,23 @@ def test_an_approval_of_one_total_lets_no_other_leave(site):
     assert [body for _, _, body in site.writes] == ["i=INV-1&total=9000"]
 
 
+@pytest.mark.parametrize("kind", ["application/x-www-form-urlencoded", "multipart/form-data"])
+def test_an_approval_covers_what_its_question_is_too_short_to_show(site, kind):
+    form = f"""<form method=post action=/pay enctype={kind}><label>Invoice <input name=i></label>
+    <input name=terms value="{"net thirty " * 600}"><input name=total value=%d><button>Pay"""
+    Path("iris.toml").write_text('[policy]\nconfirm_writes = ["*/pay"]\n')
+    Path("rows.csv").write_text("invoice\nINV-1\n")
+    lesson(site.page(form % 10, "/"), step("type", "Invoice", "{{invoice}}"), step("click", "Pay"))
+    command = ["run", "job", "--data", "rows.csv", "--out", "out.csv"]
+    main(command)
+    assert "i=INV-1&terms=net+thirty" in rows()[0]["message"]
+    site.page(form % 9000, "/")
+    main([*command, "--approve", "2", "--resume"])
+    assert site.writes == []
+    main([*command, "--approve", "2", "--resume"])
+    assert len(site.writes) == 1
+
+
 @pytest.mark.parametrize(("typed", "becomes"), [("50", "-50"), ("2031-03-04", "2031-04-03")])
 def test_a_field_that_turns_a_sign_or_a_date_round_does_not_hold_the_value(desk, typed, becomes):
     field = f"<label>Entry <input id=f oninput=\"if (value == '{typed}') value = '{becomes}'\"></label>"
