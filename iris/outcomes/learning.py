@@ -327,6 +327,7 @@ class Learner:
             ]
         sources = [s for s in self._new_data(request) if s.parameter and is_telling(s.entered)]
         sources = [s for s in sources if s.spec.types] or [s for s in sources if request.next_hop]
+        sources = sources or self._picks_shown_afresh(request, step, after)
         new = {s.parameter or "": s.entered for s in sorted(sources, key=self._steps.index)}
         page.lists = [name for name, value in new.items() if pages.is_listed(value, [after], answered_ms)][:2]
         if not page.lists:
@@ -343,6 +344,16 @@ class Learner:
         by_poll = bool(lines) and any(0 <= lines[-1].at_ms - at <= _LATER_MS for at in late)
         page.later = request.status == 202 or (by_poll and not after.documents and bool(expect.message or page.texts))
         expect.page = page if page != PageChange() else None
+
+    def _picks_shown_afresh(self, request: Request, step: DoneStep, after: Aftermath) -> list[DoneStep]:
+        """A form sends an option as its id. If a redirect brings the field back with that option, the store has it."""
+        names = {place for place, _ in fields_of(request)}.intersection(after.fields if request.next_hop else ())
+        return [
+            each
+            for each in self._steps[: self._steps.index(step)]
+            if each.parameter and is_telling(each.entered) and names.intersection(each.field_names.split())
+            if folded(each.entered) in map(folded, after.values)
+        ]
 
     def _fresh_read(self, request: Request, after: Aftermath, new: Mapping[str, str]) -> FreshRead | None:
         """A later answer that has the new values, or all that was sent, or no longer has the record."""

@@ -225,6 +225,29 @@ def test_a_value_that_the_page_had_already_is_confirmed_only_if_it_is_listed_onc
     assert notes == ["Call the vendor", "Hello", "Hello"]
 
 
+def test_an_option_that_is_sent_as_an_id_is_confirmed_by_the_field_that_comes_back_with_it(new_browser, site):
+    owners, stored = ["Nobody", "North", "South", "West"], [0]
+
+    def assign(request):
+        if (owner := int(parse_qs(request.body)["owner"][0])) != 3:
+            stored.append(owner)
+        return 303, {"Location": "/ticket"}, ""
+
+    def ticket(_):
+        options = "".join(f"<option value={n} {'selected' * (n == stored[-1])}>{x}" for n, x in enumerate(owners))
+        return f"<form method=post action=/assign><select name=owner aria-label=Owner>{options}</select><button>Save"
+
+    site.routes |= {"/ticket": ticket, "/assign": assign}
+    web = new_browser(timeout_ms=800)
+    web.navigate(f"{site.origin}/ticket")
+    with web.record("assign") as recording:
+        web.form_input(Target("combobox", "Owner"), "North")
+        web.click(Target("button", "Save"))
+    assert web.replay(recording.lesson, {"owner": "South"}).confirmed
+    assert failure(web, recording.lesson, {"owner": "West"}).reason == "verification_failed"
+    assert stored == [0, 1, 2]
+
+
 def test_a_step_that_reads_never_sees_the_old_view(web, site):
     site.routes["/rows"] = lambda _: time.sleep(1.3) or (200, {}, "new")
     script = "go.onclick = async () => note.textContent = await (await fetch('/rows')).text(); note.textContent = 'old'"
