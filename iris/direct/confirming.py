@@ -54,13 +54,13 @@ def _lines(page: Page, at_ms: float, *, only_messages: bool) -> list[PageText]:
     lines = []
     for node in body.css(_MESSAGES):
         text, style = squeezed(node.text()), node.attrs.get("class") or ""
-        if 0 < len(text) <= _LONGEST and not node.css_first("form, table, a.btn") and node.tag not in ("a", "body"):
+        if text and not node.css_first("form, table, a.btn") and node.tag not in ("a", "body"):
             lines.append(PageText(text, "error" if _ERROR.search(style) else "status", style, at_ms, on_arrival=True))
     said = {line.text for line in lines}
     for node in () if only_messages else body.css(_LINES)[: _MOST_LINES * 4]:
         is_row = node.tag in ("td", "li", "dd")
         text = squeezed(node.text(deep=is_row or node.tag not in ("div", "body")))
-        if 0 < len(text) <= _LONGEST and text not in said:
+        if text and not (text in said or (len(text) > _LONGEST and node.css_first(_MESSAGES))):
             lines.append(PageText(text, "row" if is_row else "text", "", at_ms, on_arrival=True))
     return lines
 
@@ -74,7 +74,9 @@ def _aftermath(before: Exchange | None, exchanges: Sequence[Exchange], *, only_m
         after.requests.append(request)
         if request.type == "Document" and (page := exchange.facts.page):
             after.documents, after.navigation, after.navigated_ms = 1, request.last_hop.url, at
-            after.shown = _lines(page, at, only_messages=only_messages)
+            lines = _lines(page, at, only_messages=only_messages)
+            after.shown = [line for line in lines if len(line.text) <= _LONGEST]
+            after.passages = [line for line in lines if len(line.text) > _LONGEST]
             fields = page.tree.css("input[name]:not([type=hidden]), select[name], textarea[name]")
             after.fields = [field.attrs.get("name") or "" for field in fields]
             after.values = [field.attrs.get("value") or "" for field in fields]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from iris.equivalence import folded
+from iris.equivalence import folded, is_telling
 from iris.lessons.browser_schema import Expectation, FreshRead, PageChange
 from iris.lessons.conditions import contains, path_matches
 from iris.outcomes.verdict import Page
@@ -16,6 +16,7 @@ from iris.text import quoted
 from iris.wire.fields import Fields, answer_fields, fields_of, holds_value, places_in, places_of
 
 _STATE_CLASS = re.compile(r"\d|enter|appear|active|show|fade|anim|open|visible|mount", re.IGNORECASE)
+_LONG = 50  # A value of this length may make a passage of the message that quotes it.
 
 
 def news(afters: Sequence[Aftermath], since_ms: float = 0) -> list[PageText]:
@@ -46,7 +47,7 @@ def _redirected(afters: Sequence[Aftermath]) -> bool:
 
 
 def rows_with(value: str, afters: Sequence[Aftermath]) -> list[PageText]:
-    lines = (line for after in afters for line in after.shown if not line.marked)
+    lines = (line for after in afters for line in (*after.shown, *after.passages) if not line.marked)
     # A complaint may quote the value, but it comes with the answer itself, and a stored text after a redirect.
     stored = " " in value and _redirected(afters)
     return [
@@ -71,7 +72,10 @@ def is_listed(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
     if _redirected(afters) and any(folded(value) in map(folded, after.values) for after in afters):
         return True
     old = any(holds_value(after.text_before, value) and not _is_shown_once_more(value, after) for after in afters)
-    return not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters))
+    if not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters)):
+        return True
+    paragraphs = [*filter(is_telling, value.splitlines())]  # A page may draw each by itself.
+    return len(paragraphs) > 1 and all(is_listed(each, afters, since_ms) for each in paragraphs)
 
 
 def shows_whole(value: str, afters: Sequence[Aftermath]) -> bool:
@@ -144,6 +148,8 @@ def judge_page(
     expect: Expectation, request: Request | None, afters: Sequence[Aftermath], url: str, since_ms: float, data: Data
 ) -> tuple[Page, str]:
     page, lines = expect.page or PageChange(), news(afters, since_ms)
+    long = (x for after in afters for x in after.passages if x.marked and x.at_ms >= since_ms)
+    lines += (x for x in long if any(len(v) > _LONG and holds_value(x.text, v) for v in data.named.values()))
     said = _recorded_words(expect, page, lines, data)
     unmet = [
         line

@@ -58,8 +58,9 @@ class Data:
     def __init__(self, named: Mapping[str, str], others: Iterable[str] = (), hidden: Iterable[str] = ()) -> None:
         """`hidden` holds secrets, which are taken out wherever they stand."""
         self.named, self._hidden = dict(named), [*filter(None, hidden)]
-        self.texts = {text for each in (*named.values(), *others) if 1 < len(text := plain(each)) <= 200}
-        self._parts = {word for text in self.texts for word in _split(text) if len(word) > 2 and word not in _FAILURES}
+        self.texts = {text for each in (*named.values(), *others) if len(text := plain(each)) > 1}
+        short = (text for text in self.texts if len(text) <= 200)  # A long text has the words of any message.
+        self._parts = {word for text in short for word in _split(text) if len(word) > 2 and word not in _FAILURES}
 
     def plus(self, others: Iterable[str]) -> Data:
         return Data(self.named, (*self.texts, *others), self._hidden)

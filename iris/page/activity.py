@@ -21,6 +21,7 @@ from iris.port import Channel, Json
 
 _AWAITED_TYPES = frozenset({"Document", "XHR", "Fetch"})
 _LOG_LENGTH = 1_000
+_MOST_PASSAGES = 200
 _READ_TIMEOUT_MS = 3_000
 _SMALL_ANSWER, _LARGE_READ = 4_000, 256_000
 _NEXT_POLL_MS = 1_200
@@ -77,6 +78,8 @@ class Activity:
             line.gone |= line.text in gone
         room = max(_LOG_LENGTH - len(after.shown), 0)
         after.shown += (PageText(**line, at_ms=now, on_arrival=on_arrival) for line in change["shown"][:room])
+        passages = change.get("passages", ())[: _MOST_PASSAGES - len(after.passages)]
+        after.passages += (PageText(**line, at_ms=now, on_arrival=on_arrival) for line in passages)
         after.left += (
             PageText(text, "row", "", now) for text in change.get("left", ())[: _LOG_LENGTH - len(after.left)]
         )

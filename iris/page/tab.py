@@ -185,6 +185,7 @@ class Tab:
                 seen = await self.call(await self.document(), "arrival", bool(after.text_before))
                 if after is self.activity.aftermath and after.documents == arrived > after.documents_read:
                     after.documents_read, after.shown = arrived, [s for s in after.shown if not s.on_arrival]
+                    after.passages = []
                     self.activity.note_change(seen, on_arrival=True)
         # A form in a frame is answered by a page in that frame.
         sent = (r for r in after.writes if r.type == "Document" and r.frame_id in self.frame_ids - {self.frame_id})

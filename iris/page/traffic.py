@@ -143,6 +143,8 @@ class Aftermath:
     socket_sent: list[Request] = field(default_factory=list)
     socket_received: list[Request] = field(default_factory=list)
     shown: list[PageText] = field(default_factory=list)
+    passages: list[PageText] = field(default_factory=list)
+    """The long texts that came. They count only where they have the run's data."""
     left: list[PageText] = field(default_factory=list)
     """The rows that were taken away."""
     change_delays: list[float] = field(default_factory=list)
@@ -169,7 +171,7 @@ class Aftermath:
 
     def after(self, earlier: Aftermath) -> Aftermath:
         """What followed an earlier step, when the later one turns out to be no step."""
-        lists = ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown", "left")
+        lists = ("requests", "tabs", "downloads", "socket_sent", "socket_received", "shown", "passages", "left")
         joined: dict[str, Any] = {name: [*getattr(earlier, name), *getattr(self, name)] for name in lists}
         return replace(
             self,

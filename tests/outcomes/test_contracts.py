@@ -225,6 +225,46 @@ def test_a_value_that_the_page_had_already_is_confirmed_only_if_it_is_listed_onc
     assert notes == ["Call the vendor", "Hello", "Hello"]
 
 
+@pytest.mark.parametrize("way", ["form", "script"])
+def test_a_long_text_or_one_of_several_paragraphs_is_seen_to_be_listed(new_browser, site, way):
+    notes, full = [], []
+
+    def drawn(note):
+        return "".join(f"<p>{paragraph}</p>" for paragraph in note.splitlines())
+
+    def add(request):
+        (full or notes).append(parse_qs(request.body)["note"][0])
+        return (303, {"Location": "/notes"}, "") if way == "form" else (204, {}, "")
+
+    def latest(_):
+        return f"<p class=flash>No room for {full[-1]}</p>" if full[1:] else drawn(notes[-1]) if notes else ""
+
+    form = (
+        "<form id=f method=post action=/add><textarea name=note aria-label=Note></textarea><button>Add</button></form>"
+    )
+    script = """<script>f.onsubmit = async (event) => { event.preventDefault();
+    await fetch('/add', {method: 'POST', body: new URLSearchParams(new FormData(f))});
+    f.after(document.createRange().createContextualFragment(await (await fetch('/latest')).text())) }</script>"""
+    site.routes["/notes"] = lambda request: form + (script if way == "script" else latest(request))
+    site.routes |= {"/add": add, "/latest": latest}
+    web = new_browser(timeout_ms=800)
+    web.navigate(f"{site.origin}/notes")
+    with web.record("note") as recording:
+        web.type(Target("textbox", "Note"), "Call the vendor")
+        web.click(Target("button", "Add"))
+    for note in ("The rollers were cleaned. " * 12 + "Done.", "Dear Ann,\nit prints again."):
+        assert web.replay(recording.lesson, {"note": note}).confirmed
+    full.append("")
+    failure(web, recording.lesson, {"note": "The tray was changed. " * 12 + "Done."})
+    assert len(notes) == 3
+
+
+def test_a_message_that_quotes_a_long_value_is_the_recorded_one(web, site):
+    site.routes["/save"] = lambda _: (204, {}, "")
+    lesson = record(web, site, SAVE % ("/save", "{name: n.value}", "Added ' + n.value + ' to the list"))
+    assert web.replay(lesson, {"name": "The Society of Friends of the Old Harbour " * 6 + "Ltd"}).confirmed
+
+
 def test_an_option_that_is_sent_as_an_id_is_confirmed_by_the_field_that_comes_back_with_it(new_browser, site):
     owners, stored = ["Nobody", "North", "South", "West"], [0]
 

@@ -3,6 +3,7 @@ import { parentOf, squeeze } from "../dom/dom.js";
 import { tell } from "../tell.js";
 
 const LONGEST = 200;
+const ROOM_FOR_PASSAGES = 30_000;
 const MOST_NODES = 400;
 // A page that never rests is reported on only so often, and for so long, after each input.
 const MOST_REPORTS = 150;
@@ -99,6 +100,18 @@ function describe(lines) {
   });
 }
 
+/** Long lines, which count only where they have the run's data. @param {Element[]} lines */
+function passagesIn(lines) {
+  let room = ROOM_FOR_PASSAGES;
+  return lines.flatMap((line) => {
+    const { length } = line.textContent ?? "";
+    if (length <= LONGEST / 2 || length > room || wasDrawn.get(line) || !isDrawn(line)) return [];
+    if (line.querySelector(`${MARKED},${FIELDS},[contenteditable]`)) return [];
+    room -= length;
+    return [{ text: squeeze(/** @type {HTMLElement} */ (line).innerText ?? ""), ...placeOf(line) }];
+  });
+}
+
 /** Of an element that is no longer drawn. @param {Element} element */
 function wordsIn(element) {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -161,13 +174,15 @@ export function reportChanges(records) {
   const gone = [];
   for (const [line, text] of told) if (textOfLine(line) !== text && told.delete(line)) gone.push(text);
   const revealed = linesIn([...restyled]).filter((line) => !(wasDrawn.get(line) && isDrawn(line)));
-  const found = describe([...new Set([...linesIn(added), ...revealed])]);
+  const drawn = linesIn(added);
+  const found = describe([...new Set([...drawn, ...revealed])]);
+  const passages = passagesIn(drawn).filter(({ text }) => !removed.includes(text));
   // Text that is only drawn again, along with its neighbours, is no news.
   const shown = found.filter(({ text, kind }) => found.length === 1 || kind === "row" || gone.includes(text) || !removed.includes(text));
   rows ||= shown.some(({ kind }) => kind === "row");
-  if (!shown.length && !gone.length && !rows && !(rebuilt && afterMs >= BY_TIMER_MS)) return;
+  if (!shown.length && !passages.length && !gone.length && !rows && !(rebuilt && afterMs >= BY_TIMER_MS)) return;
   reports++;
-  tell({ change: { shown, gone, left, rows, afterMs } });
+  tell({ change: { shown, passages, gone, left, rows, afterMs } });
 }
 
 function pageText() {
@@ -189,9 +204,11 @@ export function arrival(withText) {
   const passwords = [...document.querySelectorAll("input[type=password]")].filter(isDrawn);
   const named = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(`:is(${FIELDS})[name]`)].slice(0, 400));
   const held = named.filter((field) => !/^(hidden|password|checkbox|radio|submit|button|search)$/.test(field.type));
+  const lines = linesIn([...messages(), ...(main ? [main] : []), document.body ?? document.documentElement]);
   return {
     values: held.map((field) => (field instanceof HTMLSelectElement ? field.selectedOptions[0]?.label ?? "" : field.value).slice(0, 5_000).toWellFormed()),
-    shown: describe(linesIn([...messages(), ...(main ? [main] : []), document.body ?? document.documentElement])),
+    shown: describe(lines),
+    passages: passagesIn(lines),
     text: withText ? pageText() : "",
     login: passwords.length === 1,
     fields: named.filter(isDrawn).slice(0, 200).map((field) => field.getAttribute("name")),
