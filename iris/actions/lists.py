@@ -117,24 +117,23 @@ class ListReader:
         check_size(size_of(view.rows))
         return view
 
-    async def _sweep(self, first: View, partial: bool) -> View:
-        scroller, gathered, across, seen = self.scroller, Gathered(), first.lacks_columns, first
-        if across and not first.indexed:
+    async def _sweep(self, seen: View, partial: bool) -> View:
+        scroller, gathered, across, last = self.scroller, Gathered(), seen.lacks_columns, seen
+        if across and not seen.indexed:
             raise Refusal("incomplete", "it draws only some of its columns, and does not number its rows")
         if across:
             await scroller.move("left")
         while True:
             since_ms = self._step.workspace.clock.now_ms()
             if partial and await scroller.move("top"):
-                await self._await_other_rows(first, since_ms)
-            first = await self._down(gathered, since_ms)
+                await self._await_other_rows(last, since_ms)
+            last = await self._down(gathered, since_ms)
             if not (across and await scroller.move("right")):
                 break
         _check_gaps(gathered)
-        counted = (first.declared or 0) > 0 and not first.lacks_rows(len(gathered))
-        if not counted and gathered.lacks_an_end(seen):
+        if not last.is_complete(len(gathered)) and gathered.lacks_an_end(seen, last):
             raise Refusal("incomplete", "it leaves room for rows that were never drawn")
-        return replace(first, head=gathered.head, rows=gathered.rows)
+        return replace(last, head=gathered.head, rows=gathered.rows)
 
     async def _await_other_rows(self, old: View, since_ms: float) -> None:
         """Old rows that were taken for the first ones would cost the list its start, so this waits the longer time."""
@@ -152,8 +151,7 @@ class ListReader:
                 began_ms = since_ms
             # A list that has grown before, or says that it is longer, gets more time at its end.
             expected = loads or (view.lacks_rows(count) and not self._step.filled.next)
-            done = view.declared and not view.lacks_rows(count) and view.declared > 0
-            patience_ms = 0 if moved or done else _LOADING_MS if expected else _DRAWING_MS
+            patience_ms = 0 if moved or view.is_complete(count) else _LOADING_MS if expected else _DRAWING_MS
             view = await self._drawn(gathered, view, began_ms, patience_ms)
             if len(gathered) == count and not moved:
                 if loads or view.lacks_rows(count):

@@ -108,6 +108,10 @@ class View:
         """Pages differ on whether the head and the foot count."""
         return count < (self.declared or 0) - len(self.head) - len(self.foot)
 
+    def is_complete(self, count: int) -> bool:
+        """Whether it says how many rows it has, and these are all."""
+        return (self.declared or 0) > 0 and not self.lacks_rows(count)
+
 
 def check_count(count: int) -> None:
     if count > MAX_ROWS:
@@ -132,7 +136,6 @@ class Gathered:
         self._in_order: list[Row] = []
         self._fixed: list[Row] = []
         self._first: View | None = None
-        self._last = View()
 
     def __len__(self) -> int:
         return len(self._by_index) + len(self._in_order)
@@ -146,18 +149,18 @@ class Gathered:
         places = sorted(index for index, row in self._by_index.items() if row.top is not None)
         return all(after == before + 1 for before, after in pairwise(places))
 
-    def lacks_an_end(self, seen: View) -> bool:
+    def lacks_an_end(self, seen: View, last: View) -> bool:
         """Whether a whole view is blank before the first row or after the last, in a list that draws as it scrolls.
 
         Around rows that never change, blank room is the page's layout. `seen` is the list before any scrolling.
         """
-        first, last = self._first or seen, self._last
+        first = self._first or seen
         moved_on = len({round(view.below, 1) for view in (seen, first, last)}) > 1
         return moved_on and max(first.above, last.below) > 1
 
     def add(self, view: View) -> bool:
         """False if the view does not go on from those before it."""
-        self._first, self._last = self._first or view, view
+        self._first = self._first or view
         self.head = [old | new for old, new in zip(self.head, view.head, strict=False)] or view.head
         if view.indexed and not self._in_order:
             for row in view.rows:

@@ -44,12 +44,15 @@ def _drawn(page: Page) -> LexborNode | None:
 
 
 def visible_text(exchange: Exchange) -> str:
-    body = _drawn(page) if (page := exchange.facts.page) else None
+    return _text_of(_drawn(page) if (page := exchange.facts.page) else None, exchange)
+
+
+def _text_of(body: LexborNode | None, exchange: Exchange) -> str:
     return squeezed(body.text(separator=" ") if body else exchange.request.last_hop.answer or "")
 
 
-def _lines(page: Page, at_ms: float, *, only_messages: bool) -> list[PageText]:
-    if (body := _drawn(page)) is None:
+def _lines(body: LexborNode | None, at_ms: float, *, only_messages: bool) -> list[PageText]:
+    if body is None:
         return []
     lines = []
     for node in body.css(_MESSAGES):
@@ -74,14 +77,15 @@ def _aftermath(before: Exchange | None, exchanges: Sequence[Exchange], *, only_m
         after.requests.append(request)
         if request.type == "Document" and (page := exchange.facts.page):
             after.documents, after.navigation, after.navigated_ms = 1, request.last_hop.url, at
-            lines = _lines(page, at, only_messages=only_messages)
+            body = _drawn(page)
+            lines = _lines(body, at, only_messages=only_messages)
             after.shown = [line for line in lines if len(line.text) <= _LONGEST]
             after.passages = [line for line in lines if len(line.text) > _LONGEST]
             fields = page.tree.css("input[name]:not([type=hidden]), select[name], textarea[name]")
             after.fields = [field.attrs.get("name") or "" for field in fields]
             after.values = [field.attrs.get("value") or "" for field in fields]
             after.login = len(page.tree.css("input[type=password]")) == 1
-            after.text_after = visible_text(exchange) if request.next_hop and not only_messages else ""
+            after.text_after = _text_of(body, exchange) if request.next_hop and not only_messages else ""
             after.invalid = page.tree.css_first("[aria-invalid=true]") is not None
     after.text_before = visible_text(before) if before and after.documents else ""
     return after

@@ -352,7 +352,7 @@ class Learner:
             each
             for each in self._steps[: self._steps.index(step)]
             if each.parameter and is_telling(each.entered) and names.intersection(each.field_names.split())
-            if folded(each.entered) in map(folded, after.values)
+            if pages.fills_a_field(each.entered, [after])
         ]
 
     def _fresh_read(self, request: Request, after: Aftermath, new: Mapping[str, str]) -> FreshRead | None:

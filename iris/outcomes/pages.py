@@ -59,17 +59,22 @@ def rows_with(value: str, afters: Sequence[Aftermath]) -> list[PageText]:
 
 def _is_shown_once_more(value: str, after: Aftermath) -> bool:
     """Whether the form's own page came afresh with the value more often. A sentence that quotes it may be a refusal."""
+    if not any(request.next_hop and form_is_back(request, after) for request in after.writes):
+        return False
     wanted = folded(value)
     quotes = (x for x in news([after]) if x.marked or (x.kind != "row" and folded(x.text) != wanted))
     gained = folded(after.text_after).count(wanted) - folded(after.text_before).count(wanted)
-    afresh = any(request.next_hop and form_is_back(request, after) for request in after.writes)
-    return afresh and gained > sum(folded(line.text).count(wanted) for line in quotes)
+    return gained > sum(folded(line.text).count(wanted) for line in quotes)
+
+
+def fills_a_field(value: str, afters: Sequence[Aftermath]) -> bool:
+    """A page that was reached by a redirect has filled its fields from the store, and not from the request."""
+    return _redirected(afters) and any(folded(value) in map(folded, after.values) for after in afters)
 
 
 def is_listed(value: str, afters: Sequence[Aftermath], since_ms: float) -> bool:
     """Whether it came with the answer or after it. A row that the page drew ahead of that knows nothing."""
-    # A page that was reached by a redirect has filled its fields from the store, and not from the request.
-    if _redirected(afters) and any(folded(value) in map(folded, after.values) for after in afters):
+    if fills_a_field(value, afters):
         return True
     old = any(holds_value(after.text_before, value) and not _is_shown_once_more(value, after) for after in afters)
     if not old and any(line.at_ms >= since_ms and not line.gone for line in rows_with(value, afters)):

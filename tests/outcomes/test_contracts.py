@@ -31,6 +31,14 @@ def record(web, site, script):
     return recording.lesson
 
 
+def record_note(web, site):
+    web.navigate(f"{site.origin}/notes")
+    with web.record("note") as recording:
+        web.type(Target("textbox", "Note"), "Call the vendor")
+        web.click(Target("button", "Add"))
+    return recording
+
+
 def written(url, *steps):
     steps = [dict(zip(("action_type", "element_name", "action_value"), step, strict=False)) for step in steps]
     return BrowserLesson(name="written", start_url=url, steps=steps)
@@ -216,10 +224,7 @@ def test_a_value_that_the_page_had_already_is_confirmed_only_if_it_is_listed_onc
     site.routes["/notes"] = lambda _: f"<p>Hello, admin</p>{''.join(said)}{form}<ul><li>{'<li>'.join(notes)}</ul>"
     site.routes["/add"] = add
     web = new_browser(timeout_ms=800)
-    web.navigate(f"{site.origin}/notes")
-    with web.record("note") as recording:
-        web.type(Target("textbox", "Note"), "Call the vendor")
-        web.click(Target("button", "Add"))
+    recording = record_note(web, site)
     assert [web.replay(recording.lesson, {"note": "Hello"}).confirmed for _ in range(2)] == [True, True]
     assert failure(web, recording.lesson, {"note": "Hello"}).reason == "verification_failed"
     assert notes == ["Call the vendor", "Hello", "Hello"]
@@ -248,10 +253,7 @@ def test_a_long_text_or_one_of_several_paragraphs_is_seen_to_be_listed(new_brows
     site.routes["/notes"] = lambda request: form + (script if way == "script" else latest(request))
     site.routes |= {"/add": add, "/latest": latest}
     web = new_browser(timeout_ms=800)
-    web.navigate(f"{site.origin}/notes")
-    with web.record("note") as recording:
-        web.type(Target("textbox", "Note"), "Call the vendor")
-        web.click(Target("button", "Add"))
+    recording = record_note(web, site)
     for note in ("The rollers were cleaned. " * 12 + "Done.", "Dear Ann,\nit prints again."):
         assert web.replay(recording.lesson, {"note": note}).confirmed
     full.append("")
